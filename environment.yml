@@ -1,0 +1,19 @@
+# What it takes to build and run the tool. Test and lint tools are in tools/.
+name: onnx-rewrite
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libonnx=1.22
+  - libprotobuf=7.35
+  - onnxruntime-cpp=1.24.2=*cpu
+  - cli11=2.7
+  - spdlog=1.17
+  - nlohmann_json=3.12
+  - gtest=1.17
+  - gmock=1.17
+  - gxx_linux-64=15
+  - sysroot_linux-64=2.28
+  - cmake=4
+  - ninja=1
+  - ccache=4

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# The pinned environments in .tools/. Each is made on first use, and again when its file changes.
+
+readonly BUILD_ENV=$TOOLS/build PYTHON_ENV=$TOOLS/python LINT_ENV=$TOOLS/lint
+readonly STAMP=.made-from
+
+# Holds the path too, because an environment stops working when its checkout is moved.
+# describe_environment PREFIX FILE
+describe_environment() {
+  echo "# $1"
+  cat "$2"
+}
+
+# install_environment PREFIX FILE
+install_environment() {
+  local prefix=$1 file=$2
+  if [[ -f $prefix/$STAMP && $(<"$prefix/$STAMP") == "$(describe_environment "$prefix" "$file")" ]]; then
+    return
+  fi
+  [[ $(uname -sm) == "Linux x86_64" ]] ||
+    fail "$EXIT_ENVIRONMENT" "the pinned environments are for Linux on x86-64; docs/development.md has the plain CMake build"
+  say "installing ${file#"$ROOT"/} into ${prefix#"$ROOT"/}"
+  rm -rf "$prefix"
+  package_manager env create --yes --quiet --prefix "$prefix" --file "$file" ||
+    fail "$EXIT_ENVIRONMENT" "cannot install $file"
+  describe_environment "$prefix" "$file" >"$prefix/$STAMP"
+}
+
+need_build_environment() {
+  set_up install_environment "$BUILD_ENV" "$ROOT/environment.yml"
+}
+
+need_python_environment() {
+  set_up install_environment "$PYTHON_ENV" "$ROOT/tools/python-environment.yml"
+}
+
+need_lint_environment() {
+  set_up install_environment "$LINT_ENV" "$ROOT/tools/lint-environment.yml"
+}
+
+# in_build_environment COMMAND...
+in_build_environment() {
+  PATH=$BUILD_ENV/bin:$PATH CMAKE_PREFIX_PATH=$BUILD_ENV \
+    CC=$BUILD_ENV/bin/x86_64-conda-linux-gnu-gcc CXX=$BUILD_ENV/bin/x86_64-conda-linux-gnu-g++ "$@"
+}
+
+# run_python ARGS..., with the project's packages importable and the user's own left out.
+run_python() {
+  need_python_environment
+  PYTHONPATH=$ROOT PYTHONNOUSERSITE=1 "$PYTHON_ENV/bin/python" "$@"
+}

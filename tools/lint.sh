@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Linters and formatters, on the files given or on all that Git does not ignore.
+
+# Sorts files into CPP_FILES, PYTHON_FILES and SHELL_FILES as paths from the project's root, and moves there.
+select_files() {
+  local file files=()
+  for file; do
+    [[ -f $file ]] || fail "$EXIT_USAGE" "no such file: $file"
+    files+=("$(realpath --relative-to "$ROOT" "$file")")
+  done
+  cd "$ROOT" || exit
+  (($#)) || mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard)
+  ((${#files[@]})) || fail "$EXIT_USAGE" "this is not a Git checkout, so name the files"
+  CPP_FILES=() PYTHON_FILES=() SHELL_FILES=()
+  for file in "${files[@]}"; do
+    [[ -f $file ]] || continue
+    case $file in
+      *.cpp | *.cc | *.h | *.hpp) CPP_FILES+=("$file") ;;
+      *.py) PYTHON_FILES+=("$file") ;;
+      *.sh | dev | .ci/run) SHELL_FILES+=("$file") ;;
+    esac
+  done
+}
+
+# Runs one linter and notes a failure, so that one run shows every finding.
+run_linter() {
+  say "$1"
+  "${@:2}" || FAILED_LINTERS+=("$1")
+}
+
+# clang-tidy does not know where conda's GCC keeps its standard library and sysroot.
+clang_tidy() {
+  local triple=x86_64-conda-linux-gnu libgcc
+  libgcc=$("$BUILD_ENV/bin/$triple-g++" -print-libgcc-file-name)
+  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" "$LINT_ENV/bin/clang-tidy" -p "$BUILD" --quiet \
+    --warnings-as-errors='*' --extra-arg=-Wno-unknown-warning-option \
+    --extra-arg="--gcc-install-dir=${libgcc%/*}" --extra-arg="--sysroot=$BUILD_ENV/$triple/sysroot"
+}
+
+lint_cpp() {
+  local file sources=()
+  run_linter clang-format "$LINT_ENV/bin/clang-format" --dry-run --Werror "$@"
+  # Headers are checked through the sources that include them.
+  for file; do
+    [[ $file == *.h || $file == *.hpp ]] || sources+=("$file")
+  done
+  ((${#sources[@]})) || return 0
+  build build.ninja # brings compile_commands.json up to date
+  run_linter clang-tidy clang_tidy "${sources[@]}"
+}
+
+lint_python() {
+  local file sources=()
+  run_linter "ruff check" "$LINT_ENV/bin/ruff" check --quiet "$@"
+  run_linter "ruff format" "$LINT_ENV/bin/ruff" format --quiet --diff "$@"
+  for file; do
+    [[ $file == tests/* ]] || sources+=("$file")
+  done
+  ((${#sources[@]})) || return 0
+  need_python_environment
+  run_linter mypy "$LINT_ENV/bin/mypy" --python-executable "$PYTHON_ENV/bin/python" "${sources[@]}"
+}
+
+lint_files() {
+  select_files "$@"
+  need_lint_environment
+  FAILED_LINTERS=()
+  ((${#SHELL_FILES[@]} == 0)) || run_linter shellcheck "$LINT_ENV/bin/shellcheck" "${SHELL_FILES[@]}"
+  ((${#PYTHON_FILES[@]} == 0)) || lint_python "${PYTHON_FILES[@]}"
+  ((${#CPP_FILES[@]} == 0)) || lint_cpp "${CPP_FILES[@]}"
+  ((${#FAILED_LINTERS[@]} == 0)) || fail 1 "findings from: ${FAILED_LINTERS[*]}"
+  say "no findings"
+}
+
+format_files() {
+  select_files "$@"
+  need_lint_environment
+  ((${#CPP_FILES[@]} == 0)) || "$LINT_ENV/bin/clang-format" -i "${CPP_FILES[@]}"
+  ((${#PYTHON_FILES[@]})) || return 0
+  "$LINT_ENV/bin/ruff" check --quiet --select I --fix "${PYTHON_FILES[@]}"
+  "$LINT_ENV/bin/ruff" format --quiet "${PYTHON_FILES[@]}"
+}
