@@ -9,5 +9,7 @@ dependencies:
   - onnxruntime=1.24.2=*cpu
   - numpy=2.4
   - pytest=9
+  - pytest-xdist=3
   - pip
   - huggingface_hub=1
+  - time # GNU time, for peak memory
