@@ -1,0 +1,35 @@
+"""What is measured, against what, and the targets. A new benchmark is one row of BENCHMARKS."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.measure import Command
+
+LOAD_CHECK_SAVE = "import onnx, sys; m = onnx.load(sys.argv[1]); onnx.checker.check_model(m); onnx.save(m, sys.argv[2])"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    command: Callable[[Path, Path], Command]  # from the paths of the input and output models
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    workload: str
+    flags: tuple[str, ...]
+    baseline: Baseline
+    max_ratio: float
+    max_peak_mib: int
+
+
+COPY = Baseline("cp", lambda source, target: ["cp", *sorted(source.parent.iterdir()), target.parent])
+PYTHON = Baseline("Python", lambda source, target: [sys.executable, "-c", LOAD_CHECK_SAVE, source, target])
+
+BENCHMARKS = [
+    Benchmark("split59-1gb", ("--max-outputs", "6"), COPY, max_ratio=1.3, max_peak_mib=100),
+    Benchmark("split59-3gb-external", ("--max-outputs", "6"), COPY, max_ratio=1.3, max_peak_mib=100),
+    Benchmark("nodes-100k", ("--max-outputs", "6"), PYTHON, max_ratio=0.6, max_peak_mib=200),
+]
