@@ -1,0 +1,40 @@
+"""All of ONNX's backend test models go through every flag set."""
+
+import numpy as np
+import pytest
+from onnx.reference import ReferenceEvaluator
+from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
+
+from tests.corpus.backend_models import find_models, read_feeds
+from tests.support.flag_sets import FLAG_SETS
+from tests.support.promises import rewrite_and_check
+from tests.support.runtime import assert_match, load_session
+
+MODELS = find_models()
+
+
+def load_pair(source, target):
+    """ONNX Runtime where it takes the original; it lacks the oldest and newest opsets and some types."""
+    try:
+        before = load_session(source)
+    except (ort_errors.Fail, ort_errors.NotImplemented):
+        return ReferenceEvaluator(str(source)), ReferenceEvaluator(str(target))
+    return before, load_session(target)
+
+
+def test_the_whole_corpus_is_installed():
+    assert len(MODELS) >= 1900
+
+
+@pytest.mark.parametrize("flag_set", FLAG_SETS, ids=str)
+@pytest.mark.parametrize("name", MODELS)
+def test_backend_model_keeps_its_results(tool, name, flag_set, tmp_path):
+    source, target = MODELS[name], tmp_path / "out.onnx"
+    if not rewrite_and_check(tool, flag_set, source, target):
+        return  # it came out byte for byte
+    before, after = load_pair(source, target)
+    data_sets = read_feeds(source)
+    assert data_sets
+    with np.errstate(all="ignore"):  # some models overflow on purpose
+        for feeds in data_sets:
+            assert_match(before.run(None, feeds), after.run(None, feeds), flag_set.match)
