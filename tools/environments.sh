@@ -11,9 +11,15 @@ describe_environment() {
   cat "$2"
 }
 
+# Lists the dependencies of an environment file, for `create`, which works alike in every package manager.
+# `env create` does not: conda 26.7 takes `nodefaults` for a channel to download.
+list_dependencies() {
+  sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$1"
+}
+
 # install_environment PREFIX FILE
 install_environment() {
-  local prefix=$1 file=$2
+  local prefix=$1 file=$2 packages
   if [[ -f $prefix/$STAMP && $(<"$prefix/$STAMP") == "$(describe_environment "$prefix" "$file")" ]]; then
     return
   fi
@@ -21,7 +27,8 @@ install_environment() {
     fail "$EXIT_ENVIRONMENT" "the pinned environments are for Linux on x86-64; docs/development.md has the plain CMake build"
   say "installing ${file#"$ROOT"/} into ${prefix#"$ROOT"/}"
   rm -rf "$prefix"
-  package_manager env create --yes --quiet --prefix "$prefix" --file "$file" ||
+  mapfile -t packages < <(list_dependencies "$file")
+  package_manager create --yes --quiet --override-channels --channel conda-forge --prefix "$prefix" "${packages[@]}" ||
     fail "$EXIT_ENVIRONMENT" "cannot install $file"
   describe_environment "$prefix" "$file" >"$prefix/$STAMP"
 }

@@ -8,13 +8,14 @@ import pytest
 
 from tests.support.tool import ROOT
 
-SYSTEM_PROGRAMS = "bash cat chmod cp curl dirname flock mkdir mv nproc realpath rm sha256sum uname".split()  # noqa: SIM905
+SYSTEM_PROGRAMS = "bash cat chmod cp curl dirname flock mkdir mv nproc realpath rm sed sha256sum uname".split()  # noqa: SIM905
 STAND_INS = {
     "manager": """#!/usr/bin/env bash
 echo "${0##*/}" >> "$HOME/installs"
 echo "noise from the package manager"
 [[ ! -e $HOME/offline ]] || exit 1
 while [[ $1 != --prefix ]]; do shift; done
+echo "${@:3}" > "$HOME/packages"
 mkdir -p "$2/bin" && cp "$HOME/cmake" "$2/bin/"
 """,
     "cmake": """#!/usr/bin/env bash
@@ -104,6 +105,14 @@ def test_first_manager_on_path_is_used(checkout, server, managers):
     checkout.dev("build")
     assert checkout.log("installs") == [managers[0]]
     assert server.requests == []
+
+
+def test_packages_are_the_dependencies_of_the_file(checkout):
+    (checkout.root / "environment.yml").write_text(
+        "channels:\n  - conda-forge\ndependencies:\n  # a remark\n  - runtime=1.2=*cpu\n  - time # another\n"
+    )
+    checkout.dev("build")
+    assert checkout.log("packages") == ["runtime=1.2=*cpu", "time"]
 
 
 def test_environment_is_made_again_only_when_its_file_changes(checkout):
