@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.24)
+project(onnx-rewrite VERSION 0.1.0 LANGUAGES CXX)
+
+option(ONNX_REWRITE_BUILD_TESTS "Build the C++ tests (needs GoogleTest and ONNX Runtime)" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# Designated initializers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+find_package(Threads REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+# Globbed, so that a new pass is one file and one row of the pipeline table.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp passes/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(onnx_rewrite STATIC ${library_sources})
+target_include_directories(onnx_rewrite PUBLIC include src .)
+target_link_libraries(onnx_rewrite
+  PUBLIC fmt::fmt
+  PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf absl::flat_hash_map absl::flat_hash_set
+          Threads::Threads)
+set_source_files_properties(src/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS ONNX_REWRITE_VERSION="${PROJECT_VERSION}")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(onnx-rewrite ${cli_sources})
+target_link_libraries(onnx-rewrite
+  PRIVATE onnx_rewrite CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Protobuf names some 80 Abseil libraries, and each one that is loaded costs start-up time.
+  target_link_options(onnx-rewrite PRIVATE LINKER:--as-needed)
+endif()
+set_target_properties(onnx-rewrite PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS onnx-rewrite)
+
+if(ONNX_REWRITE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,50 @@
+#include "io/file/descriptor.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "fail.h"
+
+namespace onnx_rewrite {
+namespace {
+
+std::string_view way_out(int error) {
+  switch (error) {
+    case ENOSPC:
+    case EDQUOT: return ". Free some space, or write to another disk";
+    case EFBIG: return ". Raise the file size limit, or pass --max-shard-size";
+    case EACCES:
+    case EPERM:
+    case EROFS: return ". Choose a folder that you may write to";
+    case ENOENT:
+    case ENOTDIR: return ". Create its folder first";
+    case EISDIR: return ". Give a file name, not a folder";
+    case EMFILE: return ". Raise the limit with `ulimit -n`, or write fewer shards";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+void write_fully(int descriptor, std::span<const char> data, std::string_view name) {
+  while (!data.empty()) {
+    const ssize_t written = ::write(descriptor, data.data(), data.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) fail_system("write", name);
+    data = data.subspan(written);
+  }
+}
+
+void fail_system(std::string_view action, std::string_view name) {
+  const int error = errno;
+  fail(ErrorKind::kEnvironment, "cannot {} '{}': {}{}", action, name, std::generic_category().message(error),
+       way_out(error));
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace onnx_rewrite {
+
+/// Owns a POSIX file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+/// Writes all of `data`. `name` is for the error message.
+void write_fully(int descriptor, std::span<const char> data, std::string_view name);
+
+/// Throws an environment error for `errno`: "cannot ACTION 'NAME': CAUSE", and the way out.
+[[noreturn]] void fail_system(std::string_view action, std::string_view name);
+
+}  // namespace onnx_rewrite

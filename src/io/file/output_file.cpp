@@ -1,0 +1,98 @@
+#include "io/file/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include "io/file/input_file.h"
+#include "io/file/paths.h"
+#include "io/file/platform.h"
+
+namespace onnx_rewrite {
+namespace {
+
+constexpr uint64_t kProgressStep = uint64_t{64} << 20;
+constexpr uint64_t kBufferSize = uint64_t{256} << 10;  // Stays in the processor's cache.
+
+Descriptor open_stream(const std::filesystem::path& path) {
+  if (is_standard_output(path)) return Descriptor(::dup(STDOUT_FILENO));
+  return Descriptor(::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)), is_stream_(is_stream(path_)) {
+  std::error_code ignored;
+  if (is_stream_) {
+    descriptor_ = open_stream(path_);
+  } else if (std::filesystem::is_directory(path_, ignored) || !path_.has_filename()) {
+    errno = EISDIR;
+  } else if (descriptor_ = platform::open_nameless(folder_of(path_)); !descriptor_) {
+    choose_temporary_name();
+    descriptor_ =
+        Descriptor(::open(temporary_->get().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  }
+  if (!descriptor_) fail_system("create", path_.native());
+}
+
+void OutputFile::choose_temporary_name() {
+  temporary_ = std::make_unique<TemporaryPath>(unused_path_in(folder_of(path_)));
+}
+
+void OutputFile::append(std::string_view data) { write_fully(descriptor_.get(), data, path_.native()); }
+
+void OutputFile::append(const Bytes& bytes, const ProgressSink& progress) {
+  const auto* range = dynamic_cast<const FileRange*>(&bytes);
+  for (uint64_t offset = 0; offset < bytes.size(); offset += kProgressStep) {
+    const uint64_t step = std::min(kProgressStep, bytes.size() - offset);
+    uint64_t copied = 0;
+    if (range) {
+      copied = platform::copy_in_kernel(range->file().descriptor()->get(), range->offset() + offset, step,
+                                        descriptor_.get());
+    }
+    append_through_buffer(bytes, offset + copied, step - copied);
+    if (progress) progress(step);
+  }
+}
+
+void OutputFile::append_through_buffer(const Bytes& bytes, uint64_t offset, uint64_t size) {
+  std::string buffer;
+  for (const uint64_t end = offset + size; offset < end; offset += buffer.size()) {
+    buffer.resize(std::min(kBufferSize, end - offset));
+    bytes.read(offset, buffer);
+    append(buffer);
+  }
+}
+
+void OutputFile::finish() {
+  struct stat replaced{};
+  if (is_stream_ || ::stat(path_.c_str(), &replaced) != 0) return;
+  ::fchmod(descriptor_.get(), replaced.st_mode & 0777);  // Some file systems have no permissions.
+  if (::fsync(descriptor_.get()) != 0 && errno != EINVAL) fail_system("write", path_.native());
+}
+
+void OutputFile::park() {
+  if (!descriptor_) return;
+  if (!temporary_ && !is_stream_) {
+    choose_temporary_name();
+    if (!platform::link_nameless(descriptor_.get(), temporary_->get())) fail_system("create", path_.native());
+  }
+  // A network file system may report a full disk only now.
+  if (::close(descriptor_.release()) != 0 && errno != EINTR) fail_system("write", path_.native());
+}
+
+void OutputFile::publish() {
+  const SignalBlock block;
+  park();
+  if (!is_stream_ && std::rename(temporary_->get().c_str(), path_.c_str()) != 0) {
+    fail_system("create", path_.native());
+  }
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "io/file/descriptor.h"
+#include "io/file/temporary.h"
+#include "ir/bytes.h"
+
+namespace onnx_rewrite {
+
+/// Told how many more bytes were written.
+using ProgressSink = std::function<void(uint64_t)>;
+
+/// A file that appears whole or not at all: nothing is at its path until `publish`.
+/// A stream (see `is_stream`) cannot be replaced, so that is written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  void append(std::string_view data);
+  void append(const Bytes& bytes, const ProgressSink& progress);
+
+  /// Ends the writing. If a file is about to be replaced, takes over its permissions and waits for the
+  /// disk, so that a power cut cannot leave an empty file in place of a good one.
+  void finish();
+
+  /// Gives the file a temporary name and closes it, for outputs of more files than a process may open.
+  void park();
+
+  /// Moves the file to its path in one step, replacing what is there.
+  void publish();
+
+ private:
+  void append_through_buffer(const Bytes& bytes, uint64_t offset, uint64_t size);
+  void choose_temporary_name();
+
+  std::filesystem::path path_;
+  bool is_stream_;
+  std::unique_ptr<TemporaryPath> temporary_;  // Null while the file has no name.
+  Descriptor descriptor_;
+};
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,52 @@
+#include "io/file/paths.h"
+
+#include <cstdlib>
+#include <string>
+#include <system_error>
+
+namespace onnx_rewrite {
+
+namespace fs = std::filesystem;
+
+fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
+fs::path temporary_folder() {
+  const char* folder = std::getenv("TMPDIR");
+  return folder && *folder != '\0' ? folder : "/tmp";
+}
+
+bool entry_exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+bool is_same_entry(const fs::path& a, const fs::path& b) {
+  std::error_code ignored;
+  return a.filename() == b.filename() && fs::equivalent(folder_of(a), folder_of(b), ignored);
+}
+
+bool would_replace(const fs::path& target, const fs::path& source) {
+  constexpr int kMaxLinks = 40;
+  fs::path step = source;
+  for (int links = 0; links < kMaxLinks; ++links) {
+    if (is_same_entry(target, step)) return true;
+    std::error_code not_a_link;
+    step = folder_of(step) / fs::read_symlink(step, not_a_link);
+    if (not_a_link) break;
+  }
+  return false;
+}
+
+bool is_stream(const fs::path& path) {
+  const std::string& text = path.native();
+  if (text == "-" || text.starts_with("/dev/std") || text.starts_with("/dev/fd/")) return true;
+  if (text.starts_with("/proc/") && path.parent_path().filename() == "fd") return true;
+  std::error_code ignored;
+  return fs::is_other(fs::status(path, ignored));
+}
+
+bool is_standard_output(const fs::path& path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1";
+}
+
+}  // namespace onnx_rewrite

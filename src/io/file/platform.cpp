@@ -1,0 +1,61 @@
+#include "io/file/platform.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <string>
+
+namespace onnx_rewrite::platform {
+
+#ifdef __linux__
+
+namespace {
+
+bool is_disabled() {
+  const char* setting = std::getenv("ONNX_REWRITE_PORTABLE_IO");
+  return setting && std::string_view(setting) == "1";
+}
+
+std::string proc_path(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
+}  // namespace
+
+uint64_t copy_in_kernel(int from, uint64_t offset, uint64_t size, int to) {
+  if (is_disabled()) return 0;
+  auto position = static_cast<loff_t>(offset);
+  uint64_t copied = 0;
+  while (copied < size) {
+    const ssize_t step = ::copy_file_range(from, &position, to, nullptr, size - copied, 0);
+    if (step <= 0) break;  // The portable copy meets a real error again, and reports it.
+    copied += step;
+  }
+  return copied;
+}
+
+Descriptor open_nameless(const std::filesystem::path& folder) {
+  if (is_disabled()) return Descriptor();
+  Descriptor file(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
+  const bool can_be_linked = file && ::access(proc_path(file.get()).c_str(), F_OK) == 0;
+  return can_be_linked ? std::move(file) : Descriptor();
+}
+
+bool link_nameless(int descriptor, const std::filesystem::path& path) {
+  return ::linkat(AT_FDCWD, proc_path(descriptor).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+#else
+
+uint64_t copy_in_kernel(int, uint64_t, uint64_t, int) { return 0; }
+
+Descriptor open_nameless(const std::filesystem::path&) { return Descriptor(); }
+
+bool link_nameless(int, const std::filesystem::path&) {
+  errno = ENOTSUP;
+  return false;
+}
+
+#endif
+
+}  // namespace onnx_rewrite::platform

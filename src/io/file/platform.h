@@ -1,0 +1,22 @@
+// Every call that only Linux has. Each may decline, and its caller then takes a portable route.
+// ONNX_REWRITE_PORTABLE_IO=1 in the environment makes them all decline.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "io/file/descriptor.h"
+
+namespace onnx_rewrite::platform {
+
+/// Appends a range of `from` to `to` without passing it through this process.
+/// Returns how much was copied, which is less than `size` if the kernel gave up.
+uint64_t copy_in_kernel(int from, uint64_t offset, uint64_t size, int to);
+
+/// A file in `folder` that has no name, and so vanishes with the process. Invalid if there is none.
+Descriptor open_nameless(const std::filesystem::path& folder);
+
+/// Gives a nameless file its first name. On failure, returns false and sets errno.
+bool link_nameless(int descriptor, const std::filesystem::path& path);
+
+}  // namespace onnx_rewrite::platform

@@ -1,0 +1,47 @@
+#include "io/loader.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "fail.h"
+#include "io/file/paths.h"
+#include "io/file/replace.h"
+#include "io/load/importer.h"
+
+namespace onnx_rewrite {
+
+uint64_t SourceFiles::total_size() const {
+  uint64_t size = model->size();
+  std::set<std::filesystem::path> counted;  // `a.bin` and `./a.bin` are one file.
+  for (const auto& [location, file] : data) {
+    if (counted.insert(file->path()).second) size += file->size();
+  }
+  return size;
+}
+
+bool SourceFiles::has_data_at(const std::filesystem::path& path) const {
+  return std::ranges::any_of(data,
+                             [&](const auto& entry) { return would_replace(path, entry.second->path()); });
+}
+
+bool SourceFiles::has_model_at(const std::filesystem::path& path) const {
+  return !model->is_spooled() && would_replace(path, model->path());
+}
+
+bool is_text_model(const std::filesystem::path& path) { return path.extension() == ".onnxtxt"; }
+
+InputFilePtr open_model(const std::filesystem::path& path) {
+  if (const auto advice = interrupted_replacement(path)) throw Error(ErrorKind::kUnreadableInput, *advice);
+  return InputFile::open(path);
+}
+
+LoadedModel load_model(const InputFilePtr& file) {
+  const ParsedModel parsed = is_text_model(file->path()) ? parse_text(*file) : parse_binary(file);
+  DataFiles data_files(file);
+  TensorImporter tensors(parsed.payloads, data_files);
+  ImportedModel imported = import_model(*parsed.proto, tensors);
+  return {std::move(imported.model), {file, data_files.opened()}, imported.was_unsorted};
+}
+
+}  // namespace onnx_rewrite

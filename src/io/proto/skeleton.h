@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/proto/messages.h"
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+
+/// A large tensor that the skeleton only points to.
+struct DetachedTensor {
+  TensorPtr tensor;
+  std::string header;  ///< Its TensorProto without the numbers, serialized.
+};
+
+/// A model as ONNX's own messages, at a size that follows the graph and not the weights. In place of
+/// large tensor N stands an external one at the location `#N`, which ONNX's checker does not open.
+struct Skeleton {
+  ArenaModel proto;
+  std::vector<DetachedTensor> detached;
+};
+
+Skeleton export_skeleton(const Model& model);
+
+/// N, if this is the stand-in for detached tensor N.
+std::optional<size_t> detached_index(const onnx::TensorProto& proto);
+
+void set_external_data(onnx::TensorProto& proto, const std::string& key, const std::string& value);
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,189 @@
+#include "ir/graph.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+namespace {
+
+template <typename T>
+std::span<T> allocate(Model& model, size_t count) {
+  return {std::pmr::polymorphic_allocator<T>(&model.memory()).allocate(count), count};
+}
+
+std::span<const Value*> copy_list(Model& model, ValueList values) {
+  const std::span<const Value*> copy = allocate<const Value*>(model, values.size());
+  std::ranges::copy(values, copy.begin());
+  return copy;
+}
+
+// Reads cross graphs, so use lists are edited through values that other graphs own.
+Value& unlocked(const Value& value) { return const_cast<Value&>(value); }
+
+}  // namespace
+
+NodeRange::Iterator& NodeRange::Iterator::operator++() {
+  node = node->next();
+  while (node && node->is_removed()) node = node->next();
+  return *this;
+}
+
+NodeRange::Iterator NodeRange::Iterator::operator++(int) {
+  const Iterator before = *this;
+  ++*this;
+  return before;
+}
+
+Graph::Graph(Model& model, const Node* owner, const Function* function)
+    : model_(model),
+      owner_(owner),
+      function_(function),
+      node_storage_(&model.memory()),
+      value_storage_(&model.memory()) {}
+
+const Opsets& Graph::opsets() const { return function_ ? function_->opsets : model_.header().opsets; }
+
+int64_t Graph::opset(std::string_view domain) const {
+  const auto found = opsets().find(domain);
+  return found == opsets().end() ? 0 : found->second;
+}
+
+Value& Graph::edit(const Value& value) {
+  if (value.graph_ != this) throw std::logic_error("a graph was asked to edit another graph's value");
+  return unlocked(value);
+}
+
+Node& Graph::edit(const Node& node) {
+  if (node.graph_ != this) throw std::logic_error("a graph was asked to edit another graph's node");
+  return const_cast<Node&>(node);
+}
+
+const Value& Graph::add_value(std::string_view name) {
+  return value_storage_.emplace_back(*this, model_.keep(name), &model_.memory());
+}
+
+void Graph::rename(const Value& value, std::string_view name) { edit(value).name_ = model_.keep(name); }
+
+void Graph::add_input(Declaration input) {
+  Value& value = edit(*input.value);
+  value.is_graph_input_ = true;
+  value.declaration_ = &inputs_.emplace_back(std::move(input));
+}
+
+void Graph::add_output(Declaration output) {
+  Value& value = unlocked(*output.value);
+  value.is_graph_output_ = true;
+  value.uses_.push_back({nullptr, 0});
+  const Declaration& stored = outputs_.emplace_back(std::move(output));
+  if (!value.declaration_) value.declaration_ = &stored;
+}
+
+void Graph::add_value_info(Declaration info) {
+  const Declaration& stored = value_info_.emplace_back(std::move(info));
+  if (stored.value && !stored.value->declaration_) unlocked(*stored.value).declaration_ = &stored;
+}
+
+void Graph::set_initializer(const Value& value, TensorPtr tensor) {
+  edit(value).initializer_ = std::move(tensor);
+  initializers_.push_back(&value);
+}
+
+void Graph::set_initializer(const Value& value, SparseTensorPtr tensor) {
+  edit(value).sparse_initializer_ = sparse_tensors_.emplace_back(std::move(tensor)).get();
+  initializers_.push_back(&value);
+}
+
+void Graph::list_as_input(const Value& value) {
+  StatedType type{.element = value.initializer()->type, .shape = std::vector<StatedDim>()};
+  for (const int64_t dim : value.initializer()->dims) type.shape->push_back({.size = dim});
+  add_input({.value = &value, .type = std::move(type)});
+  edit(value).is_added_input_ = true;
+}
+
+void Graph::pin(const Value& value, bool trainable) {
+  Value& pinned = edit(value);
+  pinned.uses_.push_back({nullptr, 0});
+  pinned.is_trainable_ |= trainable;
+}
+
+void Graph::remove(const Value& value) {
+  if (!value.uses_.empty() || value.producer_) throw std::logic_error("a value was removed while in use");
+  Value& removed = edit(value);
+  removed.is_removed_ = true;
+  removed.initializer_.reset();
+}
+
+const Node& Graph::add_node(const Operator& op, std::string_view name, std::string_view extras,
+                            ValueList outputs, const Node* successor) {
+  Node& node = node_storage_.emplace_back(*this, op);
+  node.name_ = model_.keep(name);
+  node.extras_ = model_.keep(extras);
+  node.outputs_ = copy_list(model_, outputs);
+  for (const Value* output : outputs) {
+    if (!output) continue;
+    if (output->producer_) throw std::logic_error("a value was given a second producer");
+    edit(*output).producer_ = &node;
+  }
+  link(node, successor);
+  return node;
+}
+
+void Graph::connect(const Node& node, ValueList inputs, std::vector<Attribute> attributes) {
+  Node& reader = edit(node);
+  reader.attributes_ = std::move(attributes);
+  reader.inputs_ = copy_list(model_, inputs);
+  reader.use_slots_ = allocate<uint32_t>(model_, inputs.size()).data();
+  for (uint32_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i]) continue;
+    auto& uses = unlocked(*inputs[i]).uses_;
+    reader.use_slots_[i] = uses.size();
+    uses.push_back({&node, i});
+  }
+}
+
+void Graph::move(const Node& node, const Node* successor) {
+  if (&node == successor) return;
+  unlink(edit(node));
+  link(edit(node), successor);
+}
+
+void Graph::remove(const Node& node) {
+  Node& removed = edit(node);
+  for (size_t i = 0; i < node.inputs_.size(); ++i) drop_use(node, i);
+  for (const Value* output : node.outputs_) {
+    if (output) edit(*output).producer_ = nullptr;
+  }
+  unlink(removed);
+  removed.is_removed_ = true;
+}
+
+void Graph::drop_use(const Node& node, size_t index) {
+  if (!node.inputs_[index]) return;
+  auto& uses = unlocked(*node.inputs_[index]).uses_;
+  const uint32_t slot = node.use_slots_[index];
+  const Use moved = uses[slot] = uses.back();
+  if (moved.node) moved.node->use_slots_[moved.index] = slot;
+  uses.pop_back();
+}
+
+void Graph::link(Node& node, const Node* successor) {
+  node.next_ = successor ? &edit(*successor) : nullptr;
+  node.previous_ = successor ? successor->previous_ : last_;
+  if (successor) {
+    node.position_ = successor->position_;
+  } else {
+    node.position_ = last_ ? last_->position_ + 1 : 0;
+  }
+  (node.previous_ ? node.previous_->next_ : first_) = &node;
+  (node.next_ ? node.next_->previous_ : last_) = &node;
+}
+
+void Graph::unlink(Node& node) {
+  (node.previous_ ? node.previous_->next_ : first_) = node.next_;
+  (node.next_ ? node.next_->previous_ : last_) = node.previous_;
+}
+
+}  // namespace onnx_rewrite

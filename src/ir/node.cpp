@@ -1,0 +1,31 @@
+#include "ir/node.h"
+
+#include <algorithm>
+
+namespace onnx_rewrite {
+
+std::string_view Node::label() const {
+  if (!name_.empty()) return name_;
+  for (const Value* value : outputs_) {
+    if (value) return value->name();
+  }
+  return op_->name;
+}
+
+const Attribute* Node::attribute(std::string_view attribute_name) const {
+  const auto found = std::ranges::find(attributes_, attribute_name, &Attribute::name);
+  return found == attributes_.end() ? nullptr : &*found;
+}
+
+std::vector<const Graph*> Node::subgraphs() const {
+  std::vector<const Graph*> graphs;
+  for (const Attribute& attribute : attributes_) {
+    if (const auto* one = attribute.as<const Graph*>()) graphs.push_back(*one);
+    if (const auto* many = attribute.as<std::vector<const Graph*>>()) {
+      graphs.insert(graphs.end(), many->begin(), many->end());
+    }
+  }
+  return graphs;
+}
+
+}  // namespace onnx_rewrite
