@@ -37,7 +37,7 @@ set_source_files_properties(src/version.cpp PROPERTIES
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(onnx-rewrite ${cli_sources})
 target_link_libraries(onnx-rewrite
-  PRIVATE onnx_rewrite CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
+  PRIVATE onnx_rewrite absl::strings CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Protobuf names some 80 Abseil libraries, and each one that is loaded costs start-up time.
   target_link_options(onnx-rewrite PRIVATE LINKER:--as-needed)

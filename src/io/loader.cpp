@@ -8,6 +8,7 @@
 #include "io/file/paths.h"
 #include "io/file/replace.h"
 #include "io/load/importer.h"
+#include "ir/names.h"
 
 namespace onnx_rewrite {
 
@@ -29,6 +30,11 @@ bool SourceFiles::has_model_at(const std::filesystem::path& path) const {
   return !model->is_spooled() && would_replace(path, model->path());
 }
 
+void SourceFiles::require_unchanged() const {
+  model->require_unchanged();
+  for (const auto& [location, file] : data) file->require_unchanged();
+}
+
 bool is_text_model(const std::filesystem::path& path) { return path.extension() == ".onnxtxt"; }
 
 InputFilePtr open_model(const std::filesystem::path& path) {
@@ -41,6 +47,10 @@ LoadedModel load_model(const InputFilePtr& file) {
   DataFiles data_files(file);
   TensorImporter tensors(parsed.payloads, data_files);
   ImportedModel imported = import_model(*parsed.proto, tensors);
+  if (imported.was_unsorted) {
+    NameAllocator names(*imported.model);
+    rename_shadowing_values(*imported.model, names);
+  }
   return {std::move(imported.model), {file, data_files.opened()}, imported.was_unsorted};
 }
 

@@ -21,6 +21,9 @@ struct SourceFiles {
   /// Whether putting a new file at `path` would take one of the data files away.
   bool has_data_at(const std::filesystem::path& path) const;
   bool has_model_at(const std::filesystem::path& path) const;
+
+  /// Throws if something has written to one of the files since it was opened.
+  void require_unchanged() const;
 };
 
 struct LoadedModel {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/element_type.h"
+#include "ir/tensor.h"
 
 namespace onnx_rewrite {
 
@@ -26,6 +26,12 @@ struct StatedType {
 
   bool operator==(const StatedType&) const = default;
 };
+
+inline StatedType stated_type_of(const Tensor& tensor) {
+  StatedType type{.element = tensor.type, .shape = std::vector<StatedDim>()};
+  for (const int64_t dim : tensor.dims) type.shape->push_back({.size = dim});
+  return type;
+}
 
 /// An entry among a graph's inputs, outputs or value_info.
 struct Declaration {

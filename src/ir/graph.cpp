@@ -97,9 +97,7 @@ void Graph::set_initializer(const Value& value, SparseTensorPtr tensor) {
 }
 
 void Graph::list_as_input(const Value& value) {
-  StatedType type{.element = value.initializer()->type, .shape = std::vector<StatedDim>()};
-  for (const int64_t dim : value.initializer()->dims) type.shape->push_back({.size = dim});
-  add_input({.value = &value, .type = std::move(type)});
+  add_input({.value = &value, .type = stated_type_of(*value.initializer())});
   edit(value).is_added_input_ = true;
 }
 

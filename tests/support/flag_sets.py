@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tests.support.graphs import op_counts, widest
+from tests.support.graphs import inner_constants, widest
 
 REGROUPED = ("Concat", "Max", "Min", "Sum")
 NOT_REGROUPED = ("Einsum", "Mean")
@@ -23,7 +23,7 @@ class FlagSet:
         return 1 if self.max_inputs and widest(model, NOT_REGROUPED, "input") > self.max_inputs else 0
 
     def assert_met(self, model):
-        assert op_counts(model.graph)["Constant"] == 0
+        assert not inner_constants(model.graph)
         assert widest(model, ["Split"], "output") <= self.max_outputs
         if self.max_inputs:
             assert widest(model, REGROUPED, "input") <= self.max_inputs

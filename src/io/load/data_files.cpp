@@ -26,8 +26,7 @@ InputFilePtr DataFiles::open(const std::string& location, std::string_view tenso
   if (!stays_inside(location)) {
     fail(ErrorKind::kUnreadableInput,
          "the tensor '{}' has its data at '{}', which is outside the model's folder. Save the model again "
-         "with "
-         "its data beside it",
+         "with its data beside it",
          tensor_name, location);
   }
   if (model_file_->is_spooled()) {
@@ -59,8 +58,7 @@ BytesPtr DataFiles::range(const ExternalReference& reference, std::string_view t
     fail_if_placeholder(*file);
     fail(ErrorKind::kUnreadableInput,
          "the data file '{}' is too short: it has {} bytes, and the tensor '{}' needs {} at offset {}. "
-         "Download "
-         "it again, and check that it belongs to this model",
+         "Download it again, and check that it belongs to this model",
          file->path().string(), file->size(), tensor_name, length, reference.offset);
   }
   return std::make_shared<FileRange>(file, reference.offset, length);

@@ -4,16 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "io/encoded_model.h"
 #include "io/proto/messages.h"
 #include "ir/model.h"
 
 namespace onnx_rewrite {
-
-/// A large tensor that the skeleton only points to.
-struct DetachedTensor {
-  TensorPtr tensor;
-  std::string header;  ///< Its TensorProto without the numbers, serialized.
-};
 
 /// A model as ONNX's own messages, at a size that follows the graph and not the weights. In place of
 /// large tensor N stands an external one at the location `#N`, which ONNX's checker does not open.

@@ -1,0 +1,74 @@
+// A Concat, Max, Min or Sum with more than --max-inputs inputs becomes several narrower ones.
+//
+//   y = Concat(a, b, c, d)   =>   y = Concat(Concat(a, b), c, d)
+//
+// Floating-point addition is not associative, so Sum becomes a chain that adds in the same order.
+// Einsum and Mean cannot be regrouped without changing their results, and are declined.
+#include <algorithm>
+#include <utility>
+
+#include "rewrite/inner_edges.h"
+#include "rewrite/tree.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// Adds the node for the inputs from `begin` up to `end`. The one for all of them takes the subject's place.
+Operand combine(Builder& builder, InnerEdges& edges, Operands inputs, size_t begin, size_t end) {
+  const Node& subject = builder.subject();
+  const bool is_root = end - begin == subject.inputs().size();
+  const Operand output =
+      is_root ? subject.output(0) : builder.fresh(fmt::format("inputs_{}_to_{}", begin, end - 1));
+  builder.add({.op = subject.op().name,
+               .inputs = std::move(inputs),
+               .outputs = {output},
+               .attributes = subject.attributes(),
+               .heir_of = is_root ? &subject : nullptr});
+  return is_root ? output : edges.cross(output);
+}
+
+Operand write_tree(Builder& builder, InnerEdges& edges, const Branch& branch) {
+  if (branch.is_leaf()) return builder.subject().input(branch.begin);
+  Operands inputs;
+  for (const Branch& child : branch.children) inputs.push_back(write_tree(builder, edges, child));
+  return combine(builder, edges, std::move(inputs), branch.begin, branch.end);
+}
+
+void write_chain(Builder& builder, InnerEdges& edges, size_t width) {
+  const ValueList terms = builder.subject().inputs();
+  Operand total = terms.front();
+  for (size_t next = 1; next < terms.size();) {
+    Operands inputs{total};
+    while (inputs.size() < width && next < terms.size()) inputs.emplace_back(terms[next++]);
+    total = combine(builder, edges, std::move(inputs), 0, next);
+  }
+}
+
+}  // namespace
+
+Outcome input_tree(const Node& node, Context& context) {
+  const size_t count = node.inputs().size();
+  const size_t width = context.options.max_inputs;
+  if (count <= width) return kNotACandidate;
+  if (node.is("Einsum") || node.is("Mean")) {
+    return decline("not-regroupable", "it has {} inputs, and taking them in groups would change its result",
+                   count);
+  }
+  if (!node.is("Concat") && !node.is("Max") && !node.is("Min") && !node.is("Sum")) return kNotACandidate;
+  if (node.outputs().size() != 1 || !node.output(0) || std::ranges::count(node.inputs(), nullptr) > 0) {
+    return decline("malformed", "one of its inputs or its output is missing");
+  }
+
+  Builder builder(node);
+  if (node.is("Sum")) {
+    InnerEdges edges = InnerEdges::of_arithmetic(builder, context.shapes);
+    write_chain(builder, edges, width);
+    return builder.finish(fmt::format("its {} inputs are now added in a chain", count));
+  }
+  InnerEdges edges = InnerEdges::of_selection(builder, context.shapes);
+  const Branch tree = smallest_tree(count, width);
+  write_tree(builder, edges, tree);
+  return builder.finish(fmt::format("its {} inputs now go through {} nodes", count, tree.node_count()));
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,81 @@
+#include "analysis/quantization.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "analysis/constants.h"
+
+namespace onnx_rewrite {
+namespace {
+
+bool is_operator(const Node* node, std::string_view name) {
+  if (!node || node->op().name != name || !node->input(0) || !node->input(1) || !node->output(0))
+    return false;
+  return node->op().is_standard() || node->op().is_built_in(kMicrosoftDomain);
+}
+
+/// `fallback` if the attribute is absent or zero.
+ElementType type_attribute(const Node& node, std::string_view name, ElementType fallback) {
+  const std::optional<int64_t> type = node.attribute_or<int64_t>(name, 0);
+  return type == 0 ? fallback : static_cast<ElementType>(type.value_or(0));
+}
+
+bool is_single_constant(const Value* value) {
+  const TensorPtr tensor = constant_of(value);
+  return tensor && tensor->dims.size() <= 1 && tensor->element_count() == 1;
+}
+
+/// The product and the quotient each round once. That stays under half a step as long as the real type
+/// has a few more bits than the stored one, and the product neither overflows nor is flushed to zero.
+bool survives_scaling(ElementType storage, ElementType real, double scale) {
+  constexpr double kLargestFloat16 = 65504;
+  constexpr double kLargestFloat8 = 448;
+  const bool is_float8 = storage == ElementType::kFloat8E4M3Fn;
+  if (!is_float8 && (!is_integer(storage) || bit_width(storage) > 16)) return false;
+  const double largest = scale * (is_float8 ? kLargestFloat8 : std::ldexp(1, bit_width(storage)) - 1);
+  if (real == ElementType::kFloat16) {
+    return !is_float8 && bit_width(storage) <= 8 && scale > 0 && largest <= kLargestFloat16;
+  }
+  const double smallest = is_float8 ? std::ldexp(scale, -9) : scale;
+  return real == ElementType::kFloat && smallest >= std::numeric_limits<float>::min() &&
+         largest <= std::numeric_limits<float>::max();
+}
+
+}  // namespace
+
+bool is_quantize(const Node* node) { return is_operator(node, "QuantizeLinear"); }
+
+bool is_dequantize(const Node* node) { return is_operator(node, "DequantizeLinear"); }
+
+ElementType storage_type(const Node& node, ShapeAnalysis& shapes) {
+  if (const Value* zero_point = node.input(2)) return shapes.element_type(*zero_point);
+  if (is_quantize(&node)) return type_attribute(node, "output_dtype", ElementType::kUint8);
+  const Node* producer = node.input(0)->producer();
+  return is_quantize(producer) ? storage_type(*producer, shapes) : shapes.element_type(*node.input(0));
+}
+
+ElementType real_type(const Node& node, ShapeAnalysis& shapes) {
+  return type_attribute(node, is_quantize(&node) ? "precision" : "output_dtype",
+                        shapes.element_type(*node.input(1)));
+}
+
+bool quantize_alike(const Node& a, const Node& b) {
+  const auto same_attribute = [](const Attribute& first, const Attribute& second) {
+    const auto* number = first.as<int64_t>();
+    return first.name == second.name && number && second.as<int64_t>() && *number == *second.as<int64_t>();
+  };
+  return &a == &b || (is_same_value(a.input(1), b.input(1)) && is_same_value(a.input(2), b.input(2)) &&
+                      std::ranges::equal(a.attributes(), b.attributes(), same_attribute));
+}
+
+bool round_trips_exactly(const Node& node, ShapeAnalysis& shapes) {
+  if (!is_single_constant(node.input(1)) || (node.input(2) && !is_single_constant(node.input(2))))
+    return false;
+  if (node.attribute_or<int64_t>("block_size", 0) != 0) return false;
+  const ElementType real = real_type(node, shapes);
+  return real == shapes.element_type(*node.input(1)) &&
+         survives_scaling(storage_type(node, shapes), real, constant_number(node.input(1)).value_or(0));
+}
+
+}  // namespace onnx_rewrite

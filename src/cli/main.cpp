@@ -1,0 +1,33 @@
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "cli/program.h"
+#include "io/file/temporary.h"
+
+namespace {
+
+void clean_up_and_die(int signal_number) {
+  onnx_rewrite::TemporaryPath::remove_all();
+  std::signal(signal_number, SIG_DFL);
+  std::raise(signal_number);
+}
+
+void handle_signals() {
+  // A closed pipe and a file size limit then fail the write, which has its own message and exit status.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int signal_number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    // What nohup or a shell has set to be ignored stays so.
+    if (std::signal(signal_number, clean_up_and_die) == SIG_IGN) std::signal(signal_number, SIG_IGN);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  handle_signals();
+  const auto status = onnx_rewrite::cli::run_program({argv + 1, argv + argc});
+  std::fflush(nullptr);
+  std::_Exit(static_cast<int>(status));  // Freeing ONNX's schemas would take as long as a small job.
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace CLI {  // NOLINT(readability-identifier-naming): the library's name.
+class App;
+}
+
+namespace onnx_rewrite::cli {
+
+/// The part of CLI11 that commands use. Its header takes long to compile, so only one file includes it.
+class Parser {
+ public:
+  /// Given each occurrence's text. It may throw a usage error, to which the option's name is added.
+  using Handler = std::function<void(const std::string&)>;
+
+  Parser(const std::string& description, const std::string& usage, const std::string& footer);
+  ~Parser();
+
+  /// The heading in the help of the options that follow.
+  void start_group(std::string heading) { group_ = std::move(heading); }
+
+  void argument(const std::string& name, std::string& target, const std::string& help);
+  void flag(const std::string& names, bool& target, const std::string& help);
+  void option(const std::string& name, const std::string& placeholder, Handler handler,
+              const std::string& help);
+
+  /// `--NAME` and `--no-NAME`. The last one given counts.
+  void toggle(const std::string& name, std::function<void(bool)> handler, const std::string& help);
+
+  /// False if the arguments only asked for the help or the version, which is then printed.
+  bool parse(std::span<const std::string> arguments);
+
+ private:
+  std::unique_ptr<CLI::App> app_;
+  std::string group_ = "Options";
+};
+
+}  // namespace onnx_rewrite::cli

@@ -1,0 +1,77 @@
+#include "cli/pass_selection.h"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+#include <utility>
+
+#include "cli/log.h"
+#include "cli/values.h"
+#include "fail.h"
+#include "passes/pipeline.h"
+
+namespace onnx_rewrite::cli {
+
+void PassSelection::declare_options(Parser& parser) {
+  parser.start_group("Passes, in the order in which they run");
+  for (const Pass& pass : all_passes()) {
+    const std::string_view default_note = pass.enabled_by == EnabledBy::kDefault ? "; on by default" : "";
+    parser.toggle(
+        std::string(pass.name), [this, &pass](bool on) { toggled_[&pass] = on; },
+        fmt::format("{} ({}{})", pass.summary, fidelity_name(pass.fidelity), default_note));
+  }
+  parser.option(
+      "--only", "A,B", [this](const std::string& names) { add_to_only(names); }, "Run just these passes");
+
+  parser.start_group("Options of passes, which turn their pass on");
+  declare_pass_option(
+      parser, "split-tree", "--max-outputs", "N",
+      [this](const std::string& text) { options_.max_outputs = parse_integer(text, 2); },
+      fmt::format("The most outputs that a Split may have (default {})", options_.max_outputs));
+  declare_pass_option(
+      parser, "input-tree", "--max-inputs", "N",
+      [this](const std::string& text) { options_.max_inputs = parse_integer(text, 2); },
+      fmt::format("The most inputs of a Concat, Max, Min or Sum (default {})", options_.max_inputs));
+}
+
+void PassSelection::declare_pass_option(Parser& parser, std::string_view pass, const std::string& name,
+                                        const std::string& placeholder, Parser::Handler handler,
+                                        const std::string& help) {
+  const auto handle = [this, pass, name, handler = std::move(handler)](const std::string& text) {
+    handler(text);
+    given_option_[find_pass(pass)] = name;
+  };
+  parser.option(name, placeholder, handle, help);
+}
+
+void PassSelection::add_to_only(const std::string& names) {
+  if (!only_) only_.emplace();
+  for (const std::string_view name : parse_list(names)) {
+    const Pass* pass = find_pass(name);
+    if (!pass) {
+      fail(ErrorKind::kUsage, "there is no pass '{}'. The passes are {}", name,
+           fmt::join(all_passes() | std::views::transform(&Pass::name), ", "));
+    }
+    only_->insert(pass);
+  }
+}
+
+bool PassSelection::is_on(const Pass& pass) const {
+  if (const auto toggle = toggled_.find(&pass); toggle != toggled_.end()) return toggle->second;
+  if (only_) return only_->contains(&pass);
+  return pass.enabled_by == EnabledBy::kDefault || given_option_.contains(&pass);
+}
+
+std::vector<const Pass*> PassSelection::passes() const {
+  std::vector<const Pass*> chosen;
+  for (const Pass& pass : all_passes()) {
+    if (is_on(pass)) {
+      chosen.push_back(&pass);
+    } else if (const auto option = given_option_.find(&pass); option != given_option_.end()) {
+      log_warning(fmt::format("{} has no effect, since {} is turned off", option->second, pass.name));
+    }
+  }
+  return chosen;
+}
+
+}  // namespace onnx_rewrite::cli

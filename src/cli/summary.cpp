@@ -1,0 +1,91 @@
+#include "cli/summary.h"
+
+#include <fmt/ranges.h>
+
+#include <map>
+#include <vector>
+
+#include "cli/terminal.h"
+
+namespace onnx_rewrite::cli {
+namespace {
+
+/// Such as `2 graph-output, 1 malformed`.
+std::string code_counts(const std::vector<Remark>& remarks) {
+  std::map<std::string_view, int> counts;
+  for (const Remark& remark : remarks) ++counts[remark.code];
+  if (counts.size() == 1) return std::string(counts.begin()->first);
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [code, count] : counts) parts.push_back(fmt::format("{} {}", count, code));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string pass_text(const PassReport& report) {
+  if (report.applied.empty() && report.declined.empty()) return "nothing to do";
+  std::string text = fmt::format("{} applied", report.applied.size());
+  if (!report.caveats.empty())
+    text += fmt::format(", {} with a caveat ({})", report.caveats.size(), code_counts(report.caveats));
+  if (!report.declined.empty())
+    text += fmt::format(", {} declined ({})", report.declined.size(), code_counts(report.declined));
+  return text;
+}
+
+std::string results_text(const RewriteReport& report) {
+  if (!report.pipeline.changed()) return "the same: no rewrite fired";
+  switch (report.pipeline.fidelity()) {
+    case Fidelity::kExact: return "bit-identical by construction";
+    case Fidelity::kRounding: return "equal up to rounding, by construction";
+    case Fidelity::kLossy: break;
+  }
+  return "different: a lossy pass fired";
+}
+
+std::string written_text(const std::vector<WrittenFile>& files) {
+  if (files.empty()) return "nothing (dry run)";
+  const std::string model = files.back().path == "-" ? "standard output" : files.back().path.string();
+  if (files.size() == 1) return model;
+  const std::string first_data = files.front().path.filename().string();
+  if (files.size() == 2) return fmt::format("{} and {}", model, first_data);
+  return fmt::format("{} and {} data files, from {} on", model, files.size() - 1, first_data);
+}
+
+}  // namespace
+
+std::string node_text(const Remark& remark) {
+  return fmt::format("{} '{}'{}{}", remark.op, remark.node, remark.graph.empty() ? "" : " in ", remark.graph);
+}
+
+std::string summary(const RewriteReport& report) {
+  std::vector<Row> rows;
+  rows.reserve(report.pipeline.passes.size());
+  for (const PassReport& pass : report.pipeline.passes)
+    rows.push_back({std::string(pass.pass->name), pass_text(pass)});
+  const ModelFigures& before = *report.before;
+  const ModelFigures& after = *report.after;
+  rows.push_back({"nodes", fmt::format("{} -> {}", before.statistics.nodes, after.statistics.nodes)});
+  rows.push_back({"size", fmt::format("{} -> {}", size_text(before.bytes), size_text(after.bytes))});
+  rows.push_back({"results", results_text(report)});
+  rows.push_back({"wrote", written_text(report.written)});
+  return table(rows);
+}
+
+std::string explanation(const PipelineReport& pipeline) {
+  std::string text;
+  for (const PassReport& report : pipeline.passes) {
+    std::vector<Row> rows;
+    const auto list = [&](const std::string& verdict, const std::vector<Remark>& remarks) {
+      for (const Remark& remark : remarks) {
+        const std::string code = remark.code.empty() ? "" : fmt::format(" [{}]", remark.code);
+        rows.push_back({verdict, fmt::format("{}: {}{}", node_text(remark), remark.detail, code)});
+      }
+    };
+    list("applied", report.applied);
+    list("caveat", report.caveats);
+    list("declined", report.declined);
+    if (!rows.empty()) text += fmt::format("{}\n{}\n", report.pass->name, table(rows, "  "));
+  }
+  return text;
+}
+
+}  // namespace onnx_rewrite::cli

@@ -1,0 +1,19 @@
+// A rewrite's report, for people.
+#pragma once
+
+#include <string>
+
+#include "job/rewrite_job.h"
+
+namespace onnx_rewrite::cli {
+
+/// A few aligned lines about a job that has finished.
+std::string summary(const RewriteReport& report);
+
+/// Every rewrite that was made and every candidate that was declined.
+std::string explanation(const PipelineReport& pipeline);
+
+/// Such as `Split 'split_3' in If_1/then_branch`.
+std::string node_text(const Remark& remark);
+
+}  // namespace onnx_rewrite::cli

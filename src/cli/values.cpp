@@ -1,0 +1,55 @@
+#include "cli/values.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
+#include <cmath>
+#include <optional>
+#include <string>
+
+#include "fail.h"
+
+namespace onnx_rewrite::cli {
+namespace {
+
+std::optional<double> bytes_per_unit(const std::string& unit) {
+  if (unit.empty() || unit == "b") return 1;
+  const size_t power = std::string_view("kmgt").find(unit.front());
+  const std::string_view rest = std::string_view(unit).substr(1);
+  if (power == std::string_view::npos || (!rest.empty() && rest != "b" && rest != "ib")) return std::nullopt;
+  return std::pow(rest == "b" ? 1000 : 1024, power + 1);
+}
+
+}  // namespace
+
+std::vector<std::string_view> parse_list(std::string_view text) {
+  std::vector<std::string_view> items = absl::StrSplit(text, ',', absl::SkipWhitespace());
+  for (std::string_view& item : items) item = absl::StripAsciiWhitespace(item);
+  return items;
+}
+
+int64_t parse_integer(std::string_view text, int64_t least) {
+  int64_t value = 0;
+  if (!absl::SimpleAtoi(text, &value) || value < least) {
+    fail(ErrorKind::kUsage, "'{}' is not a whole number of at least {}", text, least);
+  }
+  return value;
+}
+
+uint64_t parse_size(std::string_view text) {
+  constexpr double kLargest = 1e18;
+  const size_t unit_start = std::min(text.size(), text.find_first_not_of("0123456789. "));
+  const std::optional<double> unit =
+      bytes_per_unit(absl::AsciiStrToLower(absl::StripAsciiWhitespace(text.substr(unit_start))));
+  double amount = 0;
+  const bool is_size =
+      unit && absl::SimpleAtod(text.substr(0, unit_start), &amount) && amount * *unit <= kLargest;
+  // "1.000" may be a thousand.
+  if (!is_size || (*unit == 1 && text.find('.') != std::string_view::npos)) {
+    fail(ErrorKind::kUsage, "'{}' is not a size such as 4096, 500MB or 1.5GiB", text);
+  }
+  return std::llround(amount * *unit);
+}
+
+}  // namespace onnx_rewrite::cli

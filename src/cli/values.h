@@ -1,0 +1,19 @@
+// Reads the values of options. Each function throws a usage error that shows the right form.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace onnx_rewrite::cli {
+
+/// The items between commas, without the spaces around them.
+std::vector<std::string_view> parse_list(std::string_view text);
+
+int64_t parse_integer(std::string_view text, int64_t least);
+
+/// `4096`, `500MB` or `1.5GiB`. kB, MB and GB are powers of 1000. KiB, MiB, GiB, and K, M, G, are powers of
+/// 1024.
+uint64_t parse_size(std::string_view text);
+
+}  // namespace onnx_rewrite::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+
+/// A large tensor that a skeleton only points to.
+struct DetachedTensor {
+  TensorPtr tensor;
+  std::string header;  ///< Its TensorProto without the numbers, serialized.
+};
+
+enum class CheckDepth {
+  kNone,
+  kStructure,  ///< The ONNX checker.
+  kFull,       ///< And strict shape inference.
+};
+
+/// A model that is ready to be written.
+struct EncodedModel {
+  BytesPtr skeleton;  ///< The serialized ModelProto, with stand-ins for the detached tensors.
+  std::vector<DetachedTensor> detached;
+  std::optional<std::string> fault;  ///< What the ONNX checker objects to.
+};
+
+EncodedModel encode_model(const Model& model, CheckDepth depth);
+
+/// Throws if the IR version or an opset is newer than the ONNX checker.
+void require_checkable_versions(const Model& model);
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,83 @@
+#include "io/proto/masking.h"
+
+#include <onnx/defs/schema.h>
+
+#include <algorithm>
+#include <array>
+
+namespace onnx_rewrite {
+namespace {
+
+using OpsetImports = google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>;
+
+constexpr std::string_view kOpaqueDomain = "onnx-rewrite.opaque";
+
+/// What ONNX Runtime registers in the default domain. ONNX has some of them too, from a later opset on.
+constexpr auto kRuntimeOperators = std::to_array<std::string_view>({
+    "ATen",
+    "Affine",
+    "Crop",
+    "DisentangledAttention_TRT",
+    "DynamicSlice",
+    "EfficientNMS_TRT",
+    "GRUUnit",
+    "GivenTensorFill",
+    "ImageScaler",
+    "LayerNormalization",
+    "MeanVarianceNormalization",
+    "MemcpyFromHost",
+    "MemcpyToHost",
+    "MultilevelCropAndResize_TRT",
+    "ParametricSoftplus",
+    "PyramidROIAlign_TRT",
+    "Scale",
+    "ScaledTanh",
+    "SimplifiedLayerNormalization",
+    "ThresholdedRelu",
+});
+
+bool is_runtime_operator(const onnx::NodeProto& node, int64_t opset) {
+  return node.domain().empty() &&
+         std::ranges::find(kRuntimeOperators, node.op_type()) != kRuntimeOperators.end() &&
+         !onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(opset), "");
+}
+
+template <typename Proto>
+void respell_domain(Proto& proto) {
+  if (proto.domain() != canonical_domain(proto.domain())) proto.set_domain("");
+}
+
+/// Masks a graph or a function, with all that is nested in it.
+void mask_scope(NodeProtos& top_nodes, OpsetImports& imports, int64_t opset) {
+  bool has_opaque_nodes = false;
+  const auto mask_nodes = [&](NodeProtos& nodes) {
+    for (onnx::NodeProto& node : nodes) {
+      respell_domain(node);
+      if (!is_runtime_operator(node, opset)) continue;
+      node.set_domain(kOpaqueDomain);
+      has_opaque_nodes = true;
+    }
+  };
+  mask_nodes(top_nodes);
+  for_each_graph_proto(top_nodes, [&](onnx::GraphProto& graph) { mask_nodes(*graph.mutable_node()); });
+  for (onnx::OperatorSetIdProto& entry : imports) respell_domain(entry);
+  if (has_opaque_nodes) {
+    onnx::OperatorSetIdProto& entry = *imports.Add();
+    entry.set_domain(kOpaqueDomain);
+    entry.set_version(1);
+  }
+}
+
+}  // namespace
+
+void mask_for_onnx(onnx::ModelProto& proto, const Model& model) {
+  mask_scope(*proto.mutable_graph()->mutable_node(), *proto.mutable_opset_import(), model.graph().opset());
+  for (int i = 0; i < proto.functions_size(); ++i) {
+    onnx::FunctionProto& function = *proto.mutable_functions(i);
+    respell_domain(function);
+    mask_scope(*function.mutable_node(), *function.mutable_opset_import(),
+               model.functions()[i].body->opset());
+  }
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,116 @@
+#include "job/rewrite_job.h"
+
+#include <algorithm>
+
+#include "fail.h"
+#include "io/file/paths.h"
+#include "io/writer.h"
+#include "job/validity.h"
+#include "rewrite/driver.h"
+#include "stopwatch.h"
+
+namespace onnx_rewrite {
+namespace {
+
+class RewriteJob {
+ public:
+  RewriteJob(const RewriteRequest& request, RewriteReport& report, const JobObserver& observer)
+      : request_(request), report_(report), observer_(observer) {}
+
+  void run() {
+    validate(request_.save);
+    load();
+    end_stage("load");
+    rewrite();
+    end_stage("passes");
+    const EncodedModel encoded = encode_and_check();
+    end_stage("check");
+    const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
+    report_.after = {measure(*loaded_.model), plan.total_size()};
+    if (request_.dry_run) return;
+    write(plan);
+    end_stage("write");
+  }
+
+ private:
+  void end_stage(std::string_view stage) {
+    observer_.stage_done(report_.timings.emplace_back(stage, stopwatch_.lap()));
+  }
+
+  void load() {
+    loaded_ = load_model(open_model(request_.input));
+    report_.before = {measure(*loaded_.model), loaded_.files.total_size()};
+    if (request_.check != CheckDepth::kNone) require_checkable_versions(*loaded_.model);
+    if (loaded_.was_unsorted)
+      report_.warnings.emplace_back("the input's nodes were out of order, and are now sorted");
+  }
+
+  void rewrite() {
+    report_.pipeline = run_passes(*loaded_.model, request_.passes, request_.pass_options);
+    if (!report_.pipeline.settled) {
+      report_.warnings.emplace_back(
+          "the passes did not settle, so a second run may change the model further");
+    }
+  }
+
+  EncodedModel encode_and_check() const {
+    EncodedModel encoded = encode_model(*loaded_.model, request_.check);
+    if (!encoded.fault) return encoded;
+    require_valid(*load_model(loaded_.files.model).model, request_.check);
+    fail(ErrorKind::kBadResult,
+         "the result fails the ONNX check, though the input passes it: {}. That is a fault in onnx-rewrite, "
+         "so "
+         "please report it. Until it is mended, find the pass with --only and turn it off",
+         *encoded.fault);
+  }
+
+  /// A dry run without an output plans as if it rewrote in place.
+  SaveOptions save_options() const {
+    SaveOptions options = request_.save;
+    if (options.path.empty()) options.path = loaded_.files.model->is_spooled() ? "out.onnx" : request_.input;
+    return options;
+  }
+
+  void write(const OutputPlan& plan) {
+    const uint64_t total = plan.size_to_write();
+    uint64_t done = 0;
+    StagedOutput staged(plan, [&](uint64_t more) { observer_.bytes_written(done += more, total); });
+    loaded_.files.require_unchanged();
+    const bool is_in_place = is_same_entry(request_.input, request_.save.path);
+    staged.publish();
+    for (const PlannedFile& file : plan.files) report_.written.push_back({file.path, file.content.size()});
+    if (is_in_place) warn_of_unused_data(plan);
+  }
+
+  /// They are not deleted, since another model may share them.
+  void warn_of_unused_data(const OutputPlan& plan) {
+    std::vector<std::string> unused;
+    for (const auto& [location, file] : loaded_.files.data) {
+      const auto replaces_it = [&](const PlannedFile& planned) {
+        return is_same_entry(planned.path, file->path());
+      };
+      if (std::ranges::none_of(plan.files, replaces_it) && std::ranges::count(plan.reused, file) == 0) {
+        unused.push_back(location);
+      }
+    }
+    if (unused.empty()) return;
+    const std::string others =
+        unused.size() > 1 ? fmt::format(" and {} more of its old data files", unused.size() - 1) : "";
+    report_.warnings.push_back(fmt::format(
+        "the model no longer uses '{}'{}. Delete what no other model needs", unused.front(), others));
+  }
+
+  const RewriteRequest& request_;
+  RewriteReport& report_;
+  const JobObserver& observer_;
+  Stopwatch stopwatch_;
+  LoadedModel loaded_;
+};
+
+}  // namespace
+
+void run_rewrite(const RewriteRequest& request, RewriteReport& report, const JobObserver& observer) {
+  RewriteJob(request, report, observer).run();
+}
+
+}  // namespace onnx_rewrite

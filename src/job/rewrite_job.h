@@ -1,0 +1,61 @@
+// One model's way through load, passes, check and write.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/statistics.h"
+#include "io/encoded_model.h"
+#include "io/save/options.h"
+#include "rewrite/report.h"
+
+namespace onnx_rewrite {
+
+struct RewriteRequest {
+  std::filesystem::path input;
+  std::vector<const Pass*> passes;
+  PassOptions pass_options;
+  CheckDepth check = CheckDepth::kStructure;
+  SaveOptions save;  ///< A dry run may leave the path empty.
+  bool dry_run = false;
+};
+
+struct ModelFigures {
+  Statistics statistics;
+  uint64_t bytes = 0;  ///< With its data files.
+};
+
+struct WrittenFile {
+  std::filesystem::path path;
+  uint64_t bytes = 0;
+};
+
+struct StageTime {
+  std::string_view stage;
+  double seconds = 0;
+};
+
+/// Filled in as the job goes, so that it tells how far a failed one got.
+struct RewriteReport {
+  std::optional<ModelFigures> before;
+  std::optional<ModelFigures> after;
+  PipelineReport pipeline;
+  std::vector<WrittenFile> written;
+  std::vector<StageTime> timings;
+  std::vector<std::string> warnings;
+};
+
+struct JobObserver {
+  std::function<void(const StageTime&)> stage_done = [](const StageTime&) {};
+  std::function<void(uint64_t, uint64_t)> bytes_written = [](uint64_t /*done*/, uint64_t /*total*/) {};
+};
+
+/// Throws `Error`, and then has left the output as it was.
+void run_rewrite(const RewriteRequest& request, RewriteReport& report, const JobObserver& observer = {});
+
+}  // namespace onnx_rewrite

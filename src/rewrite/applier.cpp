@@ -1,0 +1,161 @@
+#include "rewrite/applier.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/schemas.h"
+
+namespace onnx_rewrite {
+namespace {
+
+const Node* first_node(const Graph& graph) { return graph.nodes().begin().node; }
+
+/// The node that now stands where a removed one stood. Null at the end of the graph.
+const Node* successor_of(const Node& removed) { return (++NodeRange::Iterator{&removed}).node; }
+
+/// Index lists and sizes repeat all over a model. Weights do not, and keep their own names.
+bool is_worth_sharing(const Tensor& tensor) {
+  constexpr uint64_t kLargestShared = 1024;
+  return is_integer(tensor.type) && tensor.byte_size() <= kLargestShared;
+}
+
+/// A rewrite may read a Constant node that the graph defines further down.
+void hoist_late_constants(Graph& graph, const Node& reader) {
+  for (const Value* input : reader.inputs()) {
+    const Node* producer = input ? input->producer() : nullptr;
+    if (producer && producer->is("Constant") && &producer->graph() == &graph &&
+        producer->position() >= reader.position()) {
+      graph.move(*producer, first_node(graph));
+    }
+  }
+}
+
+bool is_unread(const Value* value) { return !value || value->uses().empty(); }
+
+/// An operator that we do not know may have effects beside its outputs, and so may a subgraph.
+bool is_dead(const Node& node) {
+  return node.op().is_standard() && node.subgraphs().empty() &&
+         std::ranges::all_of(node.outputs(), is_unread);
+}
+
+std::optional<Refusal> find_obstacle(const Graph& graph, std::string_view domain, std::string_view name) {
+  const Model& model = graph.model();
+  if (const Operator* known = model.find_operator(domain, name); known && known->function) {
+    return decline("shadowed-operator", "the rewrite needs {}, and the model has a function of that name",
+                   name);
+  }
+  // ONNX demands that a function's operators have the same form at its opset and at the model's.
+  const int64_t inner = graph.opset(domain);
+  const int64_t outer = model.graph().opset(domain);
+  if (inner == outer || outer == 0) return std::nullopt;
+  if (operator_version(domain, name, inner) == operator_version(domain, name, outer)) return std::nullopt;
+  return decline("function-opset",
+                 "the rewrite needs {}, which differs between the function's opset {} and the model's {}",
+                 name, inner, outer);
+}
+
+}  // namespace
+
+bool can_have_initializers(const Graph& graph) {
+  return graph.is_main() || (!graph.function() && !graph.model().lists_initializers_as_inputs());
+}
+
+std::optional<Refusal> find_obstacle(const Patch& patch) {
+  const Graph& graph = patch.subject->graph();
+  for (const NewNode& node : patch.nodes) {
+    if (auto obstacle = find_obstacle(graph, node.domain, node.op)) return obstacle;
+  }
+  const bool adds_constants =
+      std::ranges::any_of(patch.values, [](const NewValue& value) { return value.constant != nullptr; });
+  return adds_constants && !can_have_initializers(graph) ? find_obstacle(graph, "", "Constant")
+                                                         : std::nullopt;
+}
+
+NameAllocator& Applier::names() { return names_ ? *names_ : names_.emplace(model_); }
+
+void Applier::apply(const Patch& patch) {
+  Graph& graph = model_.edit(patch.subject->graph());
+  // Before the removals, while every name is still in the graph for the allocator to see.
+  if (!patch.nodes.empty()) names();
+  std::vector<const Value*> fresh_values;
+  fresh_values.reserve(patch.values.size());
+  for (const NewValue& value : patch.values) fresh_values.push_back(&add_value(graph, value));
+
+  std::vector<const Value*> suspects = fresh_values;
+  for (const Node* node : patch.removed) {
+    suspects.insert(suspects.end(), node->inputs().begin(), node->inputs().end());
+    graph.remove(*node);
+  }
+  for (const auto& [value, tensor] : patch.initializers) set_initializer(graph, *value, tensor);
+  for (const NewNode& node : patch.nodes) add_node(patch, node, fresh_values);
+  for (const Node* node : patch.removed) {
+    for (const Value* output : node->outputs()) {
+      if (output && !output->producer() && !output->initializer()) graph.remove(*output);
+    }
+  }
+  remove_orphans(std::move(suspects));
+}
+
+const Value& Applier::add_value(Graph& graph, const NewValue& value) {
+  if (!value.constant) return graph.add_value(names().value_name(value.name_hint));
+  const Tensor& tensor = *value.constant;
+  if (!is_worth_sharing(tensor)) return add_constant(graph, value);
+  const Value*& shared = shared_constants_[{&graph, tensor.type, tensor.dims, tensor.bytes->read_all()}];
+  if (!shared || shared->is_removed()) shared = &add_constant(graph, value);
+  return *shared;
+}
+
+const Value& Applier::add_constant(Graph& graph, const NewValue& value) {
+  const Value* added = &graph.add_value(names().value_name(value.name_hint));
+  if (can_have_initializers(graph)) {
+    set_initializer(graph, *added, value.constant);
+  } else {
+    const Node& node =
+        graph.add_node(model_.intern_operator("", "Constant"), {}, {}, {&added, 1}, first_node(graph));
+    graph.connect(node, {}, {{"value", value.constant}});
+  }
+  return *added;
+}
+
+void Applier::set_initializer(Graph& graph, const Value& value, TensorPtr tensor) {
+  graph.set_initializer(value, std::move(tensor));
+  if (model_.lists_initializers_as_inputs()) graph.list_as_input(value);
+}
+
+void Applier::add_node(const Patch& patch, const NewNode& node, ValueList fresh_values) {
+  const auto resolve = [&](const Operands& operands) {
+    std::vector<const Value*> values;
+    values.reserve(operands.size());
+    for (const Operand& operand : operands)
+      values.push_back(operand.fresh ? fresh_values[*operand.fresh] : operand.existing);
+    return values;
+  };
+  const Node* heir_of = node.heir_of;
+  const std::string_view name =
+      heir_of ? heir_of->name() : names().node_name(fmt::format("{}/{}", patch.subject->label(), node.op));
+  Graph& graph = model_.edit(patch.subject->graph());
+  const Node& added =
+      graph.add_node(model_.intern_operator(node.domain, node.op), name, heir_of ? heir_of->extras() : "",
+                     resolve(node.outputs), successor_of(heir_of ? *heir_of : *patch.subject));
+  graph.connect(added, resolve(node.inputs), node.attributes);
+  hoist_late_constants(graph, added);
+}
+
+void Applier::remove_orphans(std::vector<const Value*> suspects) {
+  while (!suspects.empty()) {
+    const Value* value = suspects.back();
+    suspects.pop_back();
+    if (!value || value->is_removed() || !is_unread(value)) continue;
+    Graph& graph = model_.edit(value->graph());
+    const Node* producer = value->producer();
+    if (!producer) {
+      if (!value->is_graph_input() || value->is_added_input()) graph.remove(*value);
+    } else if (is_dead(*producer)) {
+      graph.remove(*producer);
+      suspects.insert(suspects.end(), producer->inputs().begin(), producer->inputs().end());
+      suspects.insert(suspects.end(), producer->outputs().begin(), producer->outputs().end());
+    }
+  }
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "ir/model.h"
+#include "ir/names.h"
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite {
+
+/// A function has none. Up to IR 3 each would be one more input, which a subgraph's owner does not feed.
+bool can_have_initializers(const Graph& graph);
+
+/// Why the new nodes would not mean in this model what the pass takes them to mean.
+std::optional<Refusal> find_obstacle(const Patch& patch);
+
+/// The only code that edits a graph on behalf of a pass.
+class Applier {
+ public:
+  explicit Applier(Model& model) : model_(model) {}
+
+  /// Also removes the nodes and initializers that only the removed nodes were reading.
+  void apply(const Patch& patch);
+
+  NameAllocator& names();
+
+ private:
+  using ConstantKey = std::tuple<const Graph*, ElementType, Dims, std::string>;
+
+  const Value& add_value(Graph& graph, const NewValue& value);
+  const Value& add_constant(Graph& graph, const NewValue& value);
+  void set_initializer(Graph& graph, const Value& value, TensorPtr tensor);
+  void add_node(const Patch& patch, const NewNode& node, ValueList fresh_values);
+  void remove_orphans(std::vector<const Value*> suspects);
+
+  Model& model_;
+  std::optional<NameAllocator> names_;  // Made on first use, since it reads every name of the model.
+  std::map<ConstantKey, const Value*> shared_constants_;
+};
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,58 @@
+#include "rewrite/builder.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "ir/graph.h"
+
+namespace onnx_rewrite {
+
+Builder::Builder(const Node& subject) : patch_{.subject = &subject, .removed = {&subject}} {}
+
+int64_t Builder::opset() const { return subject().graph().opset(); }
+
+Operand Builder::constant(TensorPtr tensor, std::string_view role) {
+  const Operand operand = fresh(role);
+  patch_.values.back().constant = std::move(tensor);
+  return operand;
+}
+
+Operand Builder::integers(std::span<const int64_t> values, std::string_view role) {
+  return constant(make_int64_tensor({std::ssize(values)}, values), role);
+}
+
+Operand Builder::integer(int64_t value, std::string_view role) {
+  return constant(make_int64_tensor({}, {&value, 1}), role);
+}
+
+Operand Builder::fresh(std::string_view role) {
+  Operand operand;
+  operand.fresh = patch_.values.size();
+  patch_.values.push_back({fmt::format("{}/{}", subject().label(), role)});
+  return operand;
+}
+
+void Builder::add(NewNode node) { patch_.nodes.push_back(std::move(node)); }
+
+Operand Builder::call(std::string_view op, Operands inputs, std::vector<Attribute> attributes) {
+  const Operand output = fresh(fmt::format("{}_output", op));
+  add({.op = std::string(op),
+       .inputs = std::move(inputs),
+       .outputs = {output},
+       .attributes = std::move(attributes)});
+  return output;
+}
+
+void Builder::make_initializer(const Value& value, TensorPtr tensor) {
+  patch_.initializers.emplace_back(&value, std::move(tensor));
+}
+
+void Builder::add_caveat(Reason reason) { patch_.caveats.push_back(std::move(reason)); }
+
+Patch Builder::finish(std::string description) {
+  patch_.description = std::move(description);
+  return std::move(patch_);
+}
+
+}  // namespace onnx_rewrite

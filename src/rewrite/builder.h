@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rewrite/patch.h"
+
+namespace onnx_rewrite {
+
+/// Builds a patch that replaces a node. A `role` is the last part of a new value's name.
+class Builder {
+ public:
+  explicit Builder(const Node& subject);
+
+  const Node& subject() const { return *patch_.subject; }
+
+  /// Of the default domain, where the subject is: a function has its own.
+  int64_t opset() const;
+
+  /// Becomes an initializer, or a Constant node where the graph can have no initializers.
+  Operand constant(TensorPtr tensor, std::string_view role);
+  Operand integers(std::span<const int64_t> values, std::string_view role);
+  Operand integer(int64_t value, std::string_view role);
+
+  /// A value that a node added later has to produce.
+  Operand fresh(std::string_view role);
+
+  void add(NewNode node);
+
+  /// Adds a standard node with one output.
+  Operand call(std::string_view op, Operands inputs, std::vector<Attribute> attributes = {});
+
+  /// Turns an output of a removed node into an initializer.
+  void make_initializer(const Value& value, TensorPtr tensor);
+
+  void add_caveat(Reason reason);
+
+  /// `description` completes a sentence about the subject, such as "became an initializer".
+  Patch finish(std::string description);
+
+ private:
+  Patch patch_;
+};
+
+}  // namespace onnx_rewrite

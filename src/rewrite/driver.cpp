@@ -1,0 +1,86 @@
+#include "rewrite/driver.h"
+
+#include <utility>
+#include <vector>
+
+#include "rewrite/applier.h"
+#include "stopwatch.h"
+
+namespace onnx_rewrite {
+namespace {
+
+constexpr size_t kMaxRounds = 32;
+
+class Driver {
+ public:
+  Driver(Model& model, const PassOptions& options)
+      : model_(model), applier_(model), context_{options, shapes_} {}
+
+  /// Offers each node to the pass once. Returns whether it fired.
+  bool sweep(PassReport& report) {
+    Stopwatch stopwatch;
+    if (nodes_.empty()) list_nodes();
+    const size_t applied_before = report.applied.size();
+    report.declined.clear();
+    for (const Node* node : nodes_) {
+      if (!node->is_removed()) offer(*node, report);
+    }
+    const bool fired = report.applied.size() > applied_before;
+    if (fired) nodes_.clear();
+    report.seconds += stopwatch.lap();
+    return fired;
+  }
+
+  NameAllocator& names() { return applier_.names(); }
+
+ private:
+  void list_nodes() {
+    for_each_graph(model_, [&](const Graph& graph) {
+      for (const Node& node : graph.nodes()) nodes_.push_back(&node);
+    });
+  }
+
+  void offer(const Node& node, PassReport& report) {
+    Outcome outcome = report.pass->rewrite(node, context_);
+    if (const auto* patch = std::get_if<Patch>(&outcome)) {
+      if (std::optional<Refusal> obstacle = find_obstacle(*patch)) outcome = *std::move(obstacle);
+    }
+    if (auto* refusal = std::get_if<Refusal>(&outcome)) {
+      report.declined.push_back(remark_on(node, std::move(*refusal)));
+    } else if (const auto* patch = std::get_if<Patch>(&outcome)) {
+      report.applied.push_back(remark_on(node, {.detail = patch->description}));
+      for (const Reason& caveat : patch->caveats) report.caveats.push_back(remark_on(node, caveat));
+      applier_.apply(*patch);
+    }
+  }
+
+  Model& model_;
+  Applier applier_;
+  ShapeAnalysis shapes_;
+  Context context_;
+  std::vector<const Node*> nodes_;  // A snapshot, since patches move nodes. Empty when it is out of date.
+};
+
+bool has_nested_graphs(const Model& model) {
+  bool found = false;
+  for_each_graph(model, [&](const Graph& graph) { found = found || graph.owner(); });
+  return found;
+}
+
+}  // namespace
+
+PipelineReport run_passes(Model& model, std::span<const Pass* const> passes, const PassOptions& options) {
+  PipelineReport report;
+  for (const Pass* pass : passes) report.passes.push_back({.pass = pass});
+  Driver driver(model, options);
+  // It ends when every pass has seen the final graph, so the refusals are about that graph.
+  size_t quiet_sweeps = 0;
+  for (size_t sweep = 0; quiet_sweeps < passes.size() && sweep < kMaxRounds * passes.size(); ++sweep) {
+    quiet_sweeps = driver.sweep(report.passes[sweep % passes.size()]) ? 0 : quiet_sweeps + 1;
+  }
+  report.settled = quiet_sweeps == passes.size();
+  if (report.changed() && has_nested_graphs(model)) rename_shadowing_values(model, driver.names());
+  return report;
+}
+
+}  // namespace onnx_rewrite

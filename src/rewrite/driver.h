@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "ir/model.h"
+#include "rewrite/report.h"
+
+namespace onnx_rewrite {
+
+/// Runs the passes in order, over every graph and function, again and again until none fires.
+PipelineReport run_passes(Model& model, std::span<const Pass* const> passes, const PassOptions& options);
+
+}  // namespace onnx_rewrite

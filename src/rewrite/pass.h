@@ -1,0 +1,81 @@
+// All that a pass is: a function from a node to an outcome, and a row that describes it.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <variant>
+
+#include "analysis/shapes.h"
+#include "rewrite/patch.h"
+
+namespace onnx_rewrite {
+
+struct NotACandidate {};
+inline constexpr NotACandidate kNotACandidate;
+
+/// Why a candidate is left alone.
+struct Refusal : Reason {};
+
+template <typename... Args>
+Refusal decline(std::string_view code, fmt::format_string<Args...> detail, Args&&... args) {
+  return {{std::string(code), fmt::format(detail, std::forward<Args>(args)...)}};
+}
+
+using Outcome = std::variant<NotACandidate, Refusal, Patch>;
+
+/// What a step of a pass found out, or why the pass cannot go on.
+template <typename T>
+class OrRefusal {
+ public:
+  OrRefusal(T value) : result_(std::move(value)) {}
+  OrRefusal(Refusal refusal) : result_(std::move(refusal)) {}
+
+  explicit operator bool() const { return std::holds_alternative<T>(result_); }
+  const T& operator*() const { return std::get<T>(result_); }
+  const T* operator->() const { return &**this; }
+  const Refusal& refusal() const { return std::get<Refusal>(result_); }
+
+ private:
+  std::variant<T, Refusal> result_;
+};
+
+struct PassOptions {
+  size_t max_outputs = 6;
+  size_t max_inputs = 6;
+};
+
+struct Context {
+  const PassOptions& options;
+  ShapeAnalysis& shapes;
+};
+
+using NodeRewrite = Outcome(const Node&, Context&);
+
+/// From the strongest promise to the weakest.
+enum class Fidelity {
+  kExact,     ///< The same arithmetic on the same values.
+  kRounding,  ///< The same mathematics, rounded at different points.
+  kLossy,     ///< Different mathematics.
+};
+
+constexpr std::string_view fidelity_name(Fidelity fidelity) {
+  if (fidelity == Fidelity::kExact) return "exact";
+  return fidelity == Fidelity::kRounding ? "rounding" : "lossy";
+}
+
+enum class EnabledBy { kDefault, kFlag };
+
+struct Pass {
+  std::string_view name;
+  std::string_view summary;
+  Fidelity fidelity = Fidelity::kExact;
+  EnabledBy enabled_by = EnabledBy::kFlag;
+  NodeRewrite* rewrite = nullptr;
+  bool enforces_limit = false;  ///< A candidate that it declines is a limit not met.
+};
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/node.h"
+
+namespace onnx_rewrite {
+
+/// An input or output of a new node: a value of the graph, one of `Patch::values`, or omitted.
+struct Operand {
+  Operand() = default;
+  Operand(const Value* value)
+      : existing(value) {}  // NOLINT(google-explicit-constructor): reads as the value.
+
+  const Value* existing = nullptr;
+  std::optional<size_t> fresh;
+};
+
+using Operands = std::vector<Operand>;
+
+struct NewValue {
+  std::string name_hint;
+  TensorPtr constant;  ///< Null if a new node produces it.
+};
+
+struct NewNode {
+  std::string op;
+  Operands inputs;
+  Operands outputs;  ///< An existing value has to be the output of a removed node.
+  std::vector<Attribute> attributes;
+  std::string domain;
+  const Node* heir_of = nullptr;  ///< A removed node whose name, doc string, metadata and place it takes.
+};
+
+/// A stable code and a sentence.
+struct Reason {
+  std::string code;
+  std::string detail;
+};
+
+/// A change to one graph, built aside. A value that outlives a patch means what it meant before, which is
+/// why readers, stated types and analysis results need no update.
+struct Patch {
+  const Node* subject = nullptr;  ///< Names derive from it, and new nodes that are no heirs go at its place.
+  std::vector<const Node*> removed;
+  std::vector<NewValue> values;
+  std::vector<NewNode> nodes;                                    ///< Producers before their readers.
+  std::vector<std::pair<const Value*, TensorPtr>> initializers;  ///< For outputs of removed nodes.
+  std::string description;
+  std::vector<Reason> caveats;  ///< What the rewrite did not achieve.
+};
+
+}  // namespace onnx_rewrite

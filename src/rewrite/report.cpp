@@ -1,0 +1,46 @@
+#include "rewrite/report.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+
+Remark remark_on(const Node& node, Reason reason) {
+  return {std::string(node.label()), node.op().qualified_name(), graph_path(node.graph()),
+          std::move(reason.code), std::move(reason.detail)};
+}
+
+std::string graph_path(const Graph& graph) {
+  const Node* owner = graph.owner();
+  if (!owner) return graph.function() ? graph.function()->op->qualified_name() : "";
+  std::string path = graph_path(owner->graph());
+  if (!path.empty()) path += '/';
+  path += owner->label();
+  for (const Attribute& attribute : owner->attributes()) {
+    const auto* held = attribute.as<const Graph*>();
+    if (held && *held == &graph) path += '/' + attribute.name;
+  }
+  return path;
+}
+
+bool PipelineReport::changed() const {
+  return std::ranges::any_of(passes, [](const PassReport& report) { return !report.applied.empty(); });
+}
+
+bool PipelineReport::meets_limits() const {
+  return std::ranges::none_of(passes, [](const PassReport& report) {
+    return report.pass->enforces_limit && !report.declined.empty();
+  });
+}
+
+Fidelity PipelineReport::fidelity() const {
+  Fidelity weakest = Fidelity::kExact;
+  for (const PassReport& report : passes) {
+    if (!report.applied.empty()) weakest = std::max(weakest, report.pass->fidelity);
+  }
+  return weakest;
+}
+
+}  // namespace onnx_rewrite

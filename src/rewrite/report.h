@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite {
+
+/// What a pass did with a node, or why it did nothing.
+struct Remark {
+  std::string node;
+  std::string op;
+  std::string graph;  ///< The way to the node's graph. Empty for the main one.
+  std::string code;   ///< Empty for a rewrite that was made.
+  std::string detail;
+};
+
+Remark remark_on(const Node& node, Reason reason);
+
+/// Such as `Loop_3/body/If_7/then_branch` or `local.Flip`. Empty for the main graph.
+std::string graph_path(const Graph& graph);
+
+struct PassReport {
+  const Pass* pass = nullptr;
+  std::vector<Remark> applied;
+  std::vector<Remark> declined;  ///< Candidates that are still in the result.
+  std::vector<Remark> caveats;   ///< What a rewrite did not achieve.
+  double seconds = 0;
+};
+
+struct PipelineReport {
+  std::vector<PassReport> passes;
+  bool settled = true;  ///< False if passes still fired in the last round that is allowed.
+
+  bool changed() const;
+  bool meets_limits() const;
+
+  /// The weakest promise among the passes that fired.
+  Fidelity fidelity() const;
+};
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,25 @@
+// The many ways in which a Split says how long its parts are, as one.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite {
+
+struct SplitParts {
+  enum class Kind {
+    kKnown,        ///< `sizes` has them.
+    kEqual,        ///< The axis length, known at run time, over the number of parts.
+    kLastSmaller,  ///< The same rounded up, and the last part takes what is left.
+    kFromInput,    ///< The node's second input has them at run time.
+  };
+
+  Kind kind = Kind::kKnown;
+  std::vector<int64_t> sizes;
+};
+
+OrRefusal<SplitParts> read_split_parts(const Node& split, ShapeAnalysis& shapes);
+
+}  // namespace onnx_rewrite
