@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fail.h"
+#include "io/background.h"
 #include "io/proto/masking.h"
 #include "io/proto/skeleton.h"
 #include "io/proto/wire.h"
@@ -29,10 +30,11 @@ void require_checkable_opsets(const Opsets& opsets) {
   }
 }
 
-std::optional<std::string> find_fault(onnx::ModelProto& proto, const Model& model, CheckDepth depth) {
-  mask_for_onnx(proto, model);
+std::optional<std::string> find_fault(const ArenaModel& proto, CheckDepth depth) {
+  if (depth == CheckDepth::kNone) return std::nullopt;
+  mask_for_onnx(*proto);
   try {
-    onnx::checker::check_model(proto, depth == CheckDepth::kFull);
+    onnx::checker::check_model(*proto, depth == CheckDepth::kFull);
   } catch (const std::runtime_error& error) {
     return error.what();
   }
@@ -54,8 +56,13 @@ BytesPtr serialize(const onnx::ModelProto& proto) {
 EncodedModel encode_model(const Model& model, CheckDepth depth) {
   Skeleton skeleton = export_skeleton(model);
   EncodedModel encoded{.skeleton = serialize(*skeleton.proto), .detached = std::move(skeleton.detached)};
-  if (depth != CheckDepth::kNone) encoded.fault = find_fault(*skeleton.proto, model, depth);
+  encoded.fault =
+      in_background([proto = std::move(skeleton.proto), depth] { return find_fault(proto, depth); });
   return encoded;
+}
+
+std::future<void> prepare_checker() {
+  return in_background([] { onnx::OpSchemaRegistry::Schema("Identity"); });
 }
 
 void require_checkable_versions(const Model& model) {

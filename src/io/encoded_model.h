@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,10 +25,15 @@ enum class CheckDepth {
 struct EncodedModel {
   BytesPtr skeleton;  ///< The serialized ModelProto, with stand-ins for the detached tensors.
   std::vector<DetachedTensor> detached;
-  std::optional<std::string> fault;  ///< What the ONNX checker objects to.
+
+  /// What the ONNX checker objects to. It runs on another thread, beside the write.
+  std::shared_future<std::optional<std::string>> fault;
 };
 
 EncodedModel encode_model(const Model& model, CheckDepth depth);
+
+/// Starts to register ONNX's schemas, which the first check would otherwise wait for.
+std::future<void> prepare_checker();
 
 /// Throws if the IR version or an opset is newer than the ONNX checker.
 void require_checkable_versions(const Model& model);

@@ -8,6 +8,7 @@ StagedOutput::StagedOutput(const OutputPlan& plan, const ProgressSink& progress)
   constexpr size_t kMaxOpenFiles = 64;
   for (const PlannedFile& planned : plan.files) {
     OutputFile& file = *files_.emplace_back(std::make_unique<OutputFile>(planned.path));
+    file.expect_size(planned.content.size());
     for (const ByteChain::Link& link : planned.content.links()) {
       file.append(link.literal);
       if (progress) progress(link.literal.size());

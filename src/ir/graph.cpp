@@ -41,8 +41,8 @@ Graph::Graph(Model& model, const Node* owner, const Function* function)
     : model_(model),
       owner_(owner),
       function_(function),
-      node_storage_(&model.memory()),
-      value_storage_(&model.memory()) {}
+      node_storage_(&model.node_memory()),
+      value_storage_(&model.value_memory()) {}
 
 const Opsets& Graph::opsets() const { return function_ ? function_->opsets : model_.header().opsets; }
 

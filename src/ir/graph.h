@@ -57,6 +57,7 @@ class Graph {
   /// The function that this graph is the body of, or is nested in.
   const Function* function() const { return function_; }
   bool is_main() const { return !owner_ && !function_; }
+  bool is_removed() const { return owner_ && (owner_->is_removed() || parent()->is_removed()); }
 
   const Opsets& opsets() const;
 
@@ -64,6 +65,9 @@ class Graph {
   int64_t opset(std::string_view domain = {}) const;
 
   NodeRange nodes() const { return NodeRange(first_); }
+
+  /// At least the number of its values.
+  size_t value_capacity() const { return value_storage_.size(); }
 
   /// These four lists keep the entries of removed values. Check `Value::is_removed`.
   const std::deque<Declaration>& inputs() const { return inputs_; }

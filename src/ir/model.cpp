@@ -55,14 +55,14 @@ std::string_view Model::keep(std::string_view text) {
 void for_each_graph(const Graph& graph, const std::function<void(const Graph&)>& visit) {
   visit(graph);
   for (const Node& node : graph.nodes()) {
-    if (node.attributes().empty()) continue;
     for (const Graph* subgraph : node.subgraphs()) for_each_graph(*subgraph, visit);
   }
 }
 
 void for_each_graph(const Model& model, const std::function<void(const Graph&)>& visit) {
-  for_each_graph(model.graph(), visit);
-  for (const Function& function : model.functions()) for_each_graph(*function.body, visit);
+  for (const Graph& graph : model.graphs()) {
+    if (!graph.is_removed()) visit(graph);
+  }
 }
 
 void for_each_value(const Graph& graph, const std::function<void(const Value&)>& visit) {

@@ -40,6 +40,9 @@ class Model {
   const Graph& graph() const { return graphs_.front(); }
   const std::deque<Function>& functions() const { return functions_; }
 
+  /// At every depth, removed ones included.
+  const std::deque<Graph>& graphs() const { return graphs_; }
+
   /// The ModelProto without its graph and functions, serialized.
   const std::string& extras() const { return extras_; }
   void set_extras(std::string extras) { extras_ = std::move(extras); }
@@ -65,12 +68,18 @@ class Model {
   std::string_view keep(std::string_view text);
   std::pmr::memory_resource& memory() { return memory_; }
 
+  /// Nodes lie side by side, and so do values, which lets the processor fetch ahead on a walk.
+  std::pmr::memory_resource& node_memory() { return node_memory_; }
+  std::pmr::memory_resource& value_memory() { return value_memory_; }
+
  private:
   using OperatorKey = std::tuple<std::string_view, std::string_view, std::string_view>;
 
   Operator& operator_entry(std::string_view domain, std::string_view name, std::string_view overload);
 
   std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::monotonic_buffer_resource node_memory_;
+  std::pmr::monotonic_buffer_resource value_memory_;
   ModelHeader header_;
   std::string extras_;
   std::map<OperatorKey, Operator> operators_;
@@ -82,7 +91,7 @@ class Model {
 /// Visits a graph and then the graphs nested in it.
 void for_each_graph(const Graph& graph, const std::function<void(const Graph&)>& visit);
 
-/// Visits the main graph and every function body, each with the graphs nested in it.
+/// Visits the main graph, every function body and every nested graph, each after the graphs around it.
 void for_each_graph(const Model& model, const std::function<void(const Graph&)>& visit);
 
 /// Visits a graph's own inputs, initializers and node outputs, each once.

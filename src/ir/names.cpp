@@ -14,6 +14,7 @@ class NameAllocator::Pool {
  public:
   explicit Pool(Model& model) : model_(model) {}
 
+  void expect(size_t count) { taken_.reserve(count); }
   void reserve(std::string_view name) { taken_.insert(name); }
 
   std::string_view allocate(std::string_view hint) {
@@ -33,6 +34,7 @@ class NameAllocator::Pool {
 
 NameAllocator::NameAllocator(Model& model)
     : values_(std::make_unique<Pool>(model)), nodes_(std::make_unique<Pool>(model)) {
+  values_->expect(model.graph().value_capacity());
   for (const std::string_view name : model.reserved_names()) values_->reserve(name);
   for_each_graph(model, [&](const Graph& graph) {
     for_each_value(graph, [&](const Value& value) { values_->reserve(value.name()); });

@@ -19,17 +19,22 @@ class RewriteJob {
 
   void run() {
     validate(request_.save);
+    const auto preparation = request_.check == CheckDepth::kNone ? std::future<void>() : prepare_checker();
     load();
     end_stage("load");
     rewrite();
     end_stage("passes");
-    const EncodedModel encoded = encode_and_check();
-    end_stage("check");
+    const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
-    report_.after = {measure(*loaded_.model), plan.total_size()};
-    if (request_.dry_run) return;
-    write(plan);
-    end_stage("write");
+    const ModelFigures after{measure(*loaded_.model), plan.total_size()};
+    loaded_.model.reset();  // While the checker runs anyway.
+    end_stage("encode");
+    // A file can be written while the checker runs, and still be dropped. What goes into a pipe cannot.
+    std::optional<StagedOutput> staged;
+    if (!request_.dry_run && !is_stream(request_.save.path)) staged = write(plan);
+    require_no_fault(encoded);
+    report_.after = after;
+    if (!request_.dry_run) publish(plan, staged ? *std::move(staged) : write(plan));
   }
 
  private:
@@ -53,15 +58,16 @@ class RewriteJob {
     }
   }
 
-  EncodedModel encode_and_check() const {
-    EncodedModel encoded = encode_model(*loaded_.model, request_.check);
-    if (!encoded.fault) return encoded;
+  void require_no_fault(const EncodedModel& encoded) {
+    const std::optional<std::string>& fault = encoded.fault.get();
+    end_stage("check");
+    if (!fault) return;
     require_valid(*load_model(loaded_.files.model).model, request_.check);
     fail(ErrorKind::kBadResult,
          "the result fails the ONNX check, though the input passes it: {}. That is a fault in onnx-rewrite, "
          "so "
          "please report it. Until it is mended, find the pass with --only and turn it off",
-         *encoded.fault);
+         *fault);
   }
 
   /// A dry run without an output plans as if it rewrote in place.
@@ -71,10 +77,15 @@ class RewriteJob {
     return options;
   }
 
-  void write(const OutputPlan& plan) {
+  StagedOutput write(const OutputPlan& plan) {
     const uint64_t total = plan.size_to_write();
     uint64_t done = 0;
     StagedOutput staged(plan, [&](uint64_t more) { observer_.bytes_written(done += more, total); });
+    end_stage("write");
+    return staged;
+  }
+
+  void publish(const OutputPlan& plan, StagedOutput staged) {
     loaded_.files.require_unchanged();
     const bool is_in_place = is_same_entry(request_.input, request_.save.path);
     staged.publish();

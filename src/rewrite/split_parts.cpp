@@ -41,9 +41,8 @@ OrRefusal<SplitParts> from_length(const Node& split, Kind kind, ShapeAnalysis& s
   const int64_t count = std::ssize(split.outputs());
   const int64_t size = *length / count + (*length % count != 0 ? 1 : 0);
   const int64_t last = *length - size * (count - 1);
-  if (last < 0 || (kind == Kind::kEqual && last != size)) {
-    return decline("invalid-sizes", "an axis of {} cannot be cut into {} such parts", *length, count);
-  }
+  // Such a Split fails when it runs, but may sit in a branch that this length never reaches.
+  if (last < 0 || (kind == Kind::kEqual && last != size)) return SplitParts{.kind = kind};
   std::vector<int64_t> sizes(count, size);
   sizes.back() = last;
   return SplitParts{.sizes = std::move(sizes)};

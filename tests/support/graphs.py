@@ -40,3 +40,11 @@ def interface(model):
     """Names and element types that a caller sees. Before IR 4 every initializer is listed as an input."""
     inputs = required_inputs(model) if model.ir_version < 4 else model.graph.input
     return [[(v.name, v.type.tensor_type.elem_type) for v in values] for values in (inputs, model.graph.output)]
+
+
+def inner_constants(graph):
+    """The Constant nodes, at every depth, that are not an output of their graph."""
+    outputs = {value.name for value in graph.output}
+    found = [node for node in graph.node if node.op_type == "Constant" and node.output[0] not in outputs]
+    subgraphs = [attribute.g for node in graph.node for attribute in node.attribute if attribute.HasField("g")]
+    return found + [node for subgraph in subgraphs for node in inner_constants(subgraph)]

@@ -45,6 +45,10 @@ void OutputFile::choose_temporary_name() {
   temporary_ = std::make_unique<TemporaryPath>(unused_path_in(folder_of(path_)));
 }
 
+void OutputFile::expect_size(uint64_t size) {
+  if (!is_stream_) platform::reserve_space(descriptor_.get(), size);
+}
+
 void OutputFile::append(std::string_view data) { write_fully(descriptor_.get(), data, path_.native()); }
 
 void OutputFile::append(const Bytes& bytes, const ProgressSink& progress) {
@@ -52,13 +56,19 @@ void OutputFile::append(const Bytes& bytes, const ProgressSink& progress) {
   for (uint64_t offset = 0; offset < bytes.size(); offset += kProgressStep) {
     const uint64_t step = std::min(kProgressStep, bytes.size() - offset);
     uint64_t copied = 0;
-    if (range) {
+    if (range && is_aligned_with(range->offset() + offset)) {
       copied = platform::copy_in_kernel(range->file().descriptor()->get(), range->offset() + offset, step,
                                         descriptor_.get());
     }
     append_through_buffer(bytes, offset + copied, step - copied);
     if (progress) progress(step);
   }
+}
+
+bool OutputFile::is_aligned_with(uint64_t source_offset) const {
+  constexpr uint64_t kPageSize = 4096;
+  const off_t position = ::lseek(descriptor_.get(), 0, SEEK_CUR);
+  return position >= 0 && position % kPageSize == source_offset % kPageSize;
 }
 
 void OutputFile::append_through_buffer(const Bytes& bytes, uint64_t offset, uint64_t size) {

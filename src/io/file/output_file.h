@@ -23,6 +23,7 @@ class OutputFile {
 
   const std::filesystem::path& path() const { return path_; }
 
+  void expect_size(uint64_t size);
   void append(std::string_view data);
   void append(const Bytes& bytes, const ProgressSink& progress);
 
@@ -37,6 +38,8 @@ class OutputFile {
   void publish();
 
  private:
+  /// The kernel shares or moves whole pages. Where they do not line up, it is slower than a buffer.
+  bool is_aligned_with(uint64_t source_offset) const;
   void append_through_buffer(const Bytes& bytes, uint64_t offset, uint64_t size);
   void choose_temporary_name();
 

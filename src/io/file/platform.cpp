@@ -3,6 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include <cerrno>
 #include <cstdlib>
 #include <string>
@@ -34,6 +38,10 @@ uint64_t copy_in_kernel(int from, uint64_t offset, uint64_t size, int to) {
   return copied;
 }
 
+void reserve_space(int descriptor, uint64_t size) {
+  if (!is_disabled()) ::fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
+}
+
 Descriptor open_nameless(const std::filesystem::path& folder) {
   if (is_disabled()) return Descriptor();
   Descriptor file(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
@@ -49,6 +57,8 @@ bool link_nameless(int descriptor, const std::filesystem::path& path) {
 
 uint64_t copy_in_kernel(int, uint64_t, uint64_t, int) { return 0; }
 
+void reserve_space(int, uint64_t) {}
+
 Descriptor open_nameless(const std::filesystem::path&) { return Descriptor(); }
 
 bool link_nameless(int, const std::filesystem::path&) {
@@ -57,5 +67,15 @@ bool link_nameless(int, const std::filesystem::path&) {
 }
 
 #endif
+
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  constexpr int kMebibyte = 1 << 20;
+  ::mallopt(M_ARENA_MAX, 1);
+  ::mallopt(M_MMAP_THRESHOLD, 4 * kMebibyte);
+  ::mallopt(M_TOP_PAD, 16 * kMebibyte);
+  ::mallopt(M_TRIM_THRESHOLD, 256 * kMebibyte);
+#endif
+}
 
 }  // namespace onnx_rewrite::platform

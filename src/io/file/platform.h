@@ -13,10 +13,17 @@ namespace onnx_rewrite::platform {
 /// Returns how much was copied, which is less than `size` if the kernel gave up.
 uint64_t copy_in_kernel(int from, uint64_t offset, uint64_t size, int to);
 
+/// Sets room aside for a new file, which makes writing it quicker.
+void reserve_space(int descriptor, uint64_t size);
+
 /// A file in `folder` that has no name, and so vanishes with the process. Invalid if there is none.
 Descriptor open_nameless(const std::filesystem::path& folder);
 
 /// Gives a nameless file its first name. On failure, returns false and sets errno.
 bool link_nameless(int descriptor, const std::filesystem::path& path);
+
+/// Makes the allocator reuse the pages that one stage has freed for the next, on any thread, since
+/// asking the kernel for new ones is a fifth of the time on a large graph. For programs, not libraries.
+void keep_freed_memory();
 
 }  // namespace onnx_rewrite::platform

@@ -104,7 +104,7 @@ class Importer {
     import_value_info(proto.value_info(), scope);
     keep_annotated_values(proto, model_, graph);
 
-    proto.clear_node();
+    proto.mutable_node()->UnsafeArenaExtractSubrange(0, proto.node_size(), nullptr);  // Clearing visits each.
     proto.clear_input();
     proto.clear_output();
     proto.clear_value_info();

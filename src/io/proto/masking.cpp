@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/operator.h"
+
 namespace onnx_rewrite {
 namespace {
 
@@ -48,7 +50,12 @@ void respell_domain(Proto& proto) {
 }
 
 /// Masks a graph or a function, with all that is nested in it.
-void mask_scope(NodeProtos& top_nodes, OpsetImports& imports, int64_t opset) {
+void mask_scope(NodeProtos& top_nodes, OpsetImports& imports) {
+  int64_t opset = 1;
+  for (onnx::OperatorSetIdProto& entry : imports) {
+    respell_domain(entry);
+    if (entry.domain().empty()) opset = entry.version();
+  }
   bool has_opaque_nodes = false;
   const auto mask_nodes = [&](NodeProtos& nodes) {
     for (onnx::NodeProto& node : nodes) {
@@ -60,7 +67,6 @@ void mask_scope(NodeProtos& top_nodes, OpsetImports& imports, int64_t opset) {
   };
   mask_nodes(top_nodes);
   for_each_graph_proto(top_nodes, [&](onnx::GraphProto& graph) { mask_nodes(*graph.mutable_node()); });
-  for (onnx::OperatorSetIdProto& entry : imports) respell_domain(entry);
   if (has_opaque_nodes) {
     onnx::OperatorSetIdProto& entry = *imports.Add();
     entry.set_domain(kOpaqueDomain);
@@ -70,13 +76,11 @@ void mask_scope(NodeProtos& top_nodes, OpsetImports& imports, int64_t opset) {
 
 }  // namespace
 
-void mask_for_onnx(onnx::ModelProto& proto, const Model& model) {
-  mask_scope(*proto.mutable_graph()->mutable_node(), *proto.mutable_opset_import(), model.graph().opset());
-  for (int i = 0; i < proto.functions_size(); ++i) {
-    onnx::FunctionProto& function = *proto.mutable_functions(i);
+void mask_for_onnx(onnx::ModelProto& proto) {
+  mask_scope(*proto.mutable_graph()->mutable_node(), *proto.mutable_opset_import());
+  for (onnx::FunctionProto& function : *proto.mutable_functions()) {
     respell_domain(function);
-    mask_scope(*function.mutable_node(), *function.mutable_opset_import(),
-               model.functions()[i].body->opset());
+    mask_scope(*function.mutable_node(), *function.mutable_opset_import());
   }
 }
 

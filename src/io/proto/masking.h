@@ -1,12 +1,11 @@
 #pragma once
 
 #include "io/proto/messages.h"
-#include "ir/model.h"
 
 namespace onnx_rewrite {
 
 /// Hides from ONNX's own tools what ONNX Runtime accepts and they reject: the runtime's operators in the
-/// default domain, and the spelling `ai.onnx`. `proto` is a copy of `model` that will not be saved.
-void mask_for_onnx(onnx::ModelProto& proto, const Model& model);
+/// default domain, and the spelling `ai.onnx`. `proto` is a copy that will not be saved.
+void mask_for_onnx(onnx::ModelProto& proto);
 
 }  // namespace onnx_rewrite
