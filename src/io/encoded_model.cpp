@@ -32,7 +32,6 @@ void require_checkable_opsets(const Opsets& opsets) {
 
 std::optional<std::string> find_fault(const ArenaModel& proto, CheckDepth depth) {
   if (depth == CheckDepth::kNone) return std::nullopt;
-  mask_for_onnx(*proto);
   try {
     onnx::checker::check_model(*proto, depth == CheckDepth::kFull);
   } catch (const std::runtime_error& error) {
@@ -55,9 +54,15 @@ BytesPtr serialize(const onnx::ModelProto& proto) {
 
 EncodedModel encode_model(const Model& model, CheckDepth depth) {
   Skeleton skeleton = export_skeleton(model);
-  EncodedModel encoded{.skeleton = serialize(*skeleton.proto), .detached = std::move(skeleton.detached)};
-  encoded.fault =
-      in_background([proto = std::move(skeleton.proto), depth] { return find_fault(proto, depth); });
+  EncodedModel encoded{.detached = std::move(skeleton.detached)};
+  // Masking edits the messages. Without it they are only read, and can be serialized during the check.
+  if (may_need_masking(model)) {
+    encoded.skeleton = serialize(*skeleton.proto);
+    mask_for_onnx(*skeleton.proto);
+  }
+  const auto proto = std::make_shared<const ArenaModel>(std::move(skeleton.proto));
+  encoded.fault = in_background([proto, depth] { return find_fault(*proto, depth); });
+  if (!encoded.skeleton) encoded.skeleton = serialize(**proto);
   return encoded;
 }
 

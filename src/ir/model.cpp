@@ -37,6 +37,7 @@ const Operator& Model::intern_operator(std::string_view domain, std::string_view
 }
 
 Operator& Model::operator_entry(std::string_view domain, std::string_view name, std::string_view overload) {
+  header_.spells_default_domain |= domain != canonical_domain(domain);
   domain = canonical_domain(domain);
   if (const auto found = operators_.find({name, domain, overload}); found != operators_.end()) {
     return found->second;

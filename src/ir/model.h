@@ -28,6 +28,7 @@ struct ModelHeader {
   int64_t ir_version = 0;
   Opsets opsets;
   std::string producer;
+  bool spells_default_domain = false;  ///< It says `ai.onnx` somewhere, in place of `""`.
 };
 
 class Model {

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,11 @@ Opsets to_opsets(const Repeated<onnx::OperatorSetIdProto>& imports) {
   Opsets opsets;
   for (const auto& entry : imports) opsets[std::string(canonical_domain(entry.domain()))] = entry.version();
   return opsets;
+}
+
+bool spells_default_domain(const Repeated<onnx::OperatorSetIdProto>& imports) {
+  return std::ranges::any_of(
+      imports, [](const auto& entry) { return entry.domain() != canonical_domain(entry.domain()); });
 }
 
 /// The names that a graph defines, and the way to those around it.
@@ -246,6 +252,10 @@ ModelHeader header_of(const onnx::ModelProto& proto) {
   ModelHeader header{.ir_version = proto.ir_version(), .opsets = to_opsets(proto.opset_import())};
   if (header.ir_version < 3 && header.opsets.empty()) header.opsets[""] = 1;  // Imports came with IR 3.
   if (header.opsets.empty()) fail_invalid("it imports no opset, so the file may be truncated");
+  header.spells_default_domain =
+      spells_default_domain(proto.opset_import()) ||
+      std::ranges::any_of(proto.functions(), spells_default_domain,
+                          [](const auto& function) -> auto& { return function.opset_import(); });
   header.producer = proto.producer_name();
   if (!proto.producer_version().empty()) header.producer += " " + proto.producer_version();
   return header;

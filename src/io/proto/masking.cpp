@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/operator.h"
-
 namespace onnx_rewrite {
 namespace {
 
@@ -82,6 +80,12 @@ void mask_for_onnx(onnx::ModelProto& proto) {
     respell_domain(function);
     mask_scope(*function.mutable_node(), *function.mutable_opset_import());
   }
+}
+
+bool may_need_masking(const Model& model) {
+  return model.header().spells_default_domain ||
+         std::ranges::any_of(kRuntimeOperators,
+                             [&](std::string_view name) { return model.find_operator("", name); });
 }
 
 }  // namespace onnx_rewrite
