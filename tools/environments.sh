@@ -47,7 +47,7 @@ need_lint_environment() {
 
 # in_build_environment COMMAND...
 in_build_environment() {
-  PATH=$BUILD_ENV/bin:$PATH CMAKE_PREFIX_PATH=$BUILD_ENV \
+  PATH=$BUILD_ENV/bin:$PATH CMAKE_PREFIX_PATH=$BUILD_ENV CCACHE_BASEDIR=$ROOT \
     CC=$BUILD_ENV/bin/x86_64-conda-linux-gnu-gcc CXX=$BUILD_ENV/bin/x86_64-conda-linux-gnu-g++ "$@"
 }
 

@@ -16,6 +16,16 @@ StatedType trusted_type(const Value& value) {
 
 ElementType ShapeAnalysis::element_type(const Value& value) { return trusted_type(value).element; }
 
+std::optional<int64_t> ShapeAnalysis::rank(const Value& value) {
+  const StatedType type = trusted_type(value);
+  return type.shape ? std::optional(std::ssize(*type.shape)) : std::nullopt;
+}
+
+bool ShapeAnalysis::same_dim(const Value& a, int64_t a_axis, const Value& b, int64_t b_axis) {
+  const std::optional<int64_t> size = static_dim(a, a_axis);
+  return size && size == static_dim(b, b_axis);
+}
+
 std::optional<int64_t> ShapeAnalysis::static_dim(const Value& value, int64_t axis) {
   const StatedType type = trusted_type(value);
   if (!type.shape) return std::nullopt;
