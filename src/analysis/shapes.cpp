@@ -1,37 +1,65 @@
 #include "analysis/shapes.h"
 
 #include "analysis/constants.h"
-#include "ir/graph.h"
+#include "analysis/shapes/frame.h"
+#include "analysis/shapes/onnx_inference.h"
 
 namespace onnx_rewrite {
 namespace {
 
-StatedType trusted_type(const Value& value) {
-  if (const TensorPtr tensor = constant_of(&value)) return stated_type_of(*tensor);
-  const bool is_model_input = value.is_graph_input() && value.graph().is_main();
-  return is_model_input ? value.declaration()->type.value_or(StatedType()) : StatedType();
+Facts facts_of_input(const Declaration& input, InferenceState& state) {
+  if (!input.type) return {.container_type = container_type_of(input)};
+  Facts facts{.type = input.type->element};
+  if (!input.type->shape) return facts;
+  facts.shape.emplace();
+  for (const StatedDim& stated : *input.type->shape) {
+    const bool is_named = is_symbol_name(stated.symbol);
+    const Dim& dim = facts.shape->emplace_back(stated.size ? Dim(*stated.size) : Dim::symbol(is_named ? stated.symbol : ""));
+    if (is_named) state.input_symbols.try_emplace(stated.symbol, dim);
+  }
+  return facts;
 }
 
 }  // namespace
 
-ElementType ShapeAnalysis::element_type(const Value& value) { return trusted_type(value).element; }
+struct ShapeAnalysis::Inference {
+  InferenceState state;
+  Frame frame{state};
+};
+
+ShapeAnalysis::ShapeAnalysis(const Model& model, Trust trust) : inference_(std::make_unique<Inference>()) {
+  inference_->state.trusts_stated_shapes = trust == Trust::kShapesToo;
+  for (const Declaration& input : model.graph().inputs()) {
+    if (input.value->is_removed() || constant_of(input.value)) continue;
+    inference_->frame.bind(*input.value, facts_of_input(input, inference_->state));
+  }
+}
+
+ShapeAnalysis::~ShapeAnalysis() = default;
+
+const Facts& ShapeAnalysis::of(const Value& value) { return inference_->frame.of(value); }
 
 std::optional<int64_t> ShapeAnalysis::rank(const Value& value) {
-  const StatedType type = trusted_type(value);
-  return type.shape ? std::optional(std::ssize(*type.shape)) : std::nullopt;
+  const std::optional<Shape>& shape = of(value).shape;
+  return shape ? std::optional(std::ssize(*shape)) : std::nullopt;
 }
 
-bool ShapeAnalysis::same_dim(const Value& a, int64_t a_axis, const Value& b, int64_t b_axis) {
-  const std::optional<int64_t> size = static_dim(a, a_axis);
-  return size && size == static_dim(b, b_axis);
+Dim ShapeAnalysis::dim(const Value& value, int64_t axis) {
+  const int64_t count = rank(value).value_or(0);
+  if (axis < -count || axis >= count) return {};
+  return (*of(value).shape)[axis < 0 ? axis + count : axis];
 }
 
-std::optional<int64_t> ShapeAnalysis::static_dim(const Value& value, int64_t axis) {
-  const StatedType type = trusted_type(value);
-  if (!type.shape) return std::nullopt;
-  const int64_t rank = std::ssize(*type.shape);
-  if (axis < -rank || axis >= rank) return std::nullopt;
-  return (*type.shape)[axis < 0 ? axis + rank : axis].size;
+std::optional<std::string> ShapeAnalysis::objection_to(const Node& node) {
+  for (const Value* output : node.outputs()) {
+    if (output) of(*output);
+  }
+  const auto found = inference_->state.objections.find(&node);
+  return found == inference_->state.objections.end() ? std::nullopt : std::optional(found->second);
 }
+
+const std::vector<std::pair<Dim, Dim>>& ShapeAnalysis::meetings() const { return inference_->state.meetings; }
+
+bool is_symbol_name(std::string_view name) { return !name.empty() && name != "?" && name != "-1" && name != "None"; }
 
 }  // namespace onnx_rewrite

@@ -14,7 +14,7 @@ constexpr size_t kMaxRounds = 32;
 class Driver {
  public:
   Driver(Model& model, const PassOptions& options)
-      : model_(model), applier_(model), context_{options, shapes_} {}
+      : model_(model), applier_(model), shapes_(model), context_{options, shapes_} {}
 
   /// Offers each node to the pass once. Returns whether it fired.
   bool sweep(PassReport& report) {

@@ -140,6 +140,31 @@ class Exporter {
     export_declarations(body.value_info(), *proto.mutable_value_info());
   }
 
+  void export_attribute(const Attribute& attribute, const Value* holder, onnx::AttributeProto& proto) {
+    if (attribute.encoded.empty()) export_plain(attribute, proto);
+    merge(attribute.encoded, proto);
+    std::visit(
+        absl::Overload{
+            [&](const TensorPtr& tensor) {
+              export_header(*tensor, *proto.mutable_t());
+              attach_numbers(tensor, holder, *proto.mutable_t());
+            },
+            [&](const SparseTensorPtr& sparse) { export_sparse(*sparse, *proto.mutable_sparse_tensor()); },
+            [&](const Graph* graph) { export_graph(*graph, *proto.mutable_g()); },
+            [&](const std::vector<TensorPtr>& tensors) {
+              for (const auto& tensor : tensors) export_whole(*tensor, *proto.add_tensors());
+            },
+            [&](const std::vector<SparseTensorPtr>& tensors) {
+              for (const auto& sparse : tensors) export_sparse(*sparse, *proto.add_sparse_tensors());
+            },
+            [&](const std::vector<const Graph*>& graphs) {
+              for (const Graph* graph : graphs) export_graph(*graph, *proto.add_graphs());
+            },
+            [](const auto&) {},
+        },
+        attribute.value);
+  }
+
  private:
   void export_initializer(const Value& value, onnx::GraphProto& graph) {
     if (const SparseTensor* sparse = value.sparse_initializer()) {
@@ -182,31 +207,6 @@ class Exporter {
       export_attribute(attribute, holder, *proto.add_attribute());
   }
 
-  void export_attribute(const Attribute& attribute, const Value* holder, onnx::AttributeProto& proto) {
-    if (attribute.encoded.empty()) export_plain(attribute, proto);
-    merge(attribute.encoded, proto);
-    std::visit(
-        absl::Overload{
-            [&](const TensorPtr& tensor) {
-              export_header(*tensor, *proto.mutable_t());
-              attach_numbers(tensor, holder, *proto.mutable_t());
-            },
-            [&](const SparseTensorPtr& sparse) { export_sparse(*sparse, *proto.mutable_sparse_tensor()); },
-            [&](const Graph* graph) { export_graph(*graph, *proto.mutable_g()); },
-            [&](const std::vector<TensorPtr>& tensors) {
-              for (const auto& tensor : tensors) export_whole(*tensor, *proto.add_tensors());
-            },
-            [&](const std::vector<SparseTensorPtr>& tensors) {
-              for (const auto& sparse : tensors) export_sparse(*sparse, *proto.add_sparse_tensors());
-            },
-            [&](const std::vector<const Graph*>& graphs) {
-              for (const Graph* graph : graphs) export_graph(*graph, *proto.add_graphs());
-            },
-            [](const auto&) {},
-        },
-        attribute.value);
-  }
-
   std::vector<DetachedTensor>& detached_;
 };
 
@@ -220,6 +220,13 @@ Skeleton export_skeleton(const Model& model) {
   for (const Function& function : model.functions())
     exporter.export_function(function, *skeleton.proto->add_functions());
   return skeleton;
+}
+
+void export_tensor(const Tensor& tensor, onnx::TensorProto& proto) { export_whole(tensor, proto); }
+
+void export_attribute(const Attribute& attribute, onnx::AttributeProto& proto) {
+  std::vector<DetachedTensor> none;
+  Exporter(none).export_attribute(attribute, nullptr, proto);
 }
 
 std::optional<size_t> detached_index(const onnx::TensorProto& proto) {

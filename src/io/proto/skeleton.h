@@ -19,6 +19,10 @@ struct Skeleton {
 
 Skeleton export_skeleton(const Model& model);
 
+/// With all its numbers.
+void export_tensor(const Tensor& tensor, onnx::TensorProto& proto);
+void export_attribute(const Attribute& attribute, onnx::AttributeProto& proto);
+
 /// N, if this is the stand-in for detached tensor N.
 std::optional<size_t> detached_index(const onnx::TensorProto& proto);
 

@@ -1,0 +1,75 @@
+#include "analysis/shapes/facts.h"
+
+#include <algorithm>
+
+#include "ir/elements.h"
+
+namespace onnx_rewrite {
+namespace {
+
+std::optional<std::vector<Dim>> either_of(const std::optional<std::vector<Dim>>& a, const std::optional<std::vector<Dim>>& b) {
+  if (!a || !b || a->size() != b->size()) return std::nullopt;
+  std::vector<Dim> common(a->size());
+  for (size_t i = 0; i < common.size(); ++i) {
+    if (is_same((*a)[i], (*b)[i])) common[i] = (*a)[i];
+  }
+  return common;
+}
+
+/// Arithmetic on sizes is taken not to overflow int32. A narrower type may well wrap around.
+bool fits(const Dim& element, ElementType type) {
+  const std::optional<int64_t> number = element.number();
+  if (!number) return type == ElementType::kInt32 || type == ElementType::kInt64;
+  if (type == ElementType::kBool) return *number == 0 || *number == 1;
+  const int width = bit_width(type);
+  if (is_signed_integer(type)) return *number >> (width - 1) == 0 || *number >> (width - 1) == -1;
+  return *number >> std::min(width, 63) == 0;
+}
+
+}  // namespace
+
+Facts facts_of(const TensorPtr& constant) {
+  Facts facts{.type = constant->type, .shape = Shape(constant->dims.begin(), constant->dims.end()), .constant = constant};
+  if (constant->element_count() > kMaxContents) return facts;
+  if (const auto numbers = read_integers(*constant)) facts.contents.emplace(numbers->begin(), numbers->end());
+  return facts;
+}
+
+Facts either_of(const Facts& a, const Facts& b) {
+  Facts facts{.shape = either_of(a.shape, b.shape), .contents = either_of(a.contents, b.contents)};
+  // ONNX lets only the shapes differ, so one side is enough to tell the type. An optional may stand in for its element.
+  if (a.container_type != b.container_type) return {};
+  facts.container_type = a.container_type;
+  facts.type = a.type == ElementType::kUndefined ? b.type : a.type;
+  return facts;
+}
+
+std::optional<std::vector<int64_t>> numbers_of(std::span<const Dim> dims) {
+  std::vector<int64_t> numbers;
+  numbers.reserve(dims.size());
+  for (const Dim& dim : dims) {
+    if (!dim.number()) return std::nullopt;
+    numbers.push_back(*dim.number());
+  }
+  return numbers;
+}
+
+std::optional<int64_t> small_count(const std::optional<Shape>& shape) {
+  const auto dims = shape ? numbers_of(*shape) : std::nullopt;
+  const std::optional<int64_t> count = dims ? element_count(*dims) : std::nullopt;
+  return count <= kMaxContents ? count : std::nullopt;
+}
+
+void settle(Facts& facts) {
+  if (facts.shape) {
+    for (Dim& dim : *facts.shape) dim = dim.as_size();
+  }
+  if (!facts.contents) return;
+  if ((!is_integer(facts.type) && facts.type != ElementType::kBool) || small_count(facts.shape) != std::ssize(*facts.contents)) {
+    facts.contents.reset();
+    return;
+  }
+  std::ranges::replace_if(*facts.contents, [&](const Dim& element) { return !fits(element, facts.type); }, Dim());
+}
+
+}  // namespace onnx_rewrite

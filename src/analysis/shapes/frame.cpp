@@ -1,0 +1,174 @@
+#include "analysis/shapes/frame.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/constants.h"
+#include "analysis/schemas.h"
+#include "analysis/shapes/onnx_inference.h"
+#include "analysis/shapes/rules.h"
+#include "ir/order.h"
+
+namespace onnx_rewrite {
+namespace {
+
+const Attribute* find_named(const std::vector<Attribute>& attributes, std::string_view name) {
+  const auto found = std::ranges::find(attributes, name, &Attribute::name);
+  return found == attributes.end() ? nullptr : &*found;
+}
+
+/// A subgraph's inputs come from the node that owns it.
+const Node* node_that_defines(const Value& value) {
+  if (constant_of(&value)) return nullptr;
+  return value.is_graph_input() ? value.graph().owner() : value.producer();
+}
+
+Facts facts_without_node(const Value& value) {
+  const TensorPtr constant = constant_of(&value);
+  return constant ? facts_of(constant) : Facts();
+}
+
+bool is_built_in(const Operator& op) { return op.is_built_in(op.domain); }
+
+}  // namespace
+
+bool has_inference(const Node& node) {
+  const Operator& op = node.op();
+  if (!is_built_in(op)) return op.function != nullptr;
+  return all_rules().knows(op) || operator_version(op.domain, op.name, node.graph().opset(op.domain));
+}
+
+const Facts& Frame::of(const Value& value) {
+  if (!facts_.contains(&value)) resolve(value);
+  return facts_.at(&value);
+}
+
+void Frame::bind(const Value& value, Facts facts) {
+  settle(facts);
+  facts_[&value] = std::move(facts);
+}
+
+/// With a stack of its own, since a graph may be 100,000 nodes deep.
+void Frame::resolve(const Value& value) {
+  std::vector<const Value*> pending{&value};
+  const auto postpone = [&](const Value* needed) {
+    if (needed && !facts_.contains(needed)) pending.push_back(needed);
+  };
+  while (!pending.empty()) {
+    const Value& next = *pending.back();
+    const size_t height = pending.size();
+    const Node* node = facts_.contains(&next) ? nullptr : node_that_defines(next);
+    if (node) {
+      std::ranges::for_each(node->inputs(), postpone);
+      std::ranges::for_each(captured_values(*node), postpone);
+      if (pending.size() > height) continue;
+      infer(*node);
+    }
+    if (!facts_.contains(&next)) bind(next, facts_without_node(next));
+    pending.pop_back();
+  }
+}
+
+std::vector<Facts> Frame::run(const Graph& graph, std::vector<Facts> inputs) {
+  inputs.resize(graph.inputs().size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Value& input = *graph.inputs()[i].value;
+    bind(input, constant_of(&input) ? facts_without_node(input) : std::move(inputs[i]));
+  }
+  for (const Node& node : graph.nodes()) {
+    --state_.inner_node_budget;
+    infer(node);
+  }
+  std::vector<Facts> outputs;
+  for (const Declaration& output : graph.outputs()) outputs.push_back(of(*output.value));
+  return outputs;
+}
+
+void Frame::infer(const Node& node) {
+  std::vector<Facts> outputs(node.outputs().size());
+  if (node.is("Constant") && constant_of(node.output(0))) {
+    outputs[0] = facts_without_node(*node.output(0));
+  } else if (!has_inference(node)) {
+    std::ranges::transform(node.outputs(), outputs.begin(), [&](const Value* value) { return stated_facts(value); });
+  } else if (std::optional<NodeView> view = view_of(node)) {
+    infer_operator(*view);
+    outputs = std::move(view->outputs());
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (node.output(i)) bind(*node.output(i), std::move(outputs[i]));
+  }
+}
+
+/// Nothing if the node depends on what a caller gives, and this frame has no caller.
+std::optional<NodeView> Frame::view_of(const Node& node) {
+  std::vector<Attribute> attributes;
+  for (const Attribute& attribute : node.attributes()) {
+    const auto* reference = attribute.as<AttributeReference>();
+    if (!reference) {
+      attributes.push_back(attribute);
+      continue;
+    }
+    if (!call_) return std::nullopt;
+    const Attribute* given = find_named(call_->attributes(), reference->name);
+    if (!given) given = find_named(call_->node().op().function->defaults, reference->name);
+    if (given && (given->as<const Graph*>() || given->as<std::monostate>())) return std::nullopt;
+    if (given) attributes.push_back({attribute.name, given->value});
+  }
+  std::vector<const Facts*> inputs;
+  for (const Value* input : node.inputs()) inputs.push_back(input && !is_left_out(*input) ? &of(*input) : nullptr);
+  return NodeView(node, std::move(inputs), std::move(attributes), state_.meetings);
+}
+
+bool Frame::is_left_out(const Value& value) const {
+  if (!call_ || !value.is_graph_input() || value.graph().owner()) return false;
+  const auto& formals = value.graph().inputs();
+  return !call_->has_input(std::ranges::find(formals, &value, &Declaration::value) - formals.begin());
+}
+
+void Frame::infer_operator(NodeView& view) {
+  const Node& node = view.node();
+  if (node.op().function) return infer_call(view);
+  if (!node.subgraphs().empty()) return infer_control_flow(view, *this, state_.inner_node_budget > 0);
+  std::optional<std::string> objection = infer_with_onnx(view);
+  if (!objection) all_rules().apply(view);
+  // An objection inside a call is one to the call.
+  const Node* blamed = outermost_call_ ? outermost_call_ : &node;
+  if (objection) {
+    state_.objections[blamed] = *std::move(objection);
+  } else if (!call_) {
+    state_.objections.erase(blamed);
+  }
+}
+
+void Frame::infer_call(NodeView& view) {
+  constexpr int kMaxCallDepth = 64;
+  if (call_depth_ >= kMaxCallDepth || state_.inner_node_budget <= 0) return;
+  Frame callee(state_);
+  callee.call_ = &view;
+  callee.outermost_call_ = outermost_call_ ? outermost_call_ : &view.node();
+  callee.call_depth_ = call_depth_ + 1;
+  std::vector<Facts> inputs(view.input_count());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (view.has_input(i)) inputs[i] = view.input(i);
+  }
+  std::vector<Facts> outputs = callee.run(*view.node().op().function->body, std::move(inputs));
+  outputs.resize(view.outputs().size());
+  view.outputs() = std::move(outputs);
+}
+
+Facts Frame::stated_facts(const Value* value) const {
+  const Declaration* declaration = value ? value->declaration() : nullptr;
+  if (!declaration) return {};
+  if (!declaration->type) return {.container_type = container_type_of(*declaration)};
+  Facts facts{.type = declaration->type->element};
+  if (!state_.trusts_stated_shapes || !declaration->type->shape) return facts;
+  facts.shape.emplace();
+  for (const StatedDim& stated : *declaration->type->shape) {
+    Dim& dim = facts.shape->emplace_back();
+    if (stated.size) dim = *stated.size;
+    if (const auto symbol = state_.input_symbols.find(stated.symbol); symbol != state_.input_symbols.end()) dim = symbol->second;
+  }
+  return facts;
+}
+
+}  // namespace onnx_rewrite

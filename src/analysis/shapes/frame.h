@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/shapes/node_view.h"
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+
+/// What all frames of one analysis share.
+struct InferenceState {
+  bool trusts_stated_shapes = false;  ///< Of operators that we know nothing about.
+  std::map<std::string, Dim, std::less<>> input_symbols;  ///< The first of each name.
+  Meetings meetings;
+  std::unordered_map<const Node*, std::string> objections;  ///< To a node with the inputs that it would get.
+  int64_t inner_node_budget = 2'000'000;  ///< Nested loops and calls multiply the work, so it has an end.
+};
+
+/// The facts about a model's values, or about those of one call of a function.
+class Frame {
+ public:
+  explicit Frame(InferenceState& state) : state_(state) {}
+
+  /// Infers what the value depends on first. The reference lives as long as the frame.
+  const Facts& of(const Value& value);
+
+  /// Infers a subgraph anew, from what its inputs are known to be, and returns the facts of its outputs.
+  std::vector<Facts> run(const Graph& graph, std::vector<Facts> inputs);
+
+  void bind(const Value& value, Facts facts);
+
+ private:
+  void resolve(const Value& value);
+  void infer(const Node& node);
+  std::optional<NodeView> view_of(const Node& node);
+  bool is_left_out(const Value& value) const;
+  void infer_operator(NodeView& view);
+  void infer_call(NodeView& view);
+  Facts stated_facts(const Value* value) const;
+
+  InferenceState& state_;
+  const NodeView* call_ = nullptr;
+  const Node* outermost_call_ = nullptr;
+  int call_depth_ = 0;
+  std::unordered_map<const Value*, Facts> facts_;
+};
+
+/// For a node with subgraphs. Without `can_repeat`, a loop's body is inferred only once, and less is known.
+void infer_control_flow(NodeView& view, Frame& frame, bool can_repeat);
+
+/// Whether ONNX or one of our rules tells anything about the node's outputs.
+bool has_inference(const Node& node);
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,175 @@
+#include "analysis/shapes/onnx_inference.h"
+
+#include <fmt/format.h>
+#include <onnx/defs/schema.h>
+
+#include <algorithm>
+
+#include "io/proto/skeleton.h"
+#include "ir/graph.h"
+
+namespace onnx_rewrite {
+namespace {
+
+void strip_shapes(onnx::TypeProto& type) {
+  if (type.has_tensor_type()) type.mutable_tensor_type()->clear_shape();
+  if (type.has_sparse_tensor_type()) type.mutable_sparse_tensor_type()->clear_shape();
+  if (type.has_sequence_type()) strip_shapes(*type.mutable_sequence_type()->mutable_elem_type());
+  if (type.has_optional_type()) strip_shapes(*type.mutable_optional_type()->mutable_elem_type());
+  if (type.has_map_type()) strip_shapes(*type.mutable_map_type()->mutable_value_type());
+}
+
+std::string container_type_of(onnx::TypeProto type) {
+  if (type.has_tensor_type()) return {};
+  strip_shapes(type);
+  return type.SerializeAsString();
+}
+
+/// The elements that an operator's inference may read. Weights are left where they are.
+TensorPtr readable_data(const Facts& facts) {
+  constexpr int64_t kLongestList = 1 << 16;
+  if (const TensorPtr& tensor = facts.constant) {
+    const bool is_list = tensor->type == ElementType::kInt64 && tensor->dims.size() == 1;
+    return tensor->element_count() <= (is_list ? kLongestList : kMaxContents) ? tensor : nullptr;
+  }
+  const auto numbers = facts.contents ? numbers_of(*facts.contents) : std::nullopt;
+  if (!numbers || bit_width(facts.type) < 8) return nullptr;
+  std::string raw_data;
+  for (const int64_t& number : *numbers) raw_data.append(reinterpret_cast<const char*>(&number), bit_width(facts.type) / 8);
+  return make_tensor(facts.type, *numbers_of(*facts.shape), std::move(raw_data));
+}
+
+/// An expression passes through ONNX as a symbol whose name is its place in a list.
+class Bridge final : public onnx::InferenceContext {
+ public:
+  Bridge(NodeView& view, const onnx::OpSchema& schema)
+      : view_(view), schema_(schema), inputs_(view.input_count()), data_(view.input_count()), outputs_(view.outputs().size()) {
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      node_.add_input(view.has_input(i) ? "given" : "");
+      if (view.has_input(i)) describe_input(i);
+    }
+    for (const Value* output : view.node().outputs()) node_.add_output(output ? "given" : "");
+    for (const Attribute& attribute : view.attributes()) export_attribute(attribute, *node_.add_attribute());
+  }
+
+  /// ONNX's inference takes the types of its inputs, and the form of its node, for granted.
+  bool can_infer() const {
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (view_.has_input(i) && inputs_[i].value_case() == onnx::TypeProto::VALUE_NOT_SET) return false;
+    }
+    try {
+      schema_.Verify(node_);
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  }
+
+  void infer() {
+    if (schema_.has_type_and_shape_inference_function()) schema_.GetTypeAndShapeInferenceFunction()(*this);
+    for (size_t i = 0; i < outputs_.size(); ++i) view_.output(i) = facts_of(outputs_[i]);
+  }
+
+  const onnx::AttributeProto* getAttribute(const std::string& name) const override {
+    const auto found = std::ranges::find(node_.attribute(), name, &onnx::AttributeProto::name);
+    return found == node_.attribute().end() ? nullptr : &*found;
+  }
+  size_t getNumInputs() const override { return inputs_.size(); }
+  const onnx::TypeProto* getInputType(size_t index) const override { return view_.has_input(index) ? &inputs_[index] : nullptr; }
+  const onnx::TensorProto* getInputData(size_t index) const override {
+    const TensorPtr tensor = view_.has_input(index) ? readable_data(view_.input(index)) : nullptr;
+    if (!tensor) return nullptr;
+    if (!data_[index]) export_tensor(*tensor, data_[index].emplace());
+    return &*data_[index];
+  }
+  size_t getNumOutputs() const override { return outputs_.size(); }
+  onnx::TypeProto* getOutputType(size_t index) override { return &outputs_.at(index); }
+  onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& /*name*/) override { return nullptr; }
+  const onnx::SparseTensorProto* getInputSparseData(size_t /*index*/) const override { return nullptr; }
+  const onnx::TensorShapeProto* getSymbolicInput(size_t /*index*/) const override { return nullptr; }
+
+ private:
+  /// An input of unknown type has that of any other which the schema ties to it.
+  ElementType input_type(size_t index) const {
+    const auto& formals = schema_.inputs();
+    const auto formal = [&](size_t i) -> const auto& { return formals[std::min(i, formals.size() - 1)]; };
+    ElementType type = view_.input(index).type;
+    for (size_t i = 0; i < inputs_.size() && type == ElementType::kUndefined && !formals.empty(); ++i) {
+      const bool is_tied = formal(i).GetTypeStr() == formal(index).GetTypeStr() && formal(i).GetIsHomogeneous();
+      if (view_.has_input(i) && is_tied) type = view_.input(i).type;
+    }
+    return type;
+  }
+
+  void describe_input(size_t index) {
+    const Facts& facts = view_.input(index);
+    merge(facts.container_type, inputs_[index]);
+    const ElementType type = input_type(index);
+    if (!facts.container_type.empty() || type == ElementType::kUndefined) return;
+    onnx::TypeProto::Tensor& tensor = *inputs_[index].mutable_tensor_type();
+    tensor.set_elem_type(static_cast<int32_t>(type));
+    if (!facts.shape) return;
+    onnx::TensorShapeProto& shape = *tensor.mutable_shape();
+    for (const Dim& dim : *facts.shape) {
+      if (dim.number()) {
+        shape.add_dim()->set_dim_value(*dim.number());
+      } else {
+        shape.add_dim()->set_dim_param(token_of(dim));
+      }
+    }
+  }
+
+  std::string token_of(const Dim& dim) {
+    const size_t place = std::ranges::find_if(tokens_, [&](const Dim& known) { return is_same(known, dim); }) - tokens_.begin();
+    if (place == tokens_.size()) tokens_.push_back(dim);
+    return fmt::format("#{}", place);
+  }
+
+  Facts facts_of(const onnx::TypeProto& type) const {
+    const std::optional<StatedType> stated = to_stated_type(type);
+    if (!stated) return {.container_type = container_type_of(type)};
+    Facts facts{.type = stated->element};
+    if (!stated->shape) return facts;
+    facts.shape.emplace();
+    for (const StatedDim& dim : *stated->shape) {
+      Dim& known = facts.shape->emplace_back();
+      if (dim.size) known = *dim.size;
+      if (dim.symbol.starts_with('#')) known = tokens_.at(std::stoul(dim.symbol.substr(1)));
+    }
+    return facts;
+  }
+
+  NodeView& view_;
+  const onnx::OpSchema& schema_;
+  onnx::NodeProto node_;
+  std::vector<onnx::TypeProto> inputs_;
+  mutable std::vector<std::optional<onnx::TensorProto>> data_;
+  std::vector<onnx::TypeProto> outputs_;
+  std::vector<Dim> tokens_;
+};
+
+}  // namespace
+
+std::optional<std::string> infer_with_onnx(NodeView& view) {
+  const Operator& op = view.node().op();
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(op.name, static_cast<int>(view.opset()), op.domain);
+  if (!schema) return std::nullopt;
+  Bridge bridge(view, *schema);
+  try {
+    if (bridge.can_infer()) bridge.infer();
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  } catch (const std::logic_error& error) {
+    return error.what();
+  }
+  return std::nullopt;
+}
+
+std::string container_type_of(const Declaration& declaration) {
+  if (declaration.type) return {};
+  onnx::ValueInfoProto proto;
+  merge(declaration.encoded, proto);
+  return container_type_of(proto.type());
+}
+
+}  // namespace onnx_rewrite

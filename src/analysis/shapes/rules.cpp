@@ -1,0 +1,51 @@
+#include "analysis/shapes/rules.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// False if the rule gave up.
+bool attempt(const Rule& rule, NodeView& view) {
+  try {
+    rule(view);
+    return true;
+  } catch (const NotKnown&) {
+    return false;
+  }
+}
+
+Rules make_rules() {
+  Rules rules;
+  add_layout_rules(rules);
+  add_slicing_rules(rules);
+  add_window_rules(rules);
+  add_math_rules(rules);
+  add_runtime_rules(rules);
+  add_contents_rules(rules);  // Last, since they need the output's shape.
+  return rules;
+}
+
+}  // namespace
+
+void Rules::add(std::initializer_list<std::string_view> names, const Rule& rule, std::string_view domain) {
+  for (const std::string_view name : names) rules_.emplace(std::pair(name, domain), rule);
+}
+
+bool Rules::knows(const Operator& op) const { return rules_.contains({op.name, op.domain}); }
+
+void Rules::apply(NodeView& view) const {
+  const Operator& op = view.node().op();
+  const auto [first, last] = rules_.equal_range({op.name, op.domain});
+  for (auto entry = first; entry != last; ++entry) attempt(entry->second, view);
+}
+
+const Rules& all_rules() {
+  static const Rules rules = make_rules();
+  return rules;
+}
+
+void like_first_input(NodeView& view) {
+  view.output().type = view.input(0).type;
+  view.set_shape(view.shape(0));
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,45 @@
+// What we know about operators beyond ONNX's own inference, which runs first.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string_view>
+#include <utility>
+
+#include "analysis/shapes/node_view.h"
+
+namespace onnx_rewrite {
+
+using Rule = std::function<void(NodeView&)>;
+
+class Rules {
+ public:
+  /// The rules of one operator run in the order in which they were added.
+  void add(std::initializer_list<std::string_view> names, const Rule& rule, std::string_view domain = {});
+
+  bool knows(const Operator& op) const;
+  void apply(NodeView& view) const;
+
+ private:
+  std::multimap<std::pair<std::string_view, std::string_view>, Rule> rules_;
+};
+
+const Rules& all_rules();
+
+void add_layout_rules(Rules& rules);
+void add_slicing_rules(Rules& rules);
+void add_window_rules(Rules& rules);
+void add_math_rules(Rules& rules);
+void add_contents_rules(Rules& rules);
+void add_runtime_rules(Rules& rules);
+
+/// The output has the type and shape of the first input.
+void like_first_input(NodeView& view);
+
+/// The shape of a convolution of the first input with the weight at `weight`.
+void infer_conv(NodeView& view, size_t weight);
+
+Shape matmul_shape(NodeView& view, Shape left, Shape right);
+
+}  // namespace onnx_rewrite
