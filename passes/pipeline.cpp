@@ -7,15 +7,24 @@
 namespace onnx_rewrite {
 
 NodeRewrite constants_to_initializers;
+ModelRewrite infer_shapes;
+ModelRewrite inline_functions;
 NodeRewrite input_tree;
+NodeRewrite split_to_slice;
 NodeRewrite split_tree;
 
 std::span<const Pass> all_passes() {
   static constexpr auto kPasses = std::to_array<Pass>({
+      {.name = "inline-functions",
+       .summary = "Replace calls of the model's own functions with their bodies",
+       .rewrite_model = inline_functions},
       {.name = "constants-to-initializers",
        .summary = "Turn Constant nodes into initializers",
        .enabled_by = EnabledBy::kDefault,
        .rewrite = constants_to_initializers},
+      {.name = "split-to-slice",
+       .summary = "Replace a Split of static sizes with Slices",
+       .rewrite = split_to_slice},
       {.name = "split-tree",
        .summary = "Replace a wide Split with a tree of narrow ones",
        .enabled_by = EnabledBy::kDefault,
@@ -25,6 +34,9 @@ std::span<const Pass> all_passes() {
        .summary = "Replace a wide Concat, Max, Min or Sum with narrow ones",
        .rewrite = input_tree,
        .enforces_limit = true},
+      {.name = "infer-shapes",
+       .summary = "State the type and shape of every value",
+       .rewrite_model = infer_shapes},
   });
   return kPasses;
 }

@@ -14,7 +14,8 @@ Facts facts_of_input(const Declaration& input, InferenceState& state) {
   facts.shape.emplace();
   for (const StatedDim& stated : *input.type->shape) {
     const bool is_named = is_symbol_name(stated.symbol);
-    const Dim& dim = facts.shape->emplace_back(stated.size ? Dim(*stated.size) : Dim::symbol(is_named ? stated.symbol : ""));
+    const Dim& dim = facts.shape->emplace_back(stated.size ? Dim(*stated.size)
+                                                           : Dim::symbol(is_named ? stated.symbol : ""));
     if (is_named) state.input_symbols.try_emplace(stated.symbol, dim);
   }
   return facts;
@@ -60,6 +61,8 @@ std::optional<std::string> ShapeAnalysis::objection_to(const Node& node) {
 
 const std::vector<std::pair<Dim, Dim>>& ShapeAnalysis::meetings() const { return inference_->state.meetings; }
 
-bool is_symbol_name(std::string_view name) { return !name.empty() && name != "?" && name != "-1" && name != "None"; }
+bool is_symbol_name(std::string_view name) {
+  return !name.empty() && name != "?" && name != "-1" && name != "None";
+}
 
 }  // namespace onnx_rewrite

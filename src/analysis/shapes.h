@@ -13,7 +13,8 @@ namespace onnx_rewrite {
 class Model;
 
 /// What is certain about the types, shapes and small integer contents of a model's values. It trusts
-/// graph inputs and constants, and each dynamic dimension of an input is a symbol of its own, whatever its name.
+/// graph inputs and constants, and each dynamic dimension of an input is a symbol of its own, whatever its
+/// name.
 ///
 /// It infers on demand and remembers. Patches leave that valid, since a value keeps its meaning.
 /// docs/shapes.md has the limits.

@@ -86,6 +86,11 @@ void Graph::add_value_info(Declaration info) {
   if (stored.value && !stored.value->declaration_) unlocked(*stored.value).declaration_ = &stored;
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): holding the graph is the right to edit.
+void Graph::restate(const Declaration& entry, StatedType type) {
+  const_cast<Declaration&>(entry).type = std::move(type);
+}
+
 void Graph::set_initializer(const Value& value, TensorPtr tensor) {
   edit(value).initializer_ = std::move(tensor);
   initializers_.push_back(&value);

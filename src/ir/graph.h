@@ -84,6 +84,10 @@ class Graph {
   void add_input(Declaration input);
   void add_output(Declaration output);
   void add_value_info(Declaration info);
+
+  /// Changes the type in one of this graph's inputs, outputs or value_info.
+  void restate(const Declaration& entry, StatedType type);
+
   void set_initializer(const Value& value, TensorPtr tensor);
   void set_initializer(const Value& value, SparseTensorPtr tensor);
 

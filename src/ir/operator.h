@@ -33,6 +33,9 @@ struct Operator {
   }
   bool is_standard() const { return is_built_in(""); }
 
+  /// Neither standard nor defined by the model.
+  bool is_foreign() const { return !function && !is_standard(); }
+
   /// `Relu`, or `com.microsoft.Gelu`.
   std::string qualified_name() const { return domain.empty() ? name : domain + "." + name; }
 };

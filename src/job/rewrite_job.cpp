@@ -51,7 +51,7 @@ class RewriteJob {
   }
 
   void rewrite() {
-    report_.pipeline = run_passes(*loaded_.model, request_.passes, request_.pass_options);
+    report_.pipeline = run_passes(loaded_.model, request_.passes, request_.pass_options);
     if (!report_.pipeline.settled) {
       report_.warnings.emplace_back(
           "the passes did not settle, so a second run may change the model further");

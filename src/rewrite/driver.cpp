@@ -1,5 +1,6 @@
 #include "rewrite/driver.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -67,19 +68,37 @@ bool has_nested_graphs(const Model& model) {
   return found;
 }
 
+/// Ends when every pass has seen the final graph, so the refusals are about that graph. False if it never
+/// does.
+bool repeat_until_settled(Model& model, std::span<PassReport> reports, const PassOptions& options) {
+  Driver driver(model, options);
+  bool changed = false;
+  size_t quiet_sweeps = 0;
+  for (size_t sweep = 0; quiet_sweeps < reports.size() && sweep < kMaxRounds * reports.size(); ++sweep) {
+    quiet_sweeps = driver.sweep(reports[sweep % reports.size()]) ? 0 : quiet_sweeps + 1;
+    changed = changed || quiet_sweeps == 0;
+  }
+  if (changed && has_nested_graphs(model)) rename_shadowing_values(model, driver.names());
+  return quiet_sweeps == reports.size();
+}
+
 }  // namespace
 
-PipelineReport run_passes(Model& model, std::span<const Pass* const> passes, const PassOptions& options) {
+PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
+                          const PassOptions& options) {
   PipelineReport report;
   for (const Pass* pass : passes) report.passes.push_back({.pass = pass});
-  Driver driver(model, options);
-  // It ends when every pass has seen the final graph, so the refusals are about that graph.
-  size_t quiet_sweeps = 0;
-  for (size_t sweep = 0; quiet_sweeps < passes.size() && sweep < kMaxRounds * passes.size(); ++sweep) {
-    quiet_sweeps = driver.sweep(report.passes[sweep % passes.size()]) ? 0 : quiet_sweeps + 1;
+  const auto runs_once = [](const PassReport& entry) { return entry.pass->rewrite_model != nullptr; };
+  for (auto next = report.passes.begin(); next != report.passes.end();) {
+    if (runs_once(*next)) {
+      Stopwatch stopwatch;
+      next->pass->rewrite_model(model, *next);
+      next++->seconds = stopwatch.lap();
+    } else {
+      const auto first = std::exchange(next, std::find_if(next, report.passes.end(), runs_once));
+      report.settled &= repeat_until_settled(*model, {first, next}, options);
+    }
   }
-  report.settled = quiet_sweeps == passes.size();
-  if (report.changed() && has_nested_graphs(model)) rename_shadowing_values(model, driver.names());
   return report;
 }
 

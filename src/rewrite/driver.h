@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "ir/model.h"
@@ -8,6 +9,7 @@
 namespace onnx_rewrite {
 
 /// Runs the passes in order, over every graph and function, again and again until none fires.
-PipelineReport run_passes(Model& model, std::span<const Pass* const> passes, const PassOptions& options);
+PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
+                          const PassOptions& options);
 
 }  // namespace onnx_rewrite

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -53,7 +54,13 @@ struct Context {
   ShapeAnalysis& shapes;
 };
 
+struct PassReport;
+
+/// The usual pass. Neighbours in the pipeline repeat until none fires.
 using NodeRewrite = Outcome(const Node&, Context&);
+
+/// A pass that has to see, or replace, the whole model. It runs once.
+using ModelRewrite = void(std::unique_ptr<Model>&, PassReport&);
 
 /// From the strongest promise to the weakest.
 enum class Fidelity {
@@ -75,7 +82,8 @@ struct Pass {
   Fidelity fidelity = Fidelity::kExact;
   EnabledBy enabled_by = EnabledBy::kFlag;
   NodeRewrite* rewrite = nullptr;
-  bool enforces_limit = false;  ///< A candidate that it declines is a limit not met.
+  ModelRewrite* rewrite_model = nullptr;  ///< In place of `rewrite`.
+  bool enforces_limit = false;            ///< A candidate that it declines is a limit not met.
 };
 
 }  // namespace onnx_rewrite

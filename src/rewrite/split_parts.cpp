@@ -1,5 +1,6 @@
 #include "rewrite/split_parts.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "analysis/constants.h"
@@ -23,11 +24,17 @@ OrRefusal<SplitParts> known(const Node& split, std::vector<int64_t> sizes) {
   return SplitParts{.sizes = std::move(sizes)};
 }
 
-OrRefusal<SplitParts> from_input(const Node& split) {
+OrRefusal<SplitParts> from_input(const Node& split, ShapeAnalysis& shapes) {
   const Value& sizes = *split.input(1);
   if (split.graph().opset() < 13)
     return decline("old-opset", "it takes its sizes as an input, in the form of opset 1");
   if (auto constant = constant_integers(&sizes)) return known(split, *std::move(constant));
+  if (const auto& contents = shapes.of(sizes).contents) {
+    if (auto computed = numbers_of(*contents);
+        computed && computed->size() == split.outputs().size() && std::ranges::min(*computed) >= 0) {
+      return known(split, *std::move(computed));
+    }
+  }
   if (!is_always_given(sizes)) {
     return decline("depends-on-caller", "some calls of its function leave out the sizes '{}'", sizes.name());
   }
@@ -65,7 +72,7 @@ OrRefusal<SplitParts> read_split_parts(const Node& split, ShapeAnalysis& shapes)
                             (count && (opset < 18 || split.input(1)));
   if (is_malformed)
     return decline("malformed", "its inputs and attributes are not those of a Split at opset {}", opset);
-  if (split.input(1)) return from_input(split);
+  if (split.input(1)) return from_input(split, shapes);
   if (sizes && !sizes->as<std::vector<int64_t>>()->empty())
     return known(split, *sizes->as<std::vector<int64_t>>());
   if (count && split.attribute_or<int64_t>("num_outputs", 0) != std::ssize(split.outputs())) {

@@ -16,7 +16,8 @@ using Index = std::vector<int64_t>;
 /// A small input, by position.
 class Grid {
  public:
-  Grid(const NodeView& view, size_t input) : elements_(view.contents(input)), dims_(*numbers_of(view.shape(input))) {}
+  Grid(const NodeView& view, size_t input)
+      : elements_(view.contents(input)), dims_(*numbers_of(view.shape(input))) {}
 
   const Dims& dims() const { return dims_; }
 
@@ -64,13 +65,19 @@ Rule if_followed(Rule rule) {
   };
 }
 
-Dim truth(bool is_surely_true, bool is_surely_false) { return is_surely_true || is_surely_false ? Dim(is_surely_true ? 1 : 0) : Dim(); }
+Dim truth(bool is_surely_true, bool is_surely_false) {
+  return is_surely_true || is_surely_false ? Dim(is_surely_true ? 1 : 0) : Dim();
+}
 
 Dim less_or_equal(const Dim& a, const Dim& b) { return truth(is_at_most(a, b), is_at_most(b + 1, a)); }
 
-Dim equal(const Dim& a, const Dim& b) { return truth(is_same(a, b), is_at_most(a + 1, b) || is_at_most(b + 1, a)); }
+Dim equal(const Dim& a, const Dim& b) {
+  return truth(is_same(a, b), is_at_most(a + 1, b) || is_at_most(b + 1, a));
+}
 
-Dim divide(const Dim& a, const Dim& b) { return b.bounds().high < 0 ? trunc_div(0 - a, 0 - b) : trunc_div(a, b); }
+Dim divide(const Dim& a, const Dim& b) {
+  return b.bounds().high < 0 ? trunc_div(0 - a, 0 - b) : trunc_div(a, b);
+}
 
 /// With operands that are not negative, both of Mod's conventions agree.
 Dim remainder(const Dim& a, const Dim& b) { return a.bounds().low >= 0 ? a - floor_div(a, b) * b : Dim(); }
@@ -84,7 +91,8 @@ Rule elementwise(std::function<Dim(const Dim&, const Dim&)> combine) {
     for (size_t i = 0; i < view.input_count(); ++i) inputs.emplace_back(view, i);
     fill(view, [&](const Index& index) {
       Dim result = inputs.front().broadcast_at(index);
-      for (const Grid& next : std::span(inputs).subspan(1)) result = combine(result, next.broadcast_at(index));
+      for (const Grid& next : std::span(inputs).subspan(1))
+        result = combine(result, next.broadcast_at(index));
       return result;
     });
   });
@@ -140,7 +148,8 @@ void follow_slice(NodeView& view) {
   fill(view, [&](Index index) {
     for (size_t axis = 0; axis < index.size(); ++axis) {
       const AxisSlice& slice = slices[axis];
-      const std::optional<int64_t> source = (slice.first + Dim(slice.step.value_or(0)) * index[axis]).number();
+      const std::optional<int64_t> source =
+          (slice.first + Dim(slice.step.value_or(0)) * index[axis]).number();
       require(source.has_value());
       index[axis] = *source;
     }
@@ -184,7 +193,8 @@ void follow_transpose(NodeView& view) {
   fill(view, [&](const Index& index) {
     require(permutation.size() == index.size());
     Index source(index.size());
-    for (size_t axis = 0; axis < index.size(); ++axis) source[normalized_axis(permutation[axis], index.size())] = index[axis];
+    for (size_t axis = 0; axis < index.size(); ++axis)
+      source[normalized_axis(permutation[axis], index.size())] = index[axis];
     return data.at(source);
   });
 }
@@ -217,7 +227,8 @@ Rule reduction(int64_t start, std::function<Dim(const Dim&, const Dim&)> combine
 void follow_constant(NodeView& view) {
   if (const auto* tensor = view.find_attribute<TensorPtr>("value")) view.output() = facts_of(*tensor);
   if (const auto* number = view.find_attribute<int64_t>("value_int")) view.output().contents = {Dim(*number)};
-  if (const auto* numbers = view.find_attribute<Index>("value_ints")) view.output().contents.emplace(numbers->begin(), numbers->end());
+  if (const auto* numbers = view.find_attribute<Index>("value_ints"))
+    view.output().contents.emplace(numbers->begin(), numbers->end());
 }
 
 void add_arithmetic(Rules& rules) {

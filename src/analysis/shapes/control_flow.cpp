@@ -42,10 +42,13 @@ struct Recurrence {
 
 /// Forgets about the carried values until what is left holds in every iteration. Returns the body's outputs.
 FactsList run_to_fixed_point(Recurrence& loop, Frame& frame, bool can_repeat) {
-  require(loop.inputs.size() == loop.body.inputs().size() && loop.first_output + loop.count <= loop.body.outputs().size());
+  require(loop.inputs.size() == loop.body.inputs().size() &&
+          loop.first_output + loop.count <= loop.body.outputs().size());
   const std::span<Facts> carried = std::span(loop.inputs).subspan(loop.first_input, loop.count);
   for (Facts& facts : carried) {
-    facts = {.type = facts.type, .shape = can_repeat ? facts.shape : std::nullopt, .container_type = facts.container_type};
+    facts = {.type = facts.type,
+             .shape = can_repeat ? facts.shape : std::nullopt,
+             .container_type = facts.container_type};
   }
   while (true) {
     FactsList outputs = frame.run(loop.body, loop.inputs);
@@ -65,7 +68,8 @@ Facts stacked(const Facts& slice, int64_t axis, const Dim& length, uint64_t firs
   if (!facts.shape) return facts;
   for (Dim& dim : *facts.shape) {
     bool is_inner = false;
-    for_each_symbol(dim, [&](const AtomPtr& symbol) { is_inner = is_inner || symbol->symbol_id >= first_inner_symbol; });
+    for_each_symbol(
+        dim, [&](const AtomPtr& symbol) { is_inner = is_inner || symbol->symbol_id >= first_inner_symbol; });
     if (is_inner) dim = Dim();
   }
   const auto place = static_cast<std::ptrdiff_t>(normalized_axis(axis, facts.shape->size() + 1));
@@ -79,19 +83,25 @@ uint64_t next_symbol_id() { return Dim::symbol().as_atom()->symbol_id; }
 Facts loop_counter(const Graph& body, size_t index, ElementType type) {
   require(index < body.inputs().size());
   const std::optional<StatedType>& stated = body.inputs()[index].type;
-  return {.type = type, .shape = stated && stated->shape && stated->shape->empty() ? std::optional(Shape()) : std::nullopt};
+  return {.type = type,
+          .shape = stated && stated->shape && stated->shape->empty() ? std::optional(Shape()) : std::nullopt};
 }
 
 void infer_loop(NodeView& view, Frame& frame, bool can_repeat) {
   const Graph& body = body_of(view, "body");
   require(view.input_count() >= 2 && body.outputs().size() == view.outputs().size() + 1);
-  Recurrence loop{body, {loop_counter(body, 0, ElementType::kInt64), loop_counter(body, 1, ElementType::kBool)}, 2, 1, view.input_count() - 2};
+  Recurrence loop{body,
+                  {loop_counter(body, 0, ElementType::kInt64), loop_counter(body, 1, ElementType::kBool)},
+                  2,
+                  1,
+                  view.input_count() - 2};
   if (view.has_input(1) && !view.input(1).shape.value_or(Shape(1)).empty()) loop.inputs[1].shape.reset();
   for (size_t i = 2; i < view.input_count(); ++i) loop.inputs.push_back(view.input(i));
   const uint64_t first_inner_symbol = next_symbol_id();
   const FactsList outputs = run_to_fixed_point(loop, frame, can_repeat);
   for (size_t i = 0; i < view.outputs().size(); ++i) {
-    view.output(i) = i < loop.count ? loop.inputs[i + 2] : stacked(outputs[i + 1], 0, Dim(), first_inner_symbol);
+    view.output(i) =
+        i < loop.count ? loop.inputs[i + 2] : stacked(outputs[i + 1], 0, Dim(), first_inner_symbol);
   }
 }
 
@@ -104,13 +114,15 @@ void infer_scan(NodeView& view, Frame& frame, bool can_repeat) {
   const Graph& body = body_of(view, "body");
   const auto scanned = static_cast<size_t>(view.integer("num_scan_inputs", 0));
   // At opset 8 everything has a batch axis as well.
-  require(view.opset() >= 9 && scanned <= view.input_count() && body.outputs().size() == view.outputs().size());
+  require(view.opset() >= 9 && scanned <= view.input_count() &&
+          body.outputs().size() == view.outputs().size());
   Recurrence scan{body, {}, 0, 0, view.input_count() - scanned};
   Dim length;
   for (size_t i = 0; i < view.input_count(); ++i) {
     Facts& facts = scan.inputs.emplace_back(Facts{.type = view.input(i).type, .shape = view.input(i).shape});
     if (i < scan.count || !facts.shape) continue;
-    const size_t axis = normalized_axis(axis_at(view, "scan_input_axes", i - scan.count), facts.shape->size());
+    const size_t axis =
+        normalized_axis(axis_at(view, "scan_input_axes", i - scan.count), facts.shape->size());
     length = length.is_known() ? view.agree(length, (*facts.shape)[axis]) : (*facts.shape)[axis];
     facts.shape->erase(facts.shape->begin() + static_cast<std::ptrdiff_t>(axis));
   }
@@ -118,7 +130,8 @@ void infer_scan(NodeView& view, Frame& frame, bool can_repeat) {
   const FactsList outputs = run_to_fixed_point(scan, frame, can_repeat);
   for (size_t i = 0; i < view.outputs().size(); ++i) {
     view.output(i) = i < scan.count ? scan.inputs[i]
-                                    : stacked(outputs[i], axis_at(view, "scan_output_axes", i - scan.count), length, first_inner_symbol);
+                                    : stacked(outputs[i], axis_at(view, "scan_output_axes", i - scan.count),
+                                              length, first_inner_symbol);
   }
 }
 

@@ -17,7 +17,8 @@ bool atom_before(const AtomPtr& a, const AtomPtr& b) { return compare_atoms(a, b
 /// The highest degree first. Multiplication keeps this order, which long division relies on.
 std::strong_ordering compare_products(const Term& a, const Term& b) {
   if (a.atoms.size() != b.atoms.size()) return b.atoms.size() <=> a.atoms.size();
-  return std::lexicographical_compare_three_way(a.atoms.begin(), a.atoms.end(), b.atoms.begin(), b.atoms.end(), compare_atoms);
+  return std::lexicographical_compare_three_way(a.atoms.begin(), a.atoms.end(), b.atoms.begin(),
+                                                b.atoms.end(), compare_atoms);
 }
 
 /// Beyond 2^53 a double no longer counts, so such a bound is given up.
@@ -28,13 +29,16 @@ Interval safely(Interval bounds) {
           bounds.high > kLastExact ? all.high : std::max(bounds.high, -kLastExact)};
 }
 
-Interval exactly(int64_t number) { return safely({static_cast<double>(number), static_cast<double>(number)}); }
+Interval exactly(int64_t number) {
+  return safely({static_cast<double>(number), static_cast<double>(number)});
+}
 
 Interval sum(Interval a, Interval b) { return safely({a.low + b.low, a.high + b.high}); }
 
 Interval product(Interval a, Interval b) {
   const auto times = [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; };
-  const auto [low, high] = std::minmax({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
+  const auto [low, high] =
+      std::minmax({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
   return safely({low, high});
 }
 
@@ -56,7 +60,8 @@ std::vector<Term> all_terms(const Dim& dim) {
 }
 
 std::optional<Term> divide(const Term& dividend, const Term& divisor) {
-  if (dividend.coefficient == INT64_MIN || dividend.coefficient % divisor.coefficient != 0) return std::nullopt;
+  if (dividend.coefficient == INT64_MIN || dividend.coefficient % divisor.coefficient != 0)
+    return std::nullopt;
   if (!std::ranges::includes(dividend.atoms, divisor.atoms, atom_before)) return std::nullopt;
   Term quotient{.coefficient = dividend.coefficient / divisor.coefficient};
   std::ranges::set_difference(dividend.atoms, divisor.atoms, std::back_inserter(quotient.atoms), atom_before);
@@ -97,7 +102,8 @@ Dim Dim::of(std::vector<Term> terms, int64_t constant, Interval bounds) {
 }
 
 const Atom* Dim::as_atom() const {
-  const bool is_atom = constant_ == 0 && terms().size() == 1 && terms()[0].coefficient == 1 && terms()[0].atoms.size() == 1;
+  const bool is_atom =
+      constant_ == 0 && terms().size() == 1 && terms()[0].coefficient == 1 && terms()[0].atoms.size() == 1;
   return is_atom ? terms()[0].atoms[0].get() : nullptr;
 }
 
@@ -121,9 +127,11 @@ int Dim::weight() const {
 
 std::strong_ordering compare_forms(const Atom& a, const Atom& b) {
   if (&a == &b) return std::strong_ordering::equal;
-  if (const auto order = std::pair(a.kind, a.symbol_id) <=> std::pair(b.kind, b.symbol_id); order != 0) return order;
-  return std::lexicographical_compare_three_way(a.operands.begin(), a.operands.end(), b.operands.begin(), b.operands.end(),
-                                                [](const Dim& x, const Dim& y) { return compare_forms(x, y); });
+  if (const auto order = std::pair(a.kind, a.symbol_id) <=> std::pair(b.kind, b.symbol_id); order != 0)
+    return order;
+  return std::lexicographical_compare_three_way(
+      a.operands.begin(), a.operands.end(), b.operands.begin(), b.operands.end(),
+      [](const Dim& x, const Dim& y) { return compare_forms(x, y); });
 }
 
 std::strong_ordering compare_forms(const Dim& a, const Dim& b) {
@@ -131,8 +139,8 @@ std::strong_ordering compare_forms(const Dim& a, const Dim& b) {
     const auto order = compare_products(x, y);
     return order != 0 ? order : x.coefficient <=> y.coefficient;
   };
-  const auto order =
-      std::lexicographical_compare_three_way(a.terms().begin(), a.terms().end(), b.terms().begin(), b.terms().end(), compare_terms);
+  const auto order = std::lexicographical_compare_three_way(
+      a.terms().begin(), a.terms().end(), b.terms().begin(), b.terms().end(), compare_terms);
   return order != 0 ? order : a.constant() <=> b.constant();
 }
 
@@ -167,7 +175,8 @@ std::optional<Dim> exact_quotient(const Dim& dividend, const Dim& divisor) {
   const Term leading = all_terms(divisor).front();
   Dim quotient = 0;
   for (Dim rest = dividend; rest.number() != 0;) {
-    const std::optional<Term> step = rest.is_known() ? divide(all_terms(rest).front(), leading) : std::nullopt;
+    const std::optional<Term> step =
+        rest.is_known() ? divide(all_terms(rest).front(), leading) : std::nullopt;
     if (!step || !quotient.is_known()) return std::nullopt;
     const Dim part = Dim::of({*step}, 0);
     quotient = quotient + part;

@@ -42,7 +42,9 @@ class Dim {
   static Dim of(Atom atom);
 
   bool is_known() const { return is_known_; }
-  std::optional<int64_t> number() const { return is_known_ && !terms_ ? std::optional(constant_) : std::nullopt; }
+  std::optional<int64_t> number() const {
+    return is_known_ && !terms_ ? std::optional(constant_) : std::nullopt;
+  }
   Interval bounds() const { return bounds_; }
 
   std::span<const Term> terms() const { return terms_ ? *terms_ : std::span<const Term>(); }

@@ -12,7 +12,9 @@ using Kind = Atom::Kind;
 
 int64_t floor_quotient(int64_t a, int64_t positive) { return a / positive - (a % positive < 0 ? 1 : 0); }
 
-int64_t floor_remainder(int64_t a, int64_t positive) { return a % positive + (a % positive < 0 ? positive : 0); }
+int64_t floor_remainder(int64_t a, int64_t positive) {
+  return a % positive + (a % positive < 0 ? positive : 0);
+}
 
 /// The operands of a min, max or broadcast. Anything else is its own one operand.
 std::span<const Dim> members(const Dim& dim, Kind kind) {
@@ -38,7 +40,8 @@ Dim combine(Kind kind, const Dim& a, const Dim& b, Interval bounds, bool (*absor
 /// If `b` is 1 or they are equal, `a` is the result. So it is for `min(a, 512)`: that is 1 only where `a` is.
 bool absorbs_in_broadcast(const Dim& a, const Dim& b) {
   if (is_same(a, b) || b.number() == 1 || (a.number() && a.number() != 1)) return true;
-  return std::ranges::all_of(members(b, Kind::kMin), [&](const Dim& bound) { return is_same(bound, a) || bound.number() > 1; }) &&
+  return std::ranges::all_of(members(b, Kind::kMin),
+                             [&](const Dim& bound) { return is_same(bound, a) || bound.number() > 1; }) &&
          !b.number();
 }
 
@@ -65,7 +68,8 @@ Dim floor_div_of_remainder(std::vector<Term> terms, int64_t constant, int64_t di
   const Atom* inner = lone.as_atom();
   if (inner && inner->kind == Kind::kFloorDiv && inner->operands[1].number()) {
     const Dim& inner_divisor = inner->operands[1];
-    return floor_div(inner->operands[0] + inner_divisor * dividend.constant(), inner_divisor * (divisor / common));
+    return floor_div(inner->operands[0] + inner_divisor * dividend.constant(),
+                     inner_divisor * (divisor / common));
   }
   return dividend.is_known() ? quotient_atom(Kind::kFloorDiv, dividend, divisor / common) : Dim();
 }
@@ -77,8 +81,9 @@ Dim floor_div_by_number(const Dim& dividend, int64_t divisor) {
     whole.push_back({term.atoms, floor_quotient(term.coefficient, divisor)});
     remainder.push_back({term.atoms, floor_remainder(term.coefficient, divisor)});
   }
-  const Dim quotient = Dim::of(std::move(whole), floor_quotient(dividend.constant(), divisor)) +
-                       floor_div_of_remainder(std::move(remainder), floor_remainder(dividend.constant(), divisor), divisor);
+  const Dim quotient =
+      Dim::of(std::move(whole), floor_quotient(dividend.constant(), divisor)) +
+      floor_div_of_remainder(std::move(remainder), floor_remainder(dividend.constant(), divisor), divisor);
   return quotient.is_known() && dividend.bounds().low >= 0 ? quotient.as_size() : quotient;
 }
 
@@ -105,9 +110,13 @@ Dim substitute(const AtomPtr& atom, const std::function<Dim(const AtomPtr&)>& re
 
 bool is_at_most(const Dim& a, const Dim& b) {
   if (a.number() && b.number()) return *a.number() <= *b.number();
-  return std::ranges::any_of(members(a, Kind::kMin), [&](const Dim& above_a) {
-    return std::ranges::any_of(members(b, Kind::kMax), [&](const Dim& below_b) { return (below_b - above_a).bounds().low >= 0; });
-  }) || (b - a).bounds().low >= 0;
+  return std::ranges::any_of(members(a, Kind::kMin),
+                             [&](const Dim& above_a) {
+                               return std::ranges::any_of(members(b, Kind::kMax), [&](const Dim& below_b) {
+                                 return (below_b - above_a).bounds().low >= 0;
+                               });
+                             }) ||
+         (b - a).bounds().low >= 0;
 }
 
 Dim floor_div(const Dim& dividend, const Dim& divisor) {
@@ -137,14 +146,17 @@ Dim max_of(const Dim& a, const Dim& b) {
   return combine(Kind::kMax, a, b, bounds, [](const Dim& x, const Dim& y) { return is_at_most(y, x); });
 }
 
-Dim product_of(std::span<const Dim> dims) { return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies()); }
+Dim product_of(std::span<const Dim> dims) {
+  return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies());
+}
 
 Dim broadcast_of(const Dim& a, const Dim& b) {
   if (!a.is_known() || !b.is_known()) {
     const Dim& other = a.is_known() ? a : b;
     return other.number() && other.number() != 1 ? other : Dim();
   }
-  const Interval bounds{std::max(0.0, std::min(a.bounds().low, b.bounds().low)), std::max(a.bounds().high, b.bounds().high)};
+  const Interval bounds{std::max(0.0, std::min(a.bounds().low, b.bounds().low)),
+                        std::max(a.bounds().high, b.bounds().high)};
   return combine(Kind::kBroadcast, a, b, bounds, absorbs_in_broadcast);
 }
 

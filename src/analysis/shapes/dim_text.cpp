@@ -14,7 +14,8 @@ std::string text_of(const Dim& dim);
 
 std::string in_brackets(const Dim& dim) {
   const Atom* atom = dim.as_atom();
-  const bool is_bare = dim.number() || (atom && atom->kind != Kind::kFloorDiv && atom->name.find_first_of("+-*/") == std::string::npos);
+  const bool is_bare = dim.number() || (atom && atom->kind != Kind::kFloorDiv &&
+                                        atom->name.find_first_of("+-*/") == std::string::npos);
   return is_bare ? text_of(dim) : fmt::format("({})", text_of(dim));
 }
 
@@ -26,8 +27,10 @@ std::string call_text(std::string_view function, const Atom& atom) {
 
 std::string atom_text(const Atom& atom) {
   switch (atom.kind) {
-    case Kind::kFloorDiv: return fmt::format("{}//{}", in_brackets(atom.operands[0]), in_brackets(atom.operands[1]));
-    case Kind::kTruncDiv: return fmt::format("int({}/{})", in_brackets(atom.operands[0]), in_brackets(atom.operands[1]));
+    case Kind::kFloorDiv:
+      return fmt::format("{}//{}", in_brackets(atom.operands[0]), in_brackets(atom.operands[1]));
+    case Kind::kTruncDiv:
+      return fmt::format("int({}/{})", in_brackets(atom.operands[0]), in_brackets(atom.operands[1]));
     case Kind::kMin: return call_text("min", atom);
     case Kind::kMax: return call_text("max", atom);
     case Kind::kBroadcast: return call_text("broadcast", atom);

@@ -7,11 +7,13 @@
 namespace onnx_rewrite {
 namespace {
 
-std::optional<std::vector<Dim>> either_of(const std::optional<std::vector<Dim>>& a, const std::optional<std::vector<Dim>>& b) {
+std::optional<std::vector<Dim>> either_of(const std::optional<std::vector<Dim>>& a,
+                                          const std::optional<std::vector<Dim>>& b) {
   if (!a || !b || a->size() != b->size()) return std::nullopt;
   std::vector<Dim> common(a->size());
   for (size_t i = 0; i < common.size(); ++i) {
-    if (is_same((*a)[i], (*b)[i])) common[i] = (*a)[i];
+    if (is_same((*a)[i], (*b)[i]))
+      common[i] = (*a)[i].bounds().low <= (*b)[i].bounds().low ? (*a)[i] : (*b)[i];
   }
   return common;
 }
@@ -29,7 +31,9 @@ bool fits(const Dim& element, ElementType type) {
 }  // namespace
 
 Facts facts_of(const TensorPtr& constant) {
-  Facts facts{.type = constant->type, .shape = Shape(constant->dims.begin(), constant->dims.end()), .constant = constant};
+  Facts facts{.type = constant->type,
+              .shape = Shape(constant->dims.begin(), constant->dims.end()),
+              .constant = constant};
   if (constant->element_count() > kMaxContents) return facts;
   if (const auto numbers = read_integers(*constant)) facts.contents.emplace(numbers->begin(), numbers->end());
   return facts;
@@ -37,7 +41,8 @@ Facts facts_of(const TensorPtr& constant) {
 
 Facts either_of(const Facts& a, const Facts& b) {
   Facts facts{.shape = either_of(a.shape, b.shape), .contents = either_of(a.contents, b.contents)};
-  // ONNX lets only the shapes differ, so one side is enough to tell the type. An optional may stand in for its element.
+  // ONNX lets only the shapes differ, so one side is enough to tell the type. An optional may stand in for
+  // its element.
   if (a.container_type != b.container_type) return {};
   facts.container_type = a.container_type;
   facts.type = a.type == ElementType::kUndefined ? b.type : a.type;
@@ -65,11 +70,13 @@ void settle(Facts& facts) {
     for (Dim& dim : *facts.shape) dim = dim.as_size();
   }
   if (!facts.contents) return;
-  if ((!is_integer(facts.type) && facts.type != ElementType::kBool) || small_count(facts.shape) != std::ssize(*facts.contents)) {
+  if ((!is_integer(facts.type) && facts.type != ElementType::kBool) ||
+      small_count(facts.shape) != std::ssize(*facts.contents)) {
     facts.contents.reset();
     return;
   }
-  std::ranges::replace_if(*facts.contents, [&](const Dim& element) { return !fits(element, facts.type); }, Dim());
+  std::ranges::replace_if(
+      *facts.contents, [&](const Dim& element) { return !fits(element, facts.type); }, Dim());
 }
 
 }  // namespace onnx_rewrite

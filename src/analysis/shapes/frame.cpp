@@ -28,15 +28,14 @@ Facts facts_without_node(const Value& value) {
   return constant ? facts_of(constant) : Facts();
 }
 
-bool is_built_in(const Operator& op) { return op.is_built_in(op.domain); }
-
-}  // namespace
-
+/// Whether ONNX or one of our rules tells anything about the node's outputs.
 bool has_inference(const Node& node) {
   const Operator& op = node.op();
-  if (!is_built_in(op)) return op.function != nullptr;
+  if (!op.is_built_in(op.domain)) return op.function != nullptr;
   return all_rules().knows(op) || operator_version(op.domain, op.name, node.graph().opset(op.domain));
 }
+
+}  // namespace
 
 const Facts& Frame::of(const Value& value) {
   if (!facts_.contains(&value)) resolve(value);
@@ -86,16 +85,19 @@ std::vector<Facts> Frame::run(const Graph& graph, std::vector<Facts> inputs) {
 
 void Frame::infer(const Node& node) {
   std::vector<Facts> outputs(node.outputs().size());
+  const bool has_rules = has_inference(node);
   if (node.is("Constant") && constant_of(node.output(0))) {
     outputs[0] = facts_without_node(*node.output(0));
-  } else if (!has_inference(node)) {
-    std::ranges::transform(node.outputs(), outputs.begin(), [&](const Value* value) { return stated_facts(value); });
-  } else if (std::optional<NodeView> view = view_of(node)) {
+  } else if (std::optional<NodeView> view = has_rules ? view_of(node) : std::nullopt) {
     infer_operator(*view);
     outputs = std::move(view->outputs());
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (node.output(i)) bind(*node.output(i), std::move(outputs[i]));
+    if (!node.output(i)) continue;
+    const bool is_unexplained =
+        !has_rules || (node.op().is_foreign() && outputs[i].type == ElementType::kUndefined &&
+                       outputs[i].container_type.empty());
+    bind(*node.output(i), is_unexplained ? stated_facts(*node.output(i)) : std::move(outputs[i]));
   }
 }
 
@@ -115,7 +117,8 @@ std::optional<NodeView> Frame::view_of(const Node& node) {
     if (given) attributes.push_back({attribute.name, given->value});
   }
   std::vector<const Facts*> inputs;
-  for (const Value* input : node.inputs()) inputs.push_back(input && !is_left_out(*input) ? &of(*input) : nullptr);
+  for (const Value* input : node.inputs())
+    inputs.push_back(input && !is_left_out(*input) ? &of(*input) : nullptr);
   return NodeView(node, std::move(inputs), std::move(attributes), state_.meetings);
 }
 
@@ -156,8 +159,8 @@ void Frame::infer_call(NodeView& view) {
   view.outputs() = std::move(outputs);
 }
 
-Facts Frame::stated_facts(const Value* value) const {
-  const Declaration* declaration = value ? value->declaration() : nullptr;
+Facts Frame::stated_facts(const Value& value) const {
+  const Declaration* declaration = value.declaration();
   if (!declaration) return {};
   if (!declaration->type) return {.container_type = container_type_of(*declaration)};
   Facts facts{.type = declaration->type->element};
@@ -166,7 +169,8 @@ Facts Frame::stated_facts(const Value* value) const {
   for (const StatedDim& stated : *declaration->type->shape) {
     Dim& dim = facts.shape->emplace_back();
     if (stated.size) dim = *stated.size;
-    if (const auto symbol = state_.input_symbols.find(stated.symbol); symbol != state_.input_symbols.end()) dim = symbol->second;
+    if (const auto symbol = state_.input_symbols.find(stated.symbol); symbol != state_.input_symbols.end())
+      dim = symbol->second;
   }
   return facts;
 }

@@ -13,7 +13,7 @@ namespace onnx_rewrite {
 
 /// What all frames of one analysis share.
 struct InferenceState {
-  bool trusts_stated_shapes = false;  ///< Of operators that we know nothing about.
+  bool trusts_stated_shapes = false;                      ///< Of operators that we know nothing about.
   std::map<std::string, Dim, std::less<>> input_symbols;  ///< The first of each name.
   Meetings meetings;
   std::unordered_map<const Node*, std::string> objections;  ///< To a node with the inputs that it would get.
@@ -40,7 +40,7 @@ class Frame {
   bool is_left_out(const Value& value) const;
   void infer_operator(NodeView& view);
   void infer_call(NodeView& view);
-  Facts stated_facts(const Value* value) const;
+  Facts stated_facts(const Value& value) const;
 
   InferenceState& state_;
   const NodeView* call_ = nullptr;
@@ -51,8 +51,5 @@ class Frame {
 
 /// For a node with subgraphs. Without `can_repeat`, a loop's body is inferred only once, and less is known.
 void infer_control_flow(NodeView& view, Frame& frame, bool can_repeat);
-
-/// Whether ONNX or one of our rules tells anything about the node's outputs.
-bool has_inference(const Node& node);
 
 }  // namespace onnx_rewrite

@@ -12,7 +12,8 @@ namespace {
 bool stands_for_itself(const Dim& entry, const Shape* input, size_t axis) {
   if (entry.bounds().low >= 1) return true;
   if (entry.bounds().low < 0 || !input) return false;
-  return axis >= input->size() || is_same(entry, (*input)[axis]) || exact_quotient(product_of(*input), entry) ||
+  return axis >= input->size() || is_same(entry, (*input)[axis]) ||
+         exact_quotient(product_of(*input), entry) ||
          std::ranges::any_of(*input, [&](const Dim& dim) { return is_same(dim, entry); });
 }
 
@@ -21,7 +22,8 @@ Dim remaining_size(Shape input, const Shape& target, size_t free_axis) {
   Dim divisor = 1;
   for (size_t axis = 0; axis < target.size(); ++axis) {
     if (axis == free_axis) continue;
-    const auto match = std::ranges::find_if(input, [&](const Dim& dim) { return is_same(dim, target[axis]); });
+    const auto match =
+        std::ranges::find_if(input, [&](const Dim& dim) { return is_same(dim, target[axis]); });
     if (match != input.end() && match->number() != 0) {
       input.erase(match);
     } else {
@@ -40,14 +42,16 @@ void infer_reshape(NodeView& view) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const Dim& entry = (*target)[axis];
     if (zero_is_zero ? entry.bounds().low >= 0 : stands_for_itself(entry, input, axis)) shape[axis] = entry;
-    if (!zero_is_zero && entry.number() == 0) shape[axis] = input && axis < input->size() ? (*input)[axis] : Dim();
+    if (!zero_is_zero && entry.number() == 0)
+      shape[axis] = input && axis < input->size() ? (*input)[axis] : Dim();
   }
   // Whatever one open entry holds, the element count decides it.
   const auto is_open = [](const Dim& dim) { return !dim.is_known(); };
   if (input && std::ranges::count_if(shape, is_open) == 1) {
     const size_t axis = std::ranges::find_if(shape, is_open) - shape.begin();
-    const bool count_decides = (*target)[axis].number() == -1 ||
-                               std::ranges::all_of(shape, [](const Dim& dim) { return !dim.is_known() || dim.bounds().low >= 1; });
+    const bool count_decides =
+        (*target)[axis].number() == -1 ||
+        std::ranges::all_of(shape, [](const Dim& dim) { return !dim.is_known() || dim.bounds().low >= 1; });
     if (count_decides) shape[axis] = remaining_size(*input, shape, axis);
   }
   view.set_shape(std::move(shape));
@@ -114,7 +118,9 @@ void infer_shape(NodeView& view) {
   view.output().type = ElementType::kInt64;
   view.set_shape(Shape(1));
   const int64_t rank = std::ssize(view.shape(0));
-  const auto clamped = [&](int64_t index) { return std::clamp<int64_t>(index < 0 ? index + rank : index, 0, rank); };
+  const auto clamped = [&](int64_t index) {
+    return std::clamp<int64_t>(index < 0 ? index + rank : index, 0, rank);
+  };
   const int64_t start = clamped(view.integer("start", 0));
   const int64_t end = std::max(start, clamped(view.integer("end", rank)));
   view.set_shape({end - start});
@@ -128,12 +134,14 @@ void infer_size(NodeView& view) {
 
 void infer_depth_to_space(NodeView& view) {
   const Dim block = view.integer("blocksize", 0);
-  view.set_shape({view.dim(0, 0), floor_div(view.dim(0, 1), block * block), view.dim(0, 2) * block, view.dim(0, 3) * block});
+  view.set_shape({view.dim(0, 0), floor_div(view.dim(0, 1), block * block), view.dim(0, 2) * block,
+                  view.dim(0, 3) * block});
 }
 
 void infer_space_to_depth(NodeView& view) {
   const Dim block = view.integer("blocksize", 0);
-  view.set_shape({view.dim(0, 0), view.dim(0, 1) * block * block, floor_div(view.dim(0, 2), block), floor_div(view.dim(0, 3), block)});
+  view.set_shape({view.dim(0, 0), view.dim(0, 1) * block * block, floor_div(view.dim(0, 2), block),
+                  floor_div(view.dim(0, 3), block)});
 }
 
 /// For a scalar, ONNX Runtime gives one row and the specification none.

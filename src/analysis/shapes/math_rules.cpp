@@ -55,7 +55,9 @@ void infer_einsum(NodeView& view) {
 
 Shape matmul_shape(NodeView& view, Shape left, Shape right) {
   require(!left.empty() && !right.empty());
-  const auto batch = [](std::span<const Dim> dims) { return dims.first(dims.size() - std::min<size_t>(2, dims.size())); };
+  const auto batch = [](std::span<const Dim> dims) {
+    return dims.first(dims.size() - std::min<size_t>(2, dims.size()));
+  };
   view.agree(left.back(), right[batch(right).size()]);
   Shape shape = view.broadcast(batch(left), batch(right));
   if (left.size() > 1) shape.push_back(left[left.size() - 2]);
@@ -64,16 +66,29 @@ Shape matmul_shape(NodeView& view, Shape left, Shape right) {
 }
 
 void add_math_rules(Rules& rules) {
-  rules.add({"Add", "Sub", "Mul", "Div", "Mod", "Pow", "Min", "Max", "Sum", "Mean", "And", "Or", "Xor", "BitShift", "BitwiseAnd",
-             "BitwiseOr", "BitwiseXor", "Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "Where", "PRelu"},
+  rules.add({"Add",         "Sub",
+             "Mul",         "Div",
+             "Mod",         "Pow",
+             "Min",         "Max",
+             "Sum",         "Mean",
+             "And",         "Or",
+             "Xor",         "BitShift",
+             "BitwiseAnd",  "BitwiseOr",
+             "BitwiseXor",  "Equal",
+             "Less",        "Greater",
+             "LessOrEqual", "GreaterOrEqual",
+             "Where"},
             infer_broadcast);
-  rules.add({"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"}, [](NodeView& view) { view.output().type = ElementType::kBool; });
+  rules.add({"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"},
+            [](NodeView& view) { view.output().type = ElementType::kBool; });
   rules.add({"Cast"}, infer_cast);
-  rules.add({"MatMul", "MatMulInteger"}, [](NodeView& view) { view.set_shape(matmul_shape(view, view.shape(0), view.shape(1))); });
-  rules.add({"QLinearMatMul"}, [](NodeView& view) { view.set_shape(matmul_shape(view, view.shape(0), view.shape(3))); });
+  rules.add({"MatMul", "MatMulInteger"},
+            [](NodeView& view) { view.set_shape(matmul_shape(view, view.shape(0), view.shape(1))); });
+  rules.add({"QLinearMatMul"},
+            [](NodeView& view) { view.set_shape(matmul_shape(view, view.shape(0), view.shape(3))); });
   rules.add({"Einsum"}, infer_einsum);
-  rules.add({"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2", "ReduceSumSquare",
-             "ReduceLogSum", "ReduceLogSumExp"},
+  rules.add({"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2",
+             "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"},
             infer_reduce);
   // ONNX defines these by a function body, and has no inference for them.
   rules.add({"MeanVarianceNormalization", "GroupNormalization"}, like_first_input);

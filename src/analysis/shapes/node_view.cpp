@@ -14,7 +14,8 @@ size_t normalized_axis(int64_t axis, size_t rank) {
   return axis < 0 ? axis + count : axis;
 }
 
-NodeView::NodeView(const Node& node, std::vector<const Facts*> inputs, std::vector<Attribute> attributes, Meetings& meetings)
+NodeView::NodeView(const Node& node, std::vector<const Facts*> inputs, std::vector<Attribute> attributes,
+                   Meetings& meetings)
     : node_(node),
       inputs_(std::move(inputs)),
       attributes_(std::move(attributes)),
@@ -52,7 +53,8 @@ std::vector<int64_t> NodeView::numbers(size_t index) const {
 }
 
 std::optional<std::vector<Dim>> NodeView::list(std::string_view name, size_t index) const {
-  if (const auto* given = find_attribute<std::vector<int64_t>>(name)) return std::vector<Dim>(given->begin(), given->end());
+  if (const auto* given = find_attribute<std::vector<int64_t>>(name))
+    return std::vector<Dim>(given->begin(), given->end());
   return has_input(index) ? std::optional(contents(index)) : std::nullopt;
 }
 

@@ -28,7 +28,8 @@ using Meetings = std::vector<std::pair<Dim, Dim>>;
 /// An accessor that returns no optional throws `NotKnown` where it has no answer.
 class NodeView {
  public:
-  NodeView(const Node& node, std::vector<const Facts*> inputs, std::vector<Attribute> attributes, Meetings& meetings);
+  NodeView(const Node& node, std::vector<const Facts*> inputs, std::vector<Attribute> attributes,
+           Meetings& meetings);
 
   const Node& node() const { return node_; }
   int64_t opset() const;
@@ -37,7 +38,9 @@ class NodeView {
   bool has_input(size_t index) const { return index < inputs_.size() && inputs_[index]; }
   const Facts& input(size_t index) const;
   const Shape& shape(size_t index) const;
-  const Dim& dim(size_t index, int64_t axis) const { return shape(index)[normalized_axis(axis, shape(index).size())]; }
+  const Dim& dim(size_t index, int64_t axis) const {
+    return shape(index)[normalized_axis(axis, shape(index).size())];
+  }
 
   /// The elements of a small input, even if only their count is known.
   std::vector<Dim> contents(size_t index) const;

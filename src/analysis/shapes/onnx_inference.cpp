@@ -35,7 +35,8 @@ TensorPtr readable_data(const Facts& facts) {
   const auto numbers = facts.contents ? numbers_of(*facts.contents) : std::nullopt;
   if (!numbers || bit_width(facts.type) < 8) return nullptr;
   std::string raw_data;
-  for (const int64_t& number : *numbers) raw_data.append(reinterpret_cast<const char*>(&number), bit_width(facts.type) / 8);
+  for (const int64_t& number : *numbers)
+    raw_data.append(reinterpret_cast<const char*>(&number), bit_width(facts.type) / 8);
   return make_tensor(facts.type, *numbers_of(*facts.shape), std::move(raw_data));
 }
 
@@ -43,7 +44,11 @@ TensorPtr readable_data(const Facts& facts) {
 class Bridge final : public onnx::InferenceContext {
  public:
   Bridge(NodeView& view, const onnx::OpSchema& schema)
-      : view_(view), schema_(schema), inputs_(view.input_count()), data_(view.input_count()), outputs_(view.outputs().size()) {
+      : view_(view),
+        schema_(schema),
+        inputs_(view.input_count()),
+        data_(view.input_count()),
+        outputs_(view.outputs().size()) {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       node_.add_input(view.has_input(i) ? "given" : "");
       if (view.has_input(i)) describe_input(i);
@@ -75,7 +80,9 @@ class Bridge final : public onnx::InferenceContext {
     return found == node_.attribute().end() ? nullptr : &*found;
   }
   size_t getNumInputs() const override { return inputs_.size(); }
-  const onnx::TypeProto* getInputType(size_t index) const override { return view_.has_input(index) ? &inputs_[index] : nullptr; }
+  const onnx::TypeProto* getInputType(size_t index) const override {
+    return view_.has_input(index) ? &inputs_[index] : nullptr;
+  }
   const onnx::TensorProto* getInputData(size_t index) const override {
     const TensorPtr tensor = view_.has_input(index) ? readable_data(view_.input(index)) : nullptr;
     if (!tensor) return nullptr;
@@ -95,7 +102,8 @@ class Bridge final : public onnx::InferenceContext {
     const auto formal = [&](size_t i) -> const auto& { return formals[std::min(i, formals.size() - 1)]; };
     ElementType type = view_.input(index).type;
     for (size_t i = 0; i < inputs_.size() && type == ElementType::kUndefined && !formals.empty(); ++i) {
-      const bool is_tied = formal(i).GetTypeStr() == formal(index).GetTypeStr() && formal(i).GetIsHomogeneous();
+      const bool is_tied =
+          formal(i).GetTypeStr() == formal(index).GetTypeStr() && formal(i).GetIsHomogeneous();
       if (view_.has_input(i) && is_tied) type = view_.input(i).type;
     }
     return type;
@@ -120,7 +128,9 @@ class Bridge final : public onnx::InferenceContext {
   }
 
   std::string token_of(const Dim& dim) {
-    const size_t place = std::ranges::find_if(tokens_, [&](const Dim& known) { return is_same(known, dim); }) - tokens_.begin();
+    const size_t place =
+        std::ranges::find_if(tokens_, [&](const Dim& known) { return is_same(known, dim); }) -
+        tokens_.begin();
     if (place == tokens_.size()) tokens_.push_back(dim);
     return fmt::format("#{}", place);
   }
@@ -152,7 +162,8 @@ class Bridge final : public onnx::InferenceContext {
 
 std::optional<std::string> infer_with_onnx(NodeView& view) {
   const Operator& op = view.node().op();
-  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(op.name, static_cast<int>(view.opset()), op.domain);
+  const onnx::OpSchema* schema =
+      onnx::OpSchemaRegistry::Schema(op.name, static_cast<int>(view.opset()), op.domain);
   if (!schema) return std::nullopt;
   Bridge bridge(view, *schema);
   try {

@@ -77,7 +77,8 @@ void infer_fused_matmul(NodeView& view) {
   require(view.integer("transBatchA", 0) == 0 && view.integer("transBatchB", 0) == 0);
   const auto operand = [&](size_t index, std::string_view transposed) {
     Shape shape = view.shape(index);
-    if (view.integer(transposed, 0) != 0 && shape.size() >= 2) std::swap(shape[shape.size() - 2], shape.back());
+    if (view.integer(transposed, 0) != 0 && shape.size() >= 2)
+      std::swap(shape[shape.size() - 2], shape.back());
     return shape;
   };
   view.set_shape(matmul_shape(view, operand(0, "transA"), operand(1, "transB")));
@@ -107,13 +108,15 @@ void infer_fused_conv(NodeView& view) {
 }  // namespace
 
 void add_runtime_rules(Rules& rules) {
-  const auto add = [&](std::initializer_list<std::string_view> names, const Rule& rule) { rules.add(names, rule, kMicrosoftDomain); };
+  const auto add = [&](std::initializer_list<std::string_view> names, const Rule& rule) {
+    rules.add(names, rule, kMicrosoftDomain);
+  };
   add({"QuantizeLinear"}, infer_quantize);
   add({"DequantizeLinear"}, infer_dequantize);
   add({"QLinearAdd", "QLinearMul"}, infer_quantized_binary);
   add({"QLinearGlobalAveragePool"}, infer_quantized_global_pool);
-  add({"Gelu", "FastGelu", "BiasGelu", "QuickGelu", "BiasAdd", "BiasSoftmax", "GroupNorm", "RotaryEmbedding", "QLinearSigmoid",
-       "QLinearLeakyRelu", "QLinearSoftmax"},
+  add({"Gelu", "FastGelu", "BiasGelu", "QuickGelu", "BiasAdd", "BiasSoftmax", "GroupNorm", "RotaryEmbedding",
+       "QLinearSigmoid", "QLinearLeakyRelu", "QLinearSoftmax"},
       like_first_input);
   add({"SkipLayerNormalization", "SkipSimplifiedLayerNormalization"}, infer_skip_normalization);
   add({"EmbedLayerNormalization"}, infer_embedding);

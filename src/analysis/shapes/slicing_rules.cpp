@@ -22,14 +22,16 @@ Dim from_front(const Dim& index, const Dim& length) {
 }
 
 AxisSlice slice_axis(const Dim& length, const Dim& start, const Dim& end, std::optional<int64_t> step) {
-  if (!step || step == 0 || step == std::numeric_limits<int64_t>::min()) return {.count = Dim::symbol(), .step = std::nullopt};
+  if (!step || step == 0 || step == std::numeric_limits<int64_t>::min())
+    return {.count = Dim::symbol(), .step = std::nullopt};
   if (*step > 0) {
     const Dim first = max_of(from_front(start, length), 0);
     return {first, ceil_div(max_of(min_of(from_front(end, length), length) - first, 0), *step), step};
   }
   // Backwards to an open end, ONNX Runtime takes everything and the specification nothing.
   if (is_open_end(end)) return {.count = Dim::symbol(), .step = step};
-  const Dim first = min_of(start.number() == -1 ? length - 1 : max_of(from_front(start, length), 0), length - 1);
+  const Dim first =
+      min_of(start.number() == -1 ? length - 1 : max_of(from_front(start, length), 0), length - 1);
   return {first, ceil_div(max_of(first - max_of(from_front(end, length), -1), 0), -*step), step};
 }
 
@@ -74,7 +76,8 @@ void infer_concat(NodeView& view) {
     if (!shape) shape = part;
     require(shape->size() == part->size());
     for (size_t axis = 0; axis < part->size(); ++axis) {
-      if (axis != normalized_axis(along, part->size())) (*shape)[axis] = view.agree((*shape)[axis], (*part)[axis]);
+      if (axis != normalized_axis(along, part->size()))
+        (*shape)[axis] = view.agree((*shape)[axis], (*part)[axis]);
     }
   }
   require(shape.has_value());
@@ -88,7 +91,8 @@ void infer_pad(NodeView& view) {
   const std::vector<size_t> axes = view.axes(3, shape.size());
   const std::optional<std::vector<Dim>> pads = view.list("pads", 1);
   require(pads && pads->size() == 2 * axes.size());
-  for (size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = shape[axes[i]] + (*pads)[i] + (*pads)[i + axes.size()];
+  for (size_t i = 0; i < axes.size(); ++i)
+    shape[axes[i]] = shape[axes[i]] + (*pads)[i] + (*pads)[i + axes.size()];
   view.set_shape(std::move(shape));
 }
 

@@ -49,8 +49,8 @@ std::vector<Window> read_windows(const NodeView& view, const Shape& kernel) {
   std::vector<Window> windows;
   windows.reserve(rank);
   for (size_t i = 0; i < rank; ++i) {
-    windows.push_back({data[i + 2], (kernel[i] - 1) * dilations[i] + 1, strides[i], dilations[i], pads[i], pads[rank + i],
-                       auto_pad.starts_with("SAME")});
+    windows.push_back({data[i + 2], (kernel[i] - 1) * dilations[i] + 1, strides[i], dilations[i], pads[i],
+                       pads[rank + i], auto_pad.starts_with("SAME")});
   }
   return windows;
 }
@@ -71,7 +71,9 @@ Dim positions(const Window& window) {
   if (window.pads_to_same) return ceil_div(window.length, window.stride);
   // An empty image is an error, so a kernel that overhangs only that one needs no such care.
   const bool can_overhang = !is_at_most(window.length - 1, window.travel());
-  return (can_overhang ? trunc_div(window.travel(), window.stride) : floor_div(window.travel(), window.stride)) + 1;
+  return (can_overhang ? trunc_div(window.travel(), window.stride)
+                       : floor_div(window.travel(), window.stride)) +
+         1;
 }
 
 Dim pooled_length(const Window& window, bool rounds_up) {
@@ -79,7 +81,8 @@ Dim pooled_length(const Window& window, bool rounds_up) {
   if (window.pads_to_same && window.dilation != 1) return Dim::symbol();
   if (window.pads_to_same || !rounds_up) return positions(window);
   // The last window has to start before the padding at the end.
-  return min_of(ceil_div(window.travel(), window.stride) + 1, ceil_div(window.length + window.pad_begin, window.stride));
+  return min_of(ceil_div(window.travel(), window.stride) + 1,
+                ceil_div(window.length + window.pad_begin, window.stride));
 }
 
 void infer_pool(NodeView& view) {
@@ -96,7 +99,8 @@ Dim transposed_length(const Window& window, int64_t output_padding) {
   const Dim unpadded = (window.length - 1) * window.stride + window.extent + output_padding;
   if (!window.pads_to_same) return unpadded - window.pad_begin - window.pad_end;
   // With a kernel shorter than the stride, ONNX Runtime falls short of the specification's size.
-  return is_at_most(window.stride, window.extent + output_padding) ? window.length * window.stride : Dim::symbol();
+  return is_at_most(window.stride, window.extent + output_padding) ? window.length * window.stride
+                                                                   : Dim::symbol();
 }
 
 void infer_conv_transpose(NodeView& view) {
@@ -107,7 +111,8 @@ void infer_conv_transpose(NodeView& view) {
   const Integers output_padding = per_axis(view, "output_padding", kernel.size(), 0);
   const std::vector<Window> windows = read_windows(view, kernel);
   for (size_t i = 0; i < kernel.size(); ++i) {
-    shape.push_back(stated.empty() ? transposed_length(windows[i], output_padding[i]) : stated[stated.size() - kernel.size() + i]);
+    shape.push_back(stated.empty() ? transposed_length(windows[i], output_padding[i])
+                                   : stated[stated.size() - kernel.size() + i]);
   }
   view.set_shape(std::move(shape));
 }
@@ -126,8 +131,10 @@ Dim scaled_length(const Dim& length, double scale) {
 }
 
 std::optional<std::vector<double>> read_scales(const NodeView& view) {
-  if (const auto* given = view.find_attribute<std::vector<float>>("scales")) return std::vector<double>(given->begin(), given->end());
-  const TensorPtr& scales = view.input(view.node().op().name == "Resize" && view.opset() >= 11 ? 2 : 1).constant;
+  if (const auto* given = view.find_attribute<std::vector<float>>("scales"))
+    return std::vector<double>(given->begin(), given->end());
+  const TensorPtr& scales =
+      view.input(view.node().op().name == "Resize" && view.opset() >= 11 ? 2 : 1).constant;
   return scales && scales->element_count() <= kMaxContents ? read_numbers(*scales) : std::nullopt;
 }
 
@@ -140,7 +147,8 @@ Shape resized_lengths(const NodeView& view, const std::vector<size_t>& axes) {
   }
   const std::optional<std::vector<double>> scales = read_scales(view);
   // The specification scales the cropped length, and ONNX Runtime the whole one.
-  if (!scales || view.attribute<std::string>("coordinate_transformation_mode", "") == "tf_crop_and_resize") return lengths;
+  if (!scales || view.attribute<std::string>("coordinate_transformation_mode", "") == "tf_crop_and_resize")
+    return lengths;
   require(scales->size() == axes.size());
   for (size_t i = 0; i < axes.size(); ++i) lengths[i] = scaled_length(view.shape(0)[axes[i]], (*scales)[i]);
   return lengths;

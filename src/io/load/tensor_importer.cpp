@@ -7,6 +7,7 @@
 
 #include "fail.h"
 #include "io/load/varint_bytes.h"
+#include "io/proto/skeleton.h"
 #include "io/proto/wire.h"
 
 namespace onnx_rewrite {
@@ -140,6 +141,8 @@ void TensorImporter::take_external_payload(Proto& proto, std::string_view name, 
 }
 
 TensorPtr TensorImporter::import(Proto& proto, std::string_view name) {
+  if (const std::optional<size_t> index = detached_index(proto); index && *index < detached_.size())
+    return detached_[*index].tensor;
   auto tensor = std::make_shared<Tensor>();
   tensor->type = static_cast<ElementType>(proto.data_type());
   tensor->dims.assign(proto.dims().begin(), proto.dims().end());

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
+#include "io/encoded_model.h"
 #include "io/load/data_files.h"
 #include "io/load/parsed_model.h"
 #include "ir/tensor.h"
@@ -12,8 +14,10 @@ namespace onnx_rewrite {
 /// gets to see. It empties the messages as it goes. `name` is for error messages.
 class TensorImporter {
  public:
-  TensorImporter(const Payloads& payloads, DataFiles& data_files)
-      : payloads_(payloads), data_files_(data_files) {}
+  /// `detached` is for a skeleton, whose stand-ins become those tensors again.
+  TensorImporter(const Payloads& payloads, DataFiles& data_files,
+                 std::span<const DetachedTensor> detached = {})
+      : payloads_(payloads), data_files_(data_files), detached_(detached) {}
 
   TensorPtr import(onnx::TensorProto& proto, std::string_view name);
   SparseTensorPtr import(onnx::SparseTensorProto& proto, std::string_view name);
@@ -27,6 +31,7 @@ class TensorImporter {
 
   const Payloads& payloads_;
   DataFiles& data_files_;
+  std::span<const DetachedTensor> detached_;
 };
 
 }  // namespace onnx_rewrite

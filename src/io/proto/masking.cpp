@@ -3,7 +3,8 @@
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
-#include <array>
+
+#include "ir/runtime_operators.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -12,33 +13,8 @@ using OpsetImports = google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto
 
 constexpr std::string_view kOpaqueDomain = "onnx-rewrite.opaque";
 
-/// What ONNX Runtime registers in the default domain. ONNX has some of them too, from a later opset on.
-constexpr auto kRuntimeOperators = std::to_array<std::string_view>({
-    "ATen",
-    "Affine",
-    "Crop",
-    "DisentangledAttention_TRT",
-    "DynamicSlice",
-    "EfficientNMS_TRT",
-    "GRUUnit",
-    "GivenTensorFill",
-    "ImageScaler",
-    "LayerNormalization",
-    "MeanVarianceNormalization",
-    "MemcpyFromHost",
-    "MemcpyToHost",
-    "MultilevelCropAndResize_TRT",
-    "ParametricSoftplus",
-    "PyramidROIAlign_TRT",
-    "Scale",
-    "ScaledTanh",
-    "SimplifiedLayerNormalization",
-    "ThresholdedRelu",
-});
-
-bool is_runtime_operator(const onnx::NodeProto& node, int64_t opset) {
-  return node.domain().empty() &&
-         std::ranges::find(kRuntimeOperators, node.op_type()) != kRuntimeOperators.end() &&
+bool is_unknown_to_onnx(const onnx::NodeProto& node, int64_t opset) {
+  return node.domain().empty() && is_runtime_operator("", node.op_type()) &&
          !onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(opset), "");
 }
 
@@ -58,7 +34,7 @@ void mask_scope(NodeProtos& top_nodes, OpsetImports& imports) {
   const auto mask_nodes = [&](NodeProtos& nodes) {
     for (onnx::NodeProto& node : nodes) {
       respell_domain(node);
-      if (!is_runtime_operator(node, opset)) continue;
+      if (!is_unknown_to_onnx(node, opset)) continue;
       node.set_domain(kOpaqueDomain);
       has_opaque_nodes = true;
     }
@@ -84,7 +60,7 @@ void mask_for_onnx(onnx::ModelProto& proto) {
 
 bool may_need_masking(const Model& model) {
   return model.header().spells_default_domain ||
-         std::ranges::any_of(kRuntimeOperators,
+         std::ranges::any_of(kRuntimeOperatorsInDefaultDomain,
                              [&](std::string_view name) { return model.find_operator("", name); });
 }
 

@@ -1,0 +1,61 @@
+// A Split whose sizes are static becomes one Slice for each output that is read.
+//
+//   a, b = Split<axis = 1>(x, [2, 3])   =>   a = Slice(x, [0], [2], [1])
+//                                            b = Slice(x, [2], [5], [1])
+#include <array>
+
+#include "rewrite/builder.h"
+#include "rewrite/split_parts.h"
+
+namespace onnx_rewrite {
+namespace {
+
+NewNode slice_of(Builder& builder, int64_t axis, int64_t start, int64_t end) {
+  NewNode slice{.op = "Slice", .inputs = {builder.subject().input(0)}};
+  for (const auto& [name, index] :
+       std::array{std::pair("starts", start), std::pair("ends", end), std::pair("axes", axis)}) {
+    if (builder.opset() < 10) {
+      slice.attributes.push_back({name, std::vector{index}});
+    } else {
+      slice.inputs.push_back(builder.integers({&index, 1}, name));
+    }
+  }
+  return slice;
+}
+
+}  // namespace
+
+Outcome split_to_slice(const Node& split, Context& context) {
+  if (!split.is("Split")) return kNotACandidate;
+  const OrRefusal<SplitParts> parts = read_split_parts(split, context.shapes);
+  if (!parts) return parts.refusal();
+  if (parts->kind == SplitParts::Kind::kFromInput) {
+    return decline("dynamic-sizes", "its sizes '{}' are known only at run time", split.input(1)->name());
+  }
+  std::optional<int64_t> axis = split.attribute_or<int64_t>("axis", 0);
+  if (!axis)
+    return decline("depends-on-caller",
+                   "its axis is set by each call of its function. Add --inline-functions");
+  if (parts->kind != SplitParts::Kind::kKnown) {
+    return decline("dynamic-axis",
+                   "it cuts equal parts from an axis whose length is known only at run time. Pin that with "
+                   "--input-shape or --dim");
+  }
+
+  Builder builder(split);
+  // Slice counts from the end only from opset 11 on.
+  if (*axis < 0 && builder.opset() < 11) *axis += context.shapes.rank(*split.input(0)).value_or(0);
+  int64_t end = 0;
+  size_t slices = 0;
+  for (size_t i = 0; i < parts->sizes.size(); ++i) {
+    const int64_t start = std::exchange(end, end + parts->sizes[i]);
+    if (!split.output(i) || split.output(i)->uses().empty()) continue;
+    NewNode slice = slice_of(builder, *axis, start, end);
+    slice.outputs = {split.output(i)};
+    if (slices++ == 0) slice.heir_of = &split;
+    builder.add(std::move(slice));
+  }
+  return builder.finish(fmt::format("became {} {}", slices, slices == 1 ? "Slice" : "Slices"));
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,67 @@
+#include "analysis/symbol_names.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/shapes/dim_functions.h"
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+
+SymbolNames::SymbolNames(const Model& model, ShapeAnalysis& shapes) {
+  for (const Declaration& input : model.graph().inputs()) {
+    if (input.value->is_removed()) continue;
+    const Shape shape = shapes.of(*input.value).shape.value_or(Shape());
+    for (const Dim& dim : shape) {
+      if (const Atom* symbol = dim.as_atom(); symbol && !symbol->name.empty())
+        first_of_name_.try_emplace(symbol->name, dim);
+    }
+    link_namesakes(shape);
+  }
+  for (const auto& [a, b] : shapes.meetings()) {
+    if (is_same(by_name(a, false), by_name(b, false))) link_namesakes(std::array{a, b});
+  }
+}
+
+void SymbolNames::link_namesakes(std::span<const Dim> dims) {
+  std::map<std::string, uint64_t> seen;
+  for (const Dim& dim : dims) {
+    for_each_symbol(dim, [&](const AtomPtr& symbol) {
+      if (symbol->name.empty()) return;
+      const uint64_t group = group_of(symbol->symbol_id);
+      const uint64_t other = group_of(seen.try_emplace(symbol->name, group).first->second);
+      if (group != other) linked_to_[std::max(group, other)] = std::min(group, other);
+    });
+  }
+}
+
+uint64_t SymbolNames::group_of(uint64_t symbol) const {
+  while (linked_to_.contains(symbol)) symbol = linked_to_.at(symbol);
+  return symbol;
+}
+
+Dim SymbolNames::by_name(const Dim& dim, bool linked_only) const {
+  return substitute(dim, [&](const AtomPtr& symbol) {
+    const auto first = first_of_name_.find(symbol->name);
+    if (first == first_of_name_.end()) return Dim::of({{.atoms = {symbol}}}, 0);
+    return !linked_only || group_of(symbol->symbol_id) == first->second.as_atom()->symbol_id ? first->second
+                                                                                             : Dim();
+  });
+}
+
+StatedDim SymbolNames::state(const Dim& dim) const {
+  if (dim.number()) return {.size = dim.number()};
+  const Dim named = by_name(dim, true);
+  // A number that follows from names alone is not certain.
+  return {.symbol = named.number() ? "" : dim_text(named).value_or("")};
+}
+
+StatedType SymbolNames::state(const Facts& facts) const {
+  StatedType type{.element = facts.type};
+  if (!facts.shape) return type;
+  type.shape.emplace();
+  for (const Dim& dim : *facts.shape) type.shape->push_back(state(dim));
+  return type;
+}
+
+}  // namespace onnx_rewrite

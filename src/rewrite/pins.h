@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+
+/// Sizes that the user gives to dynamic dimensions.
+struct Pins {
+  std::vector<std::pair<std::string, Dims>> input_shapes;
+  std::vector<std::pair<std::string, int64_t>> symbols;  ///< Where no input shape says otherwise.
+
+  bool empty() const { return input_shapes.empty() && symbols.empty(); }
+};
+
+/// Changes the inputs' stated shapes, and makes the outputs' and the value_info follow.
+/// Throws a usage error if a pin names nothing, or contradicts the model.
+void pin_inputs(Model& model, const Pins& pins);
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ir/model.h"
+#include "rewrite/report.h"
+
+namespace onnx_rewrite {
+
+enum class Restate {
+  kWhatIsStated,  ///< Graph outputs, and the value_info entries that exist.
+  kEveryValue,
+};
+
+/// Makes the stated types say what the shape analysis knows, and reports each one that changes.
+void restate_types(Model& model, Restate scope, PassReport& report);
+
+}  // namespace onnx_rewrite
