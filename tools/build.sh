@@ -10,11 +10,11 @@ configure_if_stale() {
 
 configure() {
   need_build_environment
-  set_up configure_if_stale
+  set_up "$BUILD" configure_if_stale
 }
 
 # build TARGET...
 build() {
   configure
-  set_up in_build_environment cmake --build "$BUILD" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
+  set_up "$BUILD" in_build_environment cmake --build "$BUILD" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
 }

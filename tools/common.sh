@@ -14,12 +14,13 @@ fail() {
   exit "$1"
 }
 
-# Runs a set-up step under a lock and away from the caller's input and output,
+# set_up FOLDER COMMAND...
+# Runs a step that writes to FOLDER under that folder's lock and away from the caller's input and output,
 # so that `./dev run a.onnx - | ./dev run - b.onnx` works on a fresh checkout.
 set_up() {
-  mkdir -p "$TOOLS"
+  mkdir -p "$1"
   (
     flock 9
-    "$@"
-  ) 9>"$TOOLS/lock" </dev/null >&2
+    "${@:2}"
+  ) 9>"$1/lock" </dev/null >&2
 }

@@ -17,12 +17,15 @@ list_dependencies() {
   sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$1"
 }
 
+# is_installed PREFIX FILE
+is_installed() {
+  [[ -f $1/$STAMP && $(<"$1/$STAMP") == "$(describe_environment "$1" "$2")" ]]
+}
+
 # install_environment PREFIX FILE
 install_environment() {
   local prefix=$1 file=$2 packages
-  if [[ -f $prefix/$STAMP && $(<"$prefix/$STAMP") == "$(describe_environment "$prefix" "$file")" ]]; then
-    return
-  fi
+  ! is_installed "$prefix" "$file" || return 0 # by the run that held the lock
   [[ $(uname -sm) == "Linux x86_64" ]] ||
     fail "$EXIT_ENVIRONMENT" "the pinned environments are for Linux on x86-64; docs/development.md has the plain CMake build"
   say "installing ${file#"$ROOT"/} into ${prefix#"$ROOT"/}"
@@ -33,16 +36,21 @@ install_environment() {
   describe_environment "$prefix" "$file" >"$prefix/$STAMP"
 }
 
+# need_environment PREFIX FILE
+need_environment() {
+  is_installed "$@" || set_up "$TOOLS" install_environment "$@"
+}
+
 need_build_environment() {
-  set_up install_environment "$BUILD_ENV" "$ROOT/environment.yml"
+  need_environment "$BUILD_ENV" "$ROOT/environment.yml"
 }
 
 need_python_environment() {
-  set_up install_environment "$PYTHON_ENV" "$ROOT/tools/python-environment.yml"
+  need_environment "$PYTHON_ENV" "$ROOT/tools/python-environment.yml"
 }
 
 need_lint_environment() {
-  set_up install_environment "$LINT_ENV" "$ROOT/tools/lint-environment.yml"
+  need_environment "$LINT_ENV" "$ROOT/tools/lint-environment.yml"
 }
 
 # in_build_environment COMMAND...
