@@ -7,9 +7,11 @@
 namespace onnx_rewrite {
 
 /// What ONNX Runtime registers in the default domain. ONNX has some of them too, from a later opset on.
+/// Includes every operator that ONNX calls experimental, since its checker prints a warning about those.
 inline constexpr auto kRuntimeOperatorsInDefaultDomain = std::to_array<std::string_view>({
     "ATen",
     "Affine",
+    "ConstantFill",
     "Crop",
     "DisentangledAttention_TRT",
     "DynamicSlice",

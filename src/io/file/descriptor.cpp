@@ -1,5 +1,6 @@
 #include "io/file/descriptor.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -27,6 +28,15 @@ std::string_view way_out(int error) {
 }
 
 }  // namespace
+
+Descriptor::Descriptor(int number) : number_(number) {
+  if (number < 0 || number > STDERR_FILENO) return;
+  // The caller has closed a standard stream. A file that kept its number would receive the log.
+  number_ = ::fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  const int error = errno;
+  ::close(number);
+  errno = error;
+}
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);

@@ -6,10 +6,10 @@
 
 namespace onnx_rewrite {
 
-/// Owns a POSIX file descriptor.
+/// Owns a POSIX file descriptor, which never has the number of a standard stream.
 class Descriptor {
  public:
-  explicit Descriptor(int number = -1) : number_(number) {}
+  explicit Descriptor(int number = -1);
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(number_, other.number_);
