@@ -1,5 +1,8 @@
 #include "io/save/data_names.h"
 
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -12,6 +15,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// `onnx.load` rejects a location with ".." anywhere in it, which an output's own name may well have.
+std::string without_double_dots(std::string name) {
+  while (absl::StrContains(name, "..")) absl::StrReplaceAll({{"..", "."}}, &name);
+  return name;
+}
+
 std::optional<std::string> carry_over(const std::string& location, const fs::path& input,
                                       const fs::path& output) {
   const fs::path data = fs::path(location).lexically_normal();
@@ -20,7 +29,7 @@ std::optional<std::string> carry_over(const std::string& location, const fs::pat
        {std::pair(input.filename(), output.filename()), std::pair(input.stem(), output.stem())}) {
     if (!data.native().starts_with(from.native())) continue;
     const std::string suffix = data.native().substr(from.native().size());
-    if (suffix.find_first_of("._-") == 0) return to.native() + suffix;
+    if (suffix.find_first_of("._-") == 0) return without_double_dots(to.native() + suffix);
   }
   return std::nullopt;
 }
@@ -28,6 +37,22 @@ std::optional<std::string> carry_over(const std::string& location, const fs::pat
 /// `data_2` comes before `data_10`.
 bool in_shard_order(const std::string& a, const std::string& b) {
   return a.size() != b.size() ? a.size() < b.size() : a < b;
+}
+
+/// From `a.onnx` with `a.bin` follows `b.bin`, which may be anyone's unless `b.onnx` already points at it.
+bool would_replace_a_stranger(const std::vector<std::string>& names, const fs::path& output) {
+  std::vector<fs::path> doubtful;
+  for (const std::string& name : names) {
+    const fs::path path = folder_of(output) / name;
+    if (!name.starts_with(output.filename().native()) && entry_exists(path)) doubtful.push_back(path);
+  }
+  if (doubtful.empty()) return false;
+  try {
+    const SourceFiles replaced = load_model(open_model(output)).files;
+    return !std::ranges::all_of(doubtful, [&](const fs::path& path) { return replaced.has_data_at(path); });
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 }  // namespace
@@ -54,14 +79,16 @@ size_t DataNames::input_shard(const std::string& location) const {
 }
 
 std::vector<std::string> DataNames::choose(size_t count) const {
+  const std::string model_name = options_.path.filename();
   const auto is_taken = [&](const std::string& name) { return !is_free(name); };
   if (!options_.data_name && !carried_.empty()) {
     std::vector<std::string> names = count <= carried_.size() ? carried_ : numbered(carried_.front(), count);
     names.resize(count);
-    if (std::ranges::none_of(names, is_taken)) return names;
+    if (std::ranges::none_of(names, is_taken) && !would_replace_a_stranger(names, options_.path))
+      return names;
   }
   std::vector<std::string> names =
-      numbered(options_.data_name.value_or(options_.path.filename().native() + ".data"), count);
+      numbered(options_.data_name.value_or(without_double_dots(model_name + ".data")), count);
   if (const auto taken = std::ranges::find_if(names, is_taken); taken != names.end()) {
     fail(ErrorKind::kUsage,
          "the data file '{}' would replace a model, or data that the input needs. Choose another name with "
