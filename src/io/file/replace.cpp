@@ -59,12 +59,16 @@ class Replacement {
   }
 
   /// The old model goes last: while it is in the folder, the folder is known to be disposable.
-  void commit() {
+  void discard_old_files() {
     std::error_code ignored;
     for (const fs::path& path : std::views::reverse(moved_aside_))
       fs::remove(backup_ / path.filename(), ignored);
-    brought_in_.clear();
     moved_aside_.clear();
+  }
+
+  void commit() {
+    discard_old_files();
+    brought_in_.clear();
   }
 
  private:
@@ -87,9 +91,13 @@ void publish_together(std::span<const std::unique_ptr<OutputFile>> files) {
   std::error_code ignored;
   fs::remove_all(backup_folder(model), ignored);  // Left by a run that was killed after its last step.
 
+  const bool replaces_a_model = entry_exists(model);
   Replacement replacement(model);
   for (const auto& file : std::views::reverse(files)) replacement.move_aside(file->path());
-  for (const auto& file : files) replacement.bring_in(*file);
+  for (const auto& file : files.first(files.size() - 1)) replacement.bring_in(*file);
+  // Old data without an old model must not outlast this point: moved back, it would be the new model's.
+  if (!replaces_a_model) replacement.discard_old_files();
+  replacement.bring_in(*files.back());
   replacement.commit();
 }
 
