@@ -3,6 +3,7 @@
 //   y = Concat(a, b, c, d)   =>   y = Concat(Concat(a, b), c, d)
 //
 // Floating-point addition is not associative, so Sum becomes a chain that adds in the same order.
+// So do Max and Min where they may broadcast, since that decides whether 0 or -0 wins a tie.
 // Einsum and Mean cannot be regrouped without changing their results, and are declined.
 #include <algorithm>
 #include <utility>
@@ -44,6 +45,24 @@ void write_chain(Builder& builder, InnerEdges& edges, size_t width) {
   }
 }
 
+bool have_same_shape(const Value& a, const Value& b, ShapeAnalysis& shapes) {
+  if (&a == &b) return true;
+  const std::optional<int64_t> rank = shapes.rank(a);
+  if (!rank || rank != shapes.rank(b)) return false;
+  for (int64_t axis = 0; axis < *rank; ++axis) {
+    if (!shapes.same_dim(a, axis, b, axis)) return false;
+  }
+  return true;
+}
+
+/// Whether a Concat, Max or Min gives the same bits however its inputs are grouped.
+bool is_associative(const Node& node, ShapeAnalysis& shapes) {
+  const Value& first = *node.input(0);
+  if (node.is("Concat") || is_integer(shapes.element_type(first))) return true;
+  return std::ranges::all_of(node.inputs(),
+                             [&](const Value* input) { return have_same_shape(first, *input, shapes); });
+}
+
 }  // namespace
 
 Outcome input_tree(const Node& node, Context& context) {
@@ -66,6 +85,10 @@ Outcome input_tree(const Node& node, Context& context) {
     return builder.finish(fmt::format("its {} inputs are now added in a chain", count));
   }
   InnerEdges edges = InnerEdges::of_selection(builder, context.shapes);
+  if (!is_associative(node, context.shapes)) {
+    write_chain(builder, edges, width);
+    return builder.finish(fmt::format("its {} inputs are now compared in a chain", count));
+  }
   const Branch tree = smallest_tree(count, width);
   write_tree(builder, edges, tree);
   return builder.finish(fmt::format("its {} inputs now go through {} nodes", count, tree.node_count()));

@@ -26,6 +26,11 @@ bool is_single_constant(const Value* value) {
   return tensor && tensor->dims.size() <= 1 && tensor->element_count() == 1;
 }
 
+bool is_power_of_two(double number) {
+  int exponent = 0;
+  return std::frexp(number, &exponent) == 0.5;
+}
+
 /// The product and the quotient each round once. That stays under half a step as long as the real type
 /// has a few more bits than the stored one, and the product neither overflows nor is flushed to zero.
 bool survives_scaling(ElementType storage, ElementType real, double scale) {
@@ -35,7 +40,8 @@ bool survives_scaling(ElementType storage, ElementType real, double scale) {
   if (!is_float8 && (!is_integer(storage) || bit_width(storage) > 16)) return false;
   const double largest = scale * (is_float8 ? kLargestFloat8 : std::ldexp(1, bit_width(storage)) - 1);
   if (real == ElementType::kFloat16) {
-    return !is_float8 && bit_width(storage) <= 8 && scale > 0 && largest <= kLargestFloat16;
+    // ONNX Runtime truncates a float16 quotient where it should round it, so nothing may round at all.
+    return !is_float8 && bit_width(storage) <= 8 && is_power_of_two(scale) && largest <= kLargestFloat16;
   }
   const double smallest = is_float8 ? std::ldexp(scale, -9) : scale;
   return real == ElementType::kFloat && smallest >= std::numeric_limits<float>::min() &&
