@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <functional>
 #include <set>
+#include <utility>
 
 namespace onnx_rewrite {
 namespace {
 
-/// Follows a question up through the callers.
+/// Follows one question up through the callers.
 class CallerWalk {
  public:
   bool gives_attribute(const Graph& graph, std::string_view name) {
@@ -15,6 +16,7 @@ class CallerWalk {
     if (!function) return false;
     if (std::ranges::find(function->defaults, name, &Attribute::name) != function->defaults.end())
       return true;
+    if (!is_new_question(*function, name)) return true;
     return holds_for_all_calls(*function, [&](const Node& call) {
       const Attribute* given = call.attribute(name);
       const auto* reference = given ? given->as<AttributeReference>() : nullptr;
@@ -25,6 +27,7 @@ class CallerWalk {
   bool gives_value(const Value& value) {
     const Function* function = value.graph().function();
     if (!function || function->body != &value.graph() || !value.is_graph_input()) return true;
+    if (!is_new_question(*function, value.name())) return true;
     const auto& inputs = function->body->inputs();
     const size_t index = std::ranges::find(inputs, &value, &Declaration::value) - inputs.begin();
     return holds_for_all_calls(
@@ -32,18 +35,22 @@ class CallerWalk {
   }
 
  private:
-  bool holds_for_all_calls(const Function& function, const std::function<bool(const Node&)>& holds) {
-    if (!on_the_way_.insert(&function).second) return false;  // Recursion, which ONNX forbids.
+  /// One "no" ends the walk, so a question that comes up again needs no second answer. Without this,
+  /// functions that each call the next one twice take exponential time.
+  bool is_new_question(const Function& function, std::string_view name) {
+    return asked_.emplace(&function, name).second;
+  }
+
+  static bool holds_for_all_calls(const Function& function, const std::function<bool(const Node&)>& holds) {
     bool all_hold = true;
     for_each_graph(function.body->model(), [&](const Graph& graph) {
       for (const Node& node : graph.nodes())
         all_hold = all_hold && (node.op().function != &function || holds(node));
     });
-    on_the_way_.erase(&function);
     return all_hold;
   }
 
-  std::set<const Function*> on_the_way_;
+  std::set<std::pair<const Function*, std::string_view>> asked_;
 };
 
 }  // namespace

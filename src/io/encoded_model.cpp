@@ -2,6 +2,7 @@
 
 #include <onnx/checker.h>
 
+#include <new>
 #include <utility>
 
 #include "fail.h"
@@ -34,7 +35,9 @@ std::optional<std::string> find_fault(const ArenaModel& proto, CheckDepth depth)
   if (depth == CheckDepth::kNone) return std::nullopt;
   try {
     onnx::checker::check_model(*proto, depth == CheckDepth::kFull);
-  } catch (const std::runtime_error& error) {
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {  // Inference meets some invalid nodes with std::out_of_range.
     return error.what();
   }
   return std::nullopt;

@@ -12,6 +12,10 @@ namespace {
 
 using Kind = SplitParts::Kind;
 
+bool is_split_attribute(const Attribute& attribute) {
+  return attribute.name == "axis" || attribute.name == "split" || attribute.name == "num_outputs";
+}
+
 OrRefusal<SplitParts> known(const Node& split, std::vector<int64_t> sizes) {
   if (sizes.size() != split.outputs().size()) {
     return decline("invalid-sizes", "it has {} sizes for {} outputs", sizes.size(), split.outputs().size());
@@ -68,6 +72,7 @@ OrRefusal<SplitParts> read_split_parts(const Node& split, ShapeAnalysis& shapes)
   const Attribute* count = split.attribute("num_outputs");
   const int64_t opset = split.graph().opset();
   const bool is_malformed = !split.input(0) || split.inputs().size() > 2 || split.outputs().empty() ||
+                            !std::ranges::all_of(split.attributes(), is_split_attribute) ||
                             (sizes && (opset >= 13 || !sizes->as<std::vector<int64_t>>())) ||
                             (count && (opset < 18 || split.input(1)));
   if (is_malformed)
