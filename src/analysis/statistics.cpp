@@ -1,6 +1,6 @@
 #include "analysis/statistics.h"
 
-#include <unordered_map>
+#include <map>
 
 namespace onnx_rewrite {
 namespace {
@@ -22,7 +22,7 @@ uint64_t constant_size(const Node& node) {
 
 Statistics measure(const Model& model) {
   Statistics statistics;
-  std::unordered_map<const Operator*, int64_t> counts;
+  std::map<const Operator*, int64_t> counts;
   for_each_graph(model, [&](const Graph& graph) {
     for (const Node& node : graph.nodes()) {
       ++statistics.nodes;

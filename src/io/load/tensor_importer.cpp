@@ -61,7 +61,7 @@ BytesPtr decode(const Tensor& tensor, std::string_view name) {
   const std::optional<uint64_t> size = raw_size(tensor.type, tensor.dims);
   if (!size) fail_invalid("the tensor '{}' has the dimensions [{}]", name, fmt::join(tensor.dims, ","));
   const int field = tensor.origin.payload_field;
-  const BytesPtr payload = tensor.origin.payload ? tensor.origin.payload : bytes_in_memory({});
+  BytesPtr payload = tensor.origin.payload ? tensor.origin.payload : bytes_in_memory({});
   if (tensor.origin.payload && field != Proto::kRawDataFieldNumber) {
     if (field != typed_field(tensor.type)) {
       fail_invalid("the {} tensor '{}' has its numbers in the field of another type", type_name(tensor.type),
