@@ -1,5 +1,6 @@
 """The dev script, in a copy of the checkout whose package manager, CMake and tool are stand-ins."""
 
+import fcntl
 import hashlib
 import shutil
 import subprocess
@@ -56,7 +57,7 @@ class Checkout:
 
     def dev(self, *args, stdin="", status=0, **variables):
         options = {"cwd": self.home, "env": self.environment | variables, "capture_output": True, "text": True}
-        done = subprocess.run([self.root / "dev", *args], input=stdin, check=False, **options)
+        done = subprocess.run([self.root / "dev", *args], input=stdin, check=False, timeout=60, **options)
         assert done.returncode == status, done.stderr
         return done
 
@@ -150,6 +151,14 @@ def test_run_installs_and_builds_only_what_the_tool_needs(checkout):
     checkout.dev("run")
     assert len(checkout.log("installs")) == 1
     assert checkout.log("targets") == ["onnx-rewrite"]
+
+
+def test_a_build_does_not_wait_for_another_worktree(checkout):
+    checkout.dev("build", "first")
+    with (checkout.root / ".tools" / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        checkout.dev("build", "second")
+    assert checkout.log("targets")[-1] == "second"
 
 
 def test_unknown_command_is_a_usage_error(checkout):
