@@ -14,18 +14,18 @@ namespace {
 using Counts = std::map<std::string, int64_t>;
 
 /// Returns the result's operators at every depth. `size` is that of the inputs' dynamic dimensions.
-Counts rewrite_and_compare(const LoadedModel& loaded, size_t limit, int64_t size = 3) {
+Counts rewrite_and_compare(LoadedModel loaded, size_t limit, int64_t size = 3) {
   const std::vector passes{find_pass("constants-to-initializers"), find_pass("split-tree"),
                            find_pass("input-tree")};
   const PassOptions options{.max_outputs = limit, .max_inputs = limit};
   const std::string before = serialized(loaded);
 
-  const PipelineReport report = run_passes(*loaded.model, passes, options);
+  const PipelineReport report = run_passes(loaded.model, passes, options);
 
   assert_integrity(*loaded.model);
   EXPECT_TRUE(report.changed() && report.settled && report.meets_limits());
   EXPECT_TRUE(run(before, size) == run(serialized(loaded), size));
-  EXPECT_FALSE(run_passes(*loaded.model, passes, options).changed());
+  EXPECT_FALSE(run_passes(loaded.model, passes, options).changed());
   return measure(*loaded.model).operators;
 }
 

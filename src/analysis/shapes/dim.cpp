@@ -107,10 +107,10 @@ const Atom* Dim::as_atom() const {
   return is_atom ? terms()[0].atoms[0].get() : nullptr;
 }
 
-Dim Dim::as_size() const {
-  if (!is_known_ || bounds_.high < 0) return symbol();
-  Dim size = *this;
-  size.bounds_.low = std::max(0.0, bounds_.low);
+Dim Dim::as_size(int least) const {
+  if (number() >= 0) return *this;
+  Dim size = is_known_ && bounds_.high >= least ? *this : symbol();
+  size.bounds_.low = std::max<double>(least, size.bounds_.low);
   return size;
 }
 

@@ -54,7 +54,7 @@ class Dim {
   const Atom* as_atom() const;
 
   /// The same, now known to be the size of an axis. An unknown one becomes a new symbol.
-  Dim as_size() const;
+  Dim as_size(int least = 0) const;
 
   /// How many symbols and operations it takes to write down.
   int weight() const;

@@ -168,7 +168,8 @@ void infer_resize(NodeView& view) {
 void infer_conv(NodeView& view, size_t weight) {
   const Shape kernel = kernel_of(view, weight);
   Shape shape{data_shape(view, kernel.size())[0], weight_dim(view, weight, 0)};
-  for (const Window& window : read_windows(view, kernel)) shape.push_back(positions(window));
+  // A convolution without positions is an error.
+  for (const Window& window : read_windows(view, kernel)) shape.push_back(positions(window).as_size(1));
   view.set_shape(std::move(shape));
 }
 
