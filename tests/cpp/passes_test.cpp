@@ -69,7 +69,7 @@ TEST(SplitTree, InAFunction) {
 }
 
 TEST(BothTrees, QuantizeTheirInnerEdges) {
-  const LoadedModel loaded = model_from_text(R"(g (float[3,50] x) => (float[3,50] y)
+  LoadedModel loaded = model_from_text(R"(g (float[3,50] x) => (float[3,50] y)
       <float s = {0.02}, int8 p = {3}, int64[3] sizes = {1,1,1}> {
       q = QuantizeLinear (x, s, p)  d = DequantizeLinear (q, s, p)
       o0, o1, o2 = Split (d, sizes)
@@ -77,33 +77,32 @@ TEST(BothTrees, QuantizeTheirInnerEdges) {
       q2 = QuantizeLinear (o2, s, p)  d2 = DequantizeLinear (q2, s, p)
       c = Concat <axis = 0> (d2, d0, d2)
       r = QuantizeLinear (c, s)  y = DequantizeLinear (r, s) })");
-  EXPECT_EQ(rewrite_and_compare(loaded, 2),
+  EXPECT_EQ(rewrite_and_compare(std::move(loaded), 2),
             (Counts{{"Concat", 2}, {"DequantizeLinear", 6}, {"QuantizeLinear", 6}, {"Split", 2}}));
 }
 
 TEST(InputTree, SumMaxAndMin) {
-  const LoadedModel loaded = model_from_text(R"(g (float[N,99] a, float[99] b, float[N,1] c, float[N,99] d)
+  LoadedModel loaded = model_from_text(R"(g (float[N,99] a, float[99] b, float[N,1] c, float[N,99] d)
       => (float[N,99] sum, float[N,99] most, float[N,99] least) {
       sum = Sum (a, b, c, d, b)  most = Max (a, b, c, d)  least = Min (c, b, a) })");
-  EXPECT_EQ(rewrite_and_compare(loaded, 2), (Counts{{"Max", 3}, {"Min", 2}, {"Sum", 4}}));
+  EXPECT_EQ(rewrite_and_compare(std::move(loaded), 2), (Counts{{"Max", 3}, {"Min", 2}, {"Sum", 4}}));
 }
 
 TEST(InputTree, MaxOfOneShapeIsShallow) {
-  const LoadedModel loaded =
-      model_from_text("g (float[9] a, float[9] b) => (float[9] y) { y = Max (a, b, b, a) }");
-  rewrite_and_compare(loaded, 2);
+  LoadedModel loaded = model_from_text("g (float[9] a, float[9] b) => (float[9] y) { y = Max (a, b, b, a) }");
+  run_passes(loaded.model, std::vector{find_pass("input-tree")}, {.max_inputs = 2});
   const Node& root = *loaded.model->graph().outputs().front().value->producer();
   EXPECT_TRUE(root.input(0)->producer() && root.input(1)->producer());
 }
 
 TEST(ConstantsToInitializers, ReachesBranches) {
-  const LoadedModel loaded = model_from_text(graph_of(R"(
+  LoadedModel loaded = model_from_text(graph_of(R"(
       c = Constant <value = bool {1}> ()
       r = If (c) <then_branch = a () => (float[N,2] t) { k = Constant <value_floats = [2.0, 3.0]> ()  t = Mul (x, k) },
                   else_branch = b () => (float[N,2] e) { e = Neg (x) }>
       half = Constant <value_float = 0.5> ()
       y = Add (r, half))"));
-  EXPECT_FALSE(rewrite_and_compare(loaded, 6).contains("Constant"));
+  EXPECT_FALSE(rewrite_and_compare(std::move(loaded), 6).contains("Constant"));
 }
 
 }  // namespace

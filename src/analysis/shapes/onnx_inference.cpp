@@ -71,8 +71,10 @@ class Bridge final : public onnx::InferenceContext {
   }
 
   void infer() {
-    if (schema_.has_type_and_shape_inference_function()) schema_.GetTypeAndShapeInferenceFunction()(*this);
-    for (size_t i = 0; i < outputs_.size(); ++i) view_.output(i) = facts_of(outputs_[i]);
+    if (!schema_.has_type_and_shape_inference_function()) return;
+    std::vector<Facts> found = run();
+    if (!tokens_.empty()) drop_numbers_made_of_symbols(found);
+    view_.outputs() = std::move(found);
   }
 
   const onnx::AttributeProto* getAttribute(const std::string& name) const override {
@@ -96,6 +98,45 @@ class Bridge final : public onnx::InferenceContext {
   const onnx::TensorShapeProto* getSymbolicInput(size_t /*index*/) const override { return nullptr; }
 
  private:
+  std::vector<Facts> run() {
+    std::ranges::fill(outputs_, onnx::TypeProto());
+    schema_.GetTypeAndShapeInferenceFunction()(*this);
+    std::vector<Facts> found(outputs_.size());
+    std::ranges::transform(outputs_, found.begin(), [&](const onnx::TypeProto& type) { return facts_of(type); });
+    return found;
+  }
+
+  /// Nothing if the operator does not take that size.
+  std::optional<std::vector<Facts>> run_with_symbols_as(int64_t size) {
+    for (onnx::TypeProto& input : inputs_) {
+      if (!input.tensor_type().has_shape()) continue;
+      for (auto& dim : *input.mutable_tensor_type()->mutable_shape()->mutable_dim()) {
+        if (dim.has_dim_param()) dim.set_dim_value(size);
+      }
+    }
+    try {
+      return run();
+    } catch (const std::runtime_error&) {
+      return std::nullopt;
+    }
+  }
+
+  /// Some of ONNX's rules, Attention's for one, compute with a symbol as if it were 0.
+  /// A number that changes when the symbols get a size is such a result.
+  void drop_numbers_made_of_symbols(std::vector<Facts>& found) {
+    constexpr int64_t kSizeWithManyFactors = 5040;
+    const std::optional<std::vector<Facts>> probed = run_with_symbols_as(kSizeWithManyFactors);
+    for (size_t i = 0; i < found.size(); ++i) {
+      if (!found[i].shape) continue;
+      const std::optional<Shape> other = probed ? (*probed)[i].shape : std::nullopt;
+      for (size_t axis = 0; axis < found[i].shape->size(); ++axis) {
+        Dim& dim = (*found[i].shape)[axis];
+        const bool is_confirmed = other && axis < other->size() ? is_same(dim, (*other)[axis]) : dim.number() != 0;
+        if (dim.number() && !is_confirmed) dim = Dim();
+      }
+    }
+  }
+
   /// An input of unknown type has that of any other which the schema ties to it.
   ElementType input_type(size_t index) const {
     const auto& formals = schema_.inputs();

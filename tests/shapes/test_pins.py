@@ -1,0 +1,86 @@
+"""--input-shape and --dim."""
+
+import json
+
+import onnx
+import pytest
+
+from tests.shapes.test_stated_types import TWO_TOWERS
+from tests.support.claims import stated_shape
+from tests.support.graphs import op_counts
+from tests.support.text_models import build_model
+
+CONV = """g (float[N,3,H,W] "image:0", float[5,3,3,3] w_k) => (float[N,5,H,W] y) <float[1,5,9,9] t> {
+    t = Conv ("image:0", w_k)  y = Relu (t) }"""
+MATMUL = "g (float[N,K] x, float[4,4] w_m) => (float[N,4] y) { y = MatMul (x, w_m) }"
+DEFAULT = "g (float[N] x) => (float[N] y) <float[2] x = {1,2}> { y = Relu (x) }"
+BRANCH = """g (float[N,K] x, bool c, float[4,4] w_m) => (float[?,?] y) {
+    y = If (c) <then_branch = a () => (float[?,?] p) { p = MatMul (x, w_m) },
+                else_branch = b () => (float[?,?] q) { q = Relu (x) }> }"""
+
+
+def input_shapes(model):
+    return [[dim.dim_param or dim.dim_value for dim in v.type.tensor_type.shape.dim] for v in model.graph.input]
+
+
+def test_outputs_and_stated_values_follow(rewrite):
+    pinned = rewrite(build_model(CONV), "--input-shape", "image:0:2,3,8,6", "--full-check")
+    assert input_shapes(pinned) == [[2, 3, 8, 6]]
+    assert stated_shape(pinned, "y") == stated_shape(pinned, "t") == [2, 5, 6, 4]
+
+
+@pytest.mark.parametrize("pin", ["H=8", "H:8", "H = 8"])
+def test_other_dimensions_stay_dynamic(rewrite, pin):
+    pinned = rewrite(build_model(CONV), "--dim", pin)
+    assert input_shapes(pinned) == [["N", 3, 8, "W"]]
+    assert stated_shape(pinned, "y") == ["N", 5, 6, "W - 2"]
+
+
+def test_inputs_that_share_a_name_are_pinned_apart(rewrite):
+    pinned = rewrite(build_model(TWO_TOWERS), "--input-shape", "b:1,1,9", "--dim", "height=4", "--infer-shapes")
+    assert (stated_shape(pinned, "ra"), stated_shape(pinned, "rb")) == ([1, 1, 4], [1, 1, 9])
+
+
+def test_passes_see_the_pin(rewrite):
+    model = build_model("g (float[N] x) => (float[A] a, float[B] b) { a, b = Split (x) }")
+    assert op_counts(rewrite(model, "--split-to-slice", "--dim", "N=6"))["Slice"] == 2
+
+
+def test_the_output_of_an_unknown_operator_follows_by_name(rewrite):
+    model = build_model("""<ir_version: 10, opset_import: ["" : 17, "vendor" : 1]>
+        g (float[N,4] x) => (float[N,M] y) { y = vendor.Mystery (x) }""")
+    assert stated_shape(rewrite(model, "--dim", "N=2"), "y") == [2, "M"]
+
+
+def test_the_summary_and_the_report_name_the_pins(tool, tmp_path):
+    onnx.save(build_model(CONV), tmp_path / "in.onnx")
+    done = tool(tmp_path / "in.onnx", "--dry-run", "--dim", "N=2", "--report", "-")
+    assert json.loads(done.stdout)["pinned"] == [{"name": "image:0", "type": "float[2,3,H,W]"}]
+    assert "image:0 as float[2,3,H,W]" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        (CONV, ["--input-shape", "image:1,3,8,8"], "Its inputs are 'image:0' (float[N,3,H,W])"),
+        (CONV, ["--dim", "batch=1"], "The inputs have 'H', 'N', 'W'"),
+        (CONV, ["--input-shape", "image:0:1,3,8"], "cannot be [1,3,8]"),
+        (CONV, ["--input-shape", "image:0:1,4,8,8"], "cannot be [1,4,8,8]"),
+        (CONV, ["--dim", "N=1", "--dim", "N=2"], "pinned twice"),
+        (CONV, ["--dim", "N"], "NAME=1"),
+        (CONV, ["--dim", "N=-1"], "at least 0"),
+        (MATMUL, ["--dim", "K=5"], "MatMul node 'y' cannot run"),
+        (DEFAULT, ["--dim", "N=3"], "its default is [2]"),
+        (BRANCH, ["--dim", "K=5"], "would not load"),
+    ],
+)
+def test_a_pin_that_does_not_fit(tool, tmp_path, text, flags, message):
+    onnx.save(build_model(text), tmp_path / "in.onnx")
+    assert message in tool(tmp_path / "in.onnx", tmp_path / "out.onnx", *flags, status=2).stderr
+    assert not (tmp_path / "out.onnx").exists()
+
+
+def test_check_takes_pins(tool, tmp_path):
+    onnx.save(build_model(MATMUL), tmp_path / "in.onnx")
+    tool("check", tmp_path / "in.onnx", "--dim", "K=4", "--full-check")
+    assert "cannot run" in tool("check", tmp_path / "in.onnx", "--dim", "K=5", status=2).stderr
