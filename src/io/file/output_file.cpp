@@ -97,6 +97,13 @@ void OutputFile::park() {
   if (::close(descriptor_.release()) != 0 && errno != EINTR) fail_system("write", path_.native());
 }
 
+void OutputFile::park_at(const std::filesystem::path& place) {
+  park();
+  auto moved = std::make_unique<TemporaryPath>(place);
+  if (std::rename(temporary_->get().c_str(), place.c_str()) != 0) fail_system("create", path_.native());
+  temporary_ = std::move(moved);
+}
+
 void OutputFile::publish() {
   const SignalBlock block;
   park();

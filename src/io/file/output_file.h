@@ -34,6 +34,9 @@ class OutputFile {
   /// Gives the file a temporary name and closes it, for outputs of more files than a process may open.
   void park();
 
+  /// Parks it under a temporary name of the caller's choice, on the same file system.
+  void park_at(const std::filesystem::path& place);
+
   /// Moves the file to its path in one step, replacing what is there.
   void publish();
 
