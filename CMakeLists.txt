@@ -22,6 +22,10 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
+# ONNX Runtime is not linked: it is loaded when a run needs it.
+find_path(ORT_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
+find_library(ORT_LIBRARY onnxruntime REQUIRED)
+
 # Globbed, so that a new pass is one file and one row of the pipeline table.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp passes/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
@@ -30,7 +34,11 @@ target_include_directories(onnx_rewrite PUBLIC include src .)
 target_link_libraries(onnx_rewrite
   PUBLIC fmt::fmt
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf absl::flat_hash_map absl::flat_hash_set
-          Threads::Threads)
+          Threads::Threads ${CMAKE_DL_LIBS})
+file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.cpp)
+set_source_files_properties(${runtime_sources} PROPERTIES
+  COMPILE_OPTIONS "-isystem;${ORT_INCLUDE_DIR}"
+  COMPILE_DEFINITIONS ONNX_REWRITE_ORT_LIBRARY="${ORT_LIBRARY}")
 set_source_files_properties(src/version.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNX_REWRITE_VERSION="${PROJECT_VERSION}")
 

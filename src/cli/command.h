@@ -40,6 +40,7 @@ class Command {
 std::unique_ptr<Command> make_rewrite_command();
 std::unique_ptr<Command> make_inspect_command();
 std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_verify_command();
 std::unique_ptr<Command> make_passes_command();
 
 }  // namespace onnx_rewrite::cli

@@ -24,7 +24,48 @@ Json to_json(const PassReport& report) {
           {"seconds", report.seconds}};
 }
 
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json to_json(const RunRecord& run) {
+  Json shapes = Json::object();
+  for (const RunRecord::Input& input : run.inputs) shapes[input.name] = input.shape;
+  return {{"label", run.label}, {"shapes", std::move(shapes)}};
+}
+
+Json to_json(const OutputDifference& output) {
+  const Difference& difference = output.difference;
+  return {{"name", output.name},
+          {"passed", difference.fault.empty()},
+          {"bit_identical", difference.is_identical},
+          {"max_absolute_error", difference.absolute},
+          {"max_relative_error", difference.relative},
+          {"cosine_similarity", difference.cosine}};
+}
+
+std::string_view status_name(Verification::Status status) {
+  if (status == Verification::Status::kNotVerified) return "not-verified";
+  return status == Verification::Status::kPassed ? "passed" : "mismatch";
+}
+
 }  // namespace
+
+Json to_json(const Verification& verification) {
+  const bool has_run = verification.status != Verification::Status::kNotVerified;
+  const bool has_passed = verification.status == Verification::Status::kPassed;
+  Json json{{"status", status_name(verification.status)},
+            {"reason", text_or_null(verification.reason)},
+            {"bound", text_or_null(verification.bound)},
+            {"bit_identical", has_passed && verification.overall().is_identical},
+            {"first_differing_pass", text_or_null(verification.first_differing_pass)},
+            {"runtime_version", text_or_null(verification.runtime_version)},
+            {"seed", has_run ? Json(verification.seed) : Json()},
+            {"runs", Json::array()},
+            {"outputs", Json::array()},
+            {"warnings", verification.warnings}};
+  for (const RunRecord& run : verification.runs) json["runs"].push_back(to_json(run));
+  for (const OutputDifference& output : verification.outputs) json["outputs"].push_back(to_json(output));
+  return json;
+}
 
 Json to_json(const ModelFigures& figures) {
   const Statistics& statistics = figures.statistics;
@@ -42,6 +83,7 @@ void add_fields(const RewriteReport& rewrite, Json& report) {
   for (const PassReport& pass : rewrite.pipeline.passes) report["passes"].push_back(to_json(pass));
   report["before"] = rewrite.before ? to_json(*rewrite.before) : Json();
   report["after"] = rewrite.after ? to_json(*rewrite.after) : Json();
+  report["verification"] = rewrite.verification ? to_json(*rewrite.verification) : Json();
   report["written"] = Json::array();
   for (const WrittenFile& file : rewrite.written) {
     report["written"].push_back({{"path", file.path.string()}, {"bytes", file.bytes}});

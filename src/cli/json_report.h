@@ -11,6 +11,7 @@ namespace onnx_rewrite::cli {
 inline constexpr int kReportSchema = 1;
 
 Json to_json(const ModelFigures& figures);
+Json to_json(const Verification& verification);
 
 void add_fields(const RewriteReport& rewrite, Json& report);
 

@@ -29,6 +29,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"inspect", "inspect MODEL", "Show the interface, opsets, operators and widest nodes",
      make_inspect_command},
     {"check", "check MODEL", "Say whether a model is valid", make_check_command},
+    {"verify", "verify A B", "Run two models and compare their results", make_verify_command},
     {"passes", "passes", "List the passes", make_passes_command},
 });
 
@@ -38,7 +39,7 @@ constexpr std::string_view kFooter = R"(Examples:
 
 Exit status:
   0  done                        3  the input is unreadable or invalid
-  1  a limit is not met          4  the result failed its check
+  1  a limit is not met          4  the result failed its check or --verify
   2  usage error                 5  no space, no permission, a library missing
 From 2 on, the output is untouched.)";
 

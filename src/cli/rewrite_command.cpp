@@ -9,6 +9,7 @@
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "cli/values.h"
+#include "cli/verify_flags.h"
 #include "fail.h"
 #include "io/file/paths.h"
 
@@ -50,6 +51,9 @@ class RewriteCommand final : public Command {
     parser.flag("--full-check", full_check_, "Add strict shape inference to the ONNX check");
     parser.flag("--skip-check", skip_check_, "Leave the ONNX check out");
     parser.flag("--fail-if-changed", fail_if_changed_, "Exit 1 if any rewrite fires");
+    parser.start_group("Verification");
+    parser.flag("--verify", verify_, "Run both models in ONNX Runtime, and write only if they agree");
+    verify_flags_.declare_options(parser);
   }
 
   std::vector<std::filesystem::path> model_paths() const override { return {input_, output_}; }
@@ -59,6 +63,7 @@ class RewriteCommand final : public Command {
     complete_request();
     run_job(console);
     for (const std::string& warning : report_.warnings) log_warning(warning);
+    if (report_.verification) std::ranges::for_each(report_.verification->warnings, log_warning);
     if (explain_) print(console.stream, explanation(report_.pipeline));
     if (!console.quiet) print(console.stream, summary(report_));
     return verdict();
@@ -101,6 +106,11 @@ class RewriteCommand final : public Command {
       fail(ErrorKind::kUsage,
            "standard output is a terminal, and a model is binary. Redirect it, or name a file");
     }
+    if (!verify_ && !verify_flags_.given_option().empty()) {
+      fail(ErrorKind::kUsage, "{} is for --verify. Add that, or leave it out", verify_flags_.given_option());
+    }
+    if (verify_) request_.verify = verify_flags_.options();
+    request_.runtime = verify_flags_.runtime();
     request_.input = input_;
     request_.save.path = output_;
     request_.passes = selection_.passes();
@@ -132,6 +142,8 @@ class RewriteCommand final : public Command {
   bool full_check_ = false;
   bool skip_check_ = false;
   bool fail_if_changed_ = false;
+  bool verify_ = false;
+  VerifyFlags verify_flags_;
   PassSelection selection_;
   RewriteRequest request_;
   RewriteReport report_;

@@ -31,7 +31,30 @@ std::string pass_text(const PassReport& report) {
   return text;
 }
 
+std::string verdict_text(const Verification& verification) {
+  if (verification.status != Verification::Status::kPassed) return "different";
+  const size_t count = verification.runs.size();
+  const std::string runs = fmt::format("{} run{}", count, count == 1 ? "" : "s");
+  const Difference worst = verification.overall();
+  if (worst.is_identical) return fmt::format("verified: bit-identical in {}", runs);
+  if (verification.bound == fidelity_name(Fidelity::kLossy)) {
+    return fmt::format("verified after a lossy pass: cosine similarity {:.6f}, largest error {:.3g} in {}",
+                       worst.cosine, worst.absolute, runs);
+  }
+  return fmt::format("verified: largest error {:.3g} in {}, within the {} bound", worst.absolute, runs,
+                     verification.bound);
+}
+
+std::string difference_text(const Difference& difference) {
+  if (difference.is_identical) return "bit-identical";
+  std::string figures = fmt::format("largest error {:.3g}, relative {:.3g}, cosine similarity {:.6f}",
+                                          difference.absolute, difference.relative, difference.cosine);
+  if (difference.fault.empty()) return figures;
+  return fmt::format("differs: {}", difference.absolute > 0 ? figures : "it " + difference.fault);
+}
+
 std::string results_text(const RewriteReport& report) {
+  if (report.verification) return verdict_text(*report.verification);
   if (!report.pipeline.changed()) return "the same: no rewrite fired";
   switch (report.pipeline.fidelity()) {
     case Fidelity::kExact: return "bit-identical by construction";
@@ -43,7 +66,7 @@ std::string results_text(const RewriteReport& report) {
 
 std::string written_text(const std::vector<WrittenFile>& files) {
   if (files.empty()) return "nothing (dry run)";
-  const std::string model = files.back().path == "-" ? "standard output" : files.back().path.string();
+  std::string model = files.back().path == "-" ? "standard output" : files.back().path.string();
   if (files.size() == 1) return model;
   const std::string first_data = files.front().path.filename().string();
   if (files.size() == 2) return fmt::format("{} and {}", model, first_data);
@@ -67,6 +90,16 @@ std::string summary(const RewriteReport& report) {
   rows.push_back({"size", fmt::format("{} -> {}", size_text(before.bytes), size_text(after.bytes))});
   rows.push_back({"results", results_text(report)});
   rows.push_back({"wrote", written_text(report.written)});
+  return table(rows);
+}
+
+std::string summary(const Verification& verification) {
+  std::vector<Row> rows;
+  rows.reserve(verification.outputs.size() + 1);
+  for (const auto& [name, difference] : verification.outputs) {
+    rows.push_back({fmt::format("output '{}'", name), difference_text(difference)});
+  }
+  rows.push_back({"results", verdict_text(verification)});
   return table(rows);
 }
 

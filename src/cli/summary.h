@@ -10,6 +10,9 @@ namespace onnx_rewrite::cli {
 /// A few aligned lines about a job that has finished.
 std::string summary(const RewriteReport& report);
 
+/// A line for each output, and the verdict.
+std::string summary(const Verification& verification);
+
 /// Every rewrite that was made and every candidate that was declined.
 std::string explanation(const PipelineReport& pipeline);
 

@@ -37,6 +37,26 @@ int64_t parse_integer(std::string_view text, int64_t least) {
   return value;
 }
 
+double parse_tolerance(std::string_view text) {
+  double value = 0;
+  if (!absl::SimpleAtod(text, &value) || !std::isfinite(value) || value < 0) {
+    fail(ErrorKind::kUsage, "'{}' is not a number of at least 0, such as 1e-4", text);
+  }
+  return value;
+}
+
+NamedShape parse_named_shape(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos || colon == 0) {
+    fail(ErrorKind::kUsage, "'{}' is not of the form NAME:1,3,224,224", text);
+  }
+  NamedShape shape{std::string(text.substr(0, colon))};
+  for (const std::string_view size : parse_list(text.substr(colon + 1))) {
+    shape.dims.push_back(parse_integer(size, 0));
+  }
+  return shape;
+}
+
 uint64_t parse_size(std::string_view text) {
   constexpr double kLargest = 1e18;
   const size_t unit_start = std::min(text.size(), text.find_first_not_of("0123456789. "));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,6 +12,17 @@ namespace onnx_rewrite::cli {
 std::vector<std::string_view> parse_list(std::string_view text);
 
 int64_t parse_integer(std::string_view text, int64_t least);
+
+/// A finite number that is not negative.
+double parse_tolerance(std::string_view text);
+
+struct NamedShape {
+  std::string name;
+  std::vector<int64_t> dims;
+};
+
+/// `NAME:1,3,224,224`, or `NAME:` for a scalar. The name may hold colons.
+NamedShape parse_named_shape(std::string_view text);
 
 /// `4096`, `500MB` or `1.5GiB`. kB, MB and GB are powers of 1000. KiB, MiB, GiB, and K, M, G, are powers of
 /// 1024.

@@ -1,8 +1,20 @@
 #include "io/writer.h"
 
+#include <sys/stat.h>
+
+#include "io/file/paths.h"
 #include "io/file/replace.h"
 
 namespace onnx_rewrite {
+namespace {
+
+std::unique_ptr<TemporaryPath> make_hidden_folder(const std::filesystem::path& parent) {
+  auto folder = std::make_unique<TemporaryPath>(unused_path_in(parent));
+  if (::mkdir(folder->get().c_str(), 0700) != 0) fail_system("create a folder in", parent.native());
+  return folder;
+}
+
+}  // namespace
 
 StagedOutput::StagedOutput(const OutputPlan& plan, const ProgressSink& progress) {
   constexpr size_t kMaxOpenFiles = 64;
@@ -19,6 +31,18 @@ StagedOutput::StagedOutput(const OutputPlan& plan, const ProgressSink& progress)
   }
 }
 
+std::filesystem::path StagedOutput::expose() {
+  const std::filesystem::path& model = files_.back()->path();
+  folder_ = make_hidden_folder(folder_of(model));
+  for (const auto& file : files_) file->park_at(folder_->get() / file->path().filename());
+  return folder_->get() / model.filename();
+}
+
 void StagedOutput::publish() { publish_together(files_); }
+
+ScratchModel::ScratchModel(const EncodedModel& model, const SourceFiles& source)
+    : folder_(make_hidden_folder(temporary_folder())),
+      staged_(plan_output(model, source, {.path = folder_->get() / "model.onnx"}), {}),
+      path_(staged_.expose()) {}
 
 }  // namespace onnx_rewrite

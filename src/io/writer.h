@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <vector>
 
@@ -13,10 +14,28 @@ class StagedOutput {
  public:
   StagedOutput(const OutputPlan& plan, const ProgressSink& progress);
 
+  /// Gathers the files under their final names in a hidden folder beside the target, where a runtime can
+  /// load them. Returns the model's path there. Not for a stream.
+  std::filesystem::path expose();
+
   void publish();
 
  private:
+  std::unique_ptr<TemporaryPath> folder_;  // Outlives the files in it.
   std::vector<std::unique_ptr<OutputFile>> files_;
+};
+
+/// A model in the temporary folder, for as long as this lives.
+class ScratchModel {
+ public:
+  ScratchModel(const EncodedModel& model, const SourceFiles& source);
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::unique_ptr<TemporaryPath> folder_;
+  StagedOutput staged_;
+  std::filesystem::path path_;
 };
 
 }  // namespace onnx_rewrite

@@ -5,8 +5,9 @@
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
+#include "job/rewritten_model.h"
+#include "job/same_results.h"
 #include "job/validity.h"
-#include "rewrite/driver.h"
 #include "stopwatch.h"
 
 namespace onnx_rewrite {
@@ -18,12 +19,11 @@ class RewriteJob {
       : request_(request), report_(report), observer_(observer) {}
 
   void run() {
+    if (request_.verify) report_.verification.emplace();
     validate(request_.save);
     const auto preparation = request_.check == CheckDepth::kNone ? std::future<void>() : prepare_checker();
-    load();
-    end_stage("load");
-    rewrite();
-    end_stage("passes");
+    if (request_.verify) runtime_.emplace(request_.runtime);  // A missing library shows before the work.
+    load_and_rewrite();
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     const ModelFigures after{measure(*loaded_.model), plan.total_size()};
@@ -34,6 +34,7 @@ class RewriteJob {
     if (!request_.dry_run && !is_stream(request_.save.path)) staged = write(plan);
     require_no_fault(encoded);
     report_.after = after;
+    if (request_.verify) verify(encoded, plan, staged);
     if (!request_.dry_run) publish(plan, staged ? *std::move(staged) : write(plan));
   }
 
@@ -42,16 +43,19 @@ class RewriteJob {
     observer_.stage_done(report_.timings.emplace_back(stage, stopwatch_.lap()));
   }
 
-  void load() {
-    loaded_ = load_model(open_model(request_.input));
-    report_.before = {measure(*loaded_.model), loaded_.files.total_size()};
-    if (request_.check != CheckDepth::kNone) require_checkable_versions(*loaded_.model);
-    if (loaded_.was_unsorted)
-      report_.warnings.emplace_back("the input's nodes were out of order, and are now sorted");
-  }
-
-  void rewrite() {
-    report_.pipeline = run_passes(loaded_.model, request_.passes, request_.pass_options);
+  void load_and_rewrite() {
+    const auto note_input = [&](const LoadedModel& loaded) {
+      report_.before = {measure(*loaded.model), loaded.files.total_size()};
+      if (request_.check != CheckDepth::kNone) require_checkable_versions(*loaded.model);
+      if (loaded.was_unsorted)
+        report_.warnings.emplace_back("the input's nodes were out of order, and are now sorted");
+      end_stage("load");
+    };
+    RewrittenModel rewritten =
+        load_rewritten(open_model(request_.input), request_, request_.passes, note_input);
+    loaded_ = std::move(rewritten.loaded);
+    report_.pipeline = std::move(rewritten.pipeline);
+    end_stage("passes");
     if (!report_.pipeline.settled) {
       report_.warnings.emplace_back(
           "the passes did not settle, so a second run may change the model further");
@@ -65,9 +69,17 @@ class RewriteJob {
     require_valid(*load_model(loaded_.files.model).model, request_.check);
     fail(ErrorKind::kBadResult,
          "the result fails the ONNX check, though the input passes it: {}. That is a fault in onnx-rewrite, "
-         "so "
-         "please report it. Until it is mended, find the pass with --only and turn it off",
+         "so please report it. Until it is mended, find the pass with --only and turn it off",
          *fault);
+  }
+
+  /// Runs the very files that will be published, where they stand on their own.
+  void verify(const EncodedModel& encoded, const OutputPlan& plan, std::optional<StagedOutput>& staged) {
+    std::optional<ScratchModel> copy;
+    const std::filesystem::path result =
+        staged && plan.reused.empty() ? staged->expose() : copy.emplace(encoded, loaded_.files).path();
+    require_same_results(*runtime_, loaded_.files, result, request_, report_);
+    end_stage("verify");
   }
 
   /// A dry run without an output plans as if it rewrote in place.
@@ -96,12 +108,13 @@ class RewriteJob {
   /// They are not deleted, since another model may share them.
   void warn_of_unused_data(const OutputPlan& plan) {
     std::vector<std::string> unused;
-    for (const auto& [location, file] : loaded_.files.data) {
+    for (const auto& entry : loaded_.files.data) {
+      const InputFilePtr& file = entry.second;
       const auto replaces_it = [&](const PlannedFile& planned) {
         return is_same_entry(planned.path, file->path());
       };
       if (std::ranges::none_of(plan.files, replaces_it) && std::ranges::count(plan.reused, file) == 0) {
-        unused.push_back(location);
+        unused.push_back(entry.first);
       }
     }
     if (unused.empty()) return;
@@ -116,6 +129,7 @@ class RewriteJob {
   const JobObserver& observer_;
   Stopwatch stopwatch_;
   LoadedModel loaded_;
+  std::optional<Runtime> runtime_;
 };
 
 }  // namespace

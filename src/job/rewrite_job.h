@@ -1,4 +1,4 @@
-// One model's way through load, passes, check and write.
+// One model's way through load, passes, check, verification and write.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,9 @@
 #include "io/encoded_model.h"
 #include "io/save/options.h"
 #include "rewrite/report.h"
+#include "runtime/runtime.h"
+#include "verify/options.h"
+#include "verify/verification.h"
 
 namespace onnx_rewrite {
 
@@ -23,6 +26,8 @@ struct RewriteRequest {
   CheckDepth check = CheckDepth::kStructure;
   SaveOptions save;  ///< A dry run may leave the path empty.
   bool dry_run = false;
+  std::optional<VerifyOptions> verify;
+  RuntimeOptions runtime;
 };
 
 struct ModelFigures {
@@ -45,6 +50,7 @@ struct RewriteReport {
   std::optional<ModelFigures> before;
   std::optional<ModelFigures> after;
   PipelineReport pipeline;
+  std::optional<Verification> verification;  ///< Nothing unless it was asked for.
   std::vector<WrittenFile> written;
   std::vector<StageTime> timings;
   std::vector<std::string> warnings;

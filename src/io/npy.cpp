@@ -1,0 +1,89 @@
+#include "io/npy.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <map>
+
+#include "fail.h"
+#include "io/file/input_file.h"
+
+namespace onnx_rewrite {
+namespace {
+
+[[noreturn]] void fail_npy(const std::filesystem::path& path, std::string_view cause) {
+  fail(ErrorKind::kUnreadableInput, "cannot read '{}': {}. Write an array of numbers with numpy.save",
+       path.string(), cause);
+}
+
+/// The header is a Python dict. This is the text after `key`, between the two marks.
+std::optional<std::string_view> field(std::string_view header, std::string_view key, char open, char close) {
+  const size_t name = header.find(key);
+  const size_t start = header.find(open, header.find(':', name));
+  if (start == std::string_view::npos) return std::nullopt;
+  return header.substr(start + 1, header.find(close, start + 1) - start - 1);
+}
+
+ElementType parse_type(std::string_view code) {
+  using enum ElementType;
+  const std::map<std::string_view, ElementType> types{{"|b1", kBool},    {"|i1", kInt8},   {"<i2", kInt16},
+                                                      {"<i4", kInt32},   {"<i8", kInt64},  {"|u1", kUint8},
+                                                      {"<u2", kUint16},  {"<u4", kUint32}, {"<u8", kUint64},
+                                                      {"<f2", kFloat16}, {"<f4", kFloat},  {"<f8", kDouble}};
+  const auto found = types.find(code);
+  return found == types.end() ? kUndefined : found->second;
+}
+
+Dims parse_dims(std::string_view text) {
+  Dims dims;
+  while (!text.empty()) {
+    int64_t dim = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), dim);
+    if (error == std::errc()) dims.push_back(dim);
+    text.remove_prefix(std::max<size_t>(1, end - text.data()));
+  }
+  return dims;
+}
+
+/// numpy.save keeps a transposed array in column order.
+std::string to_row_order(std::string_view columns, const Dims& dims, size_t width) {
+  std::string rows(columns.size(), '\0');
+  for (size_t from = 0; from < columns.size() / width; ++from) {
+    size_t rest = from;
+    size_t to = 0;
+    for (const int64_t dim : dims) {
+      to = to * dim + rest % dim;
+      rest /= dim;
+    }
+    std::memcpy(&rows[to * width], &columns[from * width], width);
+  }
+  return rows;
+}
+
+}  // namespace
+
+TensorPtr read_npy(const std::filesystem::path& path) {
+  constexpr std::string_view kMagic = "\x93NUMPY";
+  constexpr size_t kLengthAt = 8;
+  const std::string content = InputFile::open(path)->read_all();
+  if (!content.starts_with(kMagic) || content.size() < kLengthAt + 4) fail_npy(path, "it is no .npy file");
+  const size_t length_size = content[kMagic.size()] == 1 ? 2 : 4;
+  size_t length = 0;
+  std::memcpy(&length, &content[kLengthAt], length_size);
+  const std::string_view rest = std::string_view(content).substr(kLengthAt + length_size);
+  const std::string_view header = rest.substr(0, length);
+  const std::string_view data = rest.substr(header.size());
+
+  const auto code = field(header, "'descr'", '\'', '\'');
+  const auto shape = field(header, "'shape'", '(', ')');
+  if (!code || !shape) fail_npy(path, "its header is damaged");
+  const ElementType type = parse_type(*code);
+  if (type == ElementType::kUndefined) fail_npy(path, fmt::format("its type is '{}'", *code));
+  const Dims dims = parse_dims(*shape);
+  if (raw_size(type, dims) != data.size()) fail_npy(path, "its length does not fit its shape");
+  const bool is_by_column = header.find("True") != std::string_view::npos;
+  return make_tensor(type, dims,
+                     is_by_column ? to_row_order(data, dims, bit_width(type) / 8) : std::string(data));
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "io/loader.h"
+#include "job/rewrite_job.h"
+
+namespace onnx_rewrite {
+
+struct RewrittenModel {
+  LoadedModel loaded;
+  PipelineReport pipeline;
+};
+
+/// Loads `input` and makes every edit that the request asks for, with `passes` in place of its own.
+/// `on_loaded` sees the model as it was read.
+RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& request,
+                              std::span<const Pass* const> passes,
+                              const std::function<void(const LoadedModel&)>& on_loaded = {});
+
+}  // namespace onnx_rewrite

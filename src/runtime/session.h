@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/run_value.h"
+#include "runtime/runtime.h"
+
+struct OrtSession;
+
+namespace onnx_rewrite {
+
+/// A model on the CPU provider, on one thread, with the optimizer and prepacking off.
+/// Every function throws `RuntimeFailure` if the runtime objects.
+class Session {
+ public:
+  static Session from_file(const Runtime& runtime, const std::filesystem::path& path);
+
+  /// `model` is a serialized ModelProto without data files.
+  static Session from_memory(const Runtime& runtime, std::string_view model);
+
+  std::vector<RunValue> run(const Feeds& feeds, std::span<const std::string> output_names) const;
+
+ private:
+  Session(std::shared_ptr<const OrtLibrary> library, std::shared_ptr<OrtSession> session)
+      : library_(std::move(library)), session_(std::move(session)) {}
+
+  std::shared_ptr<const OrtLibrary> library_;
+  std::shared_ptr<OrtSession> session_;
+};
+
+}  // namespace onnx_rewrite

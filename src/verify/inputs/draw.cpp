@@ -1,0 +1,168 @@
+#include "verify/inputs/draw.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <random>
+
+#include "fail.h"
+#include "ir/elements.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// Cut off, not rounded, which a random number does not mind.
+uint64_t truncated_float16(double value) {
+  const auto bits = std::bit_cast<uint32_t>(static_cast<float>(value));
+  const int exponent = std::min(30, static_cast<int>((bits >> 23) & 0xff) - 112);
+  const uint32_t sign = (bits >> 16) & 0x8000;
+  return exponent <= 0 ? sign : sign | (static_cast<uint32_t>(exponent) << 10) | ((bits >> 13) & 0x3ff);
+}
+
+uint64_t bits_of(ElementType type, double value) {
+  switch (type) {
+    case ElementType::kDouble: return std::bit_cast<uint64_t>(value);
+    case ElementType::kFloat: return std::bit_cast<uint32_t>(static_cast<float>(value));
+    case ElementType::kBfloat16: return std::bit_cast<uint32_t>(static_cast<float>(value)) >> 16;
+    case ElementType::kFloat16: return truncated_float16(value);
+    // In every float of 8 bits or less, the patterns below 64 are finite.
+    default: return static_cast<int64_t>(is_floating(type) ? std::min(63.0, std::abs(value) * 63) : value);
+  }
+}
+
+TensorPtr pack(ElementType type, const Dims& dims, const std::vector<double>& values) {
+  const int width = bit_width(type);
+  std::string raw_data(raw_size(type, dims).value_or(0), '\0');
+  for (size_t i = 0; i < values.size(); ++i) {
+    uint64_t bits = bits_of(type, values[i]);
+    if (width < 8) bits = (bits & ((1U << width) - 1)) << (i * width % 8);
+    for (int done = 0; done < std::min(width, 64); done += 8) {
+      char& byte = raw_data[(i * width + done) / 8];
+      byte = static_cast<char>(static_cast<uint8_t>(byte) | static_cast<uint8_t>(bits >> done));
+    }
+  }
+  return make_tensor(type, dims, std::move(raw_data));
+}
+
+class Drawer {
+ public:
+  Drawer(const Sizing& sizing, const Recipe& recipe, uint64_t seed)
+      : sizing_(sizing), recipe_(recipe), engine_(seed) {}
+
+  RunValue draw(const InputSpec& input, const Dims& dims) {
+    if (!input.type->is_sequence) return {.tensor = draw_tensor(input, dims)};
+    return {.kind = RunValue::Kind::kSequence,
+            .items = {{.tensor = draw_tensor(input, dims)}, {.tensor = draw_tensor(input, dims)}}};
+  }
+
+  /// Close to the default, since the model may accept little else. Null if it is to stay.
+  TensorPtr vary_default(const InputSpec& input) {
+    constexpr int64_t kMostElements = 1 << 16;
+    const Tensor& usual = *input.default_value;
+    if (recipe_.overrides == Overrides::kNone || usual.element_count() > kMostElements) return nullptr;
+    if (is_floating(usual.type) != (recipe_.overrides == Overrides::kFloats)) return nullptr;
+    std::optional<std::vector<double>> values = read_numbers(usual);
+    if (!values) return nullptr;
+    if (is_floating(usual.type)) {
+      for (double& value : *values) value = (value == 0 ? 0.1 : value) * (1.1 + fraction() / 4);
+    } else if (usual.type == ElementType::kBool) {
+      for (double& value : *values) value = 1 - value;
+    } else if (std::ranges::any_of(*values, [](double value) { return std::abs(value) > 0x1p53; })) {
+      return nullptr;
+    } else if (values->size() == 1) {
+      ++values->front();
+    } else if (!values->empty()) {
+      std::ranges::rotate(*values, values->begin() + 1);  // Sizes keep their sum and their product.
+    }
+    return pack(usual.type, usual.dims, *values);
+  }
+
+ private:
+  /// From 0 up to 1. The standard's distributions differ between libraries, and its engines do not.
+  double fraction() { return static_cast<double>(engine_() >> 11) * 0x1p-53; }
+
+  double integer_in(IntegerRange range) {
+    const auto least = static_cast<double>(range.least);
+    return least + std::floor(fraction() * (static_cast<double>(range.most) - least + 1));
+  }
+
+  double draw_integer(const InputSpec& input, ElementType type) {
+    if (input.range) return integer_in(*input.range);
+    if (recipe_.spread == Spread::kModest) return input.is_length() ? 1 : 0;
+    if (input.is_length()) return static_cast<double>(shortest_sequence());
+    if (type == ElementType::kUint8) return integer_in({1, 255});
+    const double magnitude = integer_in({1, type == ElementType::kInt8 ? 127 : 7});  // No division by zero.
+    const bool is_negated =
+        recipe_.spread == Spread::kNegative || (type == ElementType::kInt8 && fraction() < 0.5);
+    return is_negated && is_signed_integer(type) ? -magnitude : magnitude;
+  }
+
+  double draw_number(const InputSpec& input, ElementType type) {
+    if (!input.choices.empty()) {
+      const auto chosen = recipe_.choices.find(input.name);
+      return chosen == recipe_.choices.end() ? input.choices.front() : chosen->second;
+    }
+    if (input.is_mask()) return 1;
+    if (type == ElementType::kBool) return integer_in({0, 1});
+    if (is_integer(type)) return draw_integer(input, type);
+    if (recipe_.spread == Spread::kMixed) return 2 * fraction() - 1;
+    const double magnitude = 0.1 + 0.9 * fraction();
+    return recipe_.spread == Spread::kNegative ? -magnitude : magnitude;
+  }
+
+  /// A length that a batch of sequences among the inputs can have.
+  int64_t shortest_sequence() const {
+    int64_t length = sizing_.extent;
+    for (const auto& [name, dims] : sizing_.shapes) {
+      if (dims.size() == 2 && dims[1] > 1) length = std::min(length, dims[1]);
+    }
+    return length;
+  }
+
+  TensorPtr draw_tensor(const InputSpec& input, const Dims& dims) {
+    constexpr int64_t kMostElements = int64_t{1} << 31;
+    const ElementType type = input.type->tensor.element;
+    const int64_t count = element_count(dims).value_or(INT64_MAX);
+    if (count > kMostElements) {
+      fail(ErrorKind::kUnreadableInput, "the input '{}' is too large to draw. Use a smaller shape",
+           input.name);
+    }
+    if (type == ElementType::kString) {
+      constexpr std::array kWords{"the", "quick", "Brown", "fox", "1", "2.5", "jumps over"};
+      std::vector<std::string> words(count);
+      for (std::string& word : words) word = kWords.at(engine_() % kWords.size());
+      return make_string_tensor(dims, std::move(words));
+    }
+    std::vector<double> values(count);
+    for (double& value : values) value = draw_number(input, type);
+    const bool needs_zero = input.is_mask() ? recipe_.pads_masks : type == ElementType::kBool;
+    if (needs_zero && count > 1) {
+      values.front() = 1;
+      values.back() = 0;
+    }
+    return pack(type, dims, values);
+  }
+
+  const Sizing& sizing_;
+  const Recipe& recipe_;
+  std::mt19937_64 engine_;
+};
+
+}  // namespace
+
+Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,
+                 uint64_t seed) {
+  Drawer drawer(sizing, recipe, seed);
+  for (const InputSpec& input : interface.inputs) {
+    if (given.contains(input.name) || !input.type) continue;
+    if (const auto shape = sizing.shapes.find(input.name); shape != sizing.shapes.end()) {
+      given[input.name] = drawer.draw(input, shape->second);
+    } else if (const TensorPtr varied = input.default_value ? drawer.vary_default(input) : nullptr) {
+      given[input.name] = {.tensor = varied};
+    }
+  }
+  return given;
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,125 @@
+#include "verify/inputs/hints.h"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <numeric>
+#include <set>
+
+#include "analysis/constants.h"
+
+namespace onnx_rewrite {
+namespace {
+
+bool is_any(const Node& node, std::initializer_list<std::string_view> ops) {
+  return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
+}
+
+/// The value that holds the same numbers after this use, if there is one.
+const Value* passed_on(const Use& use) {
+  const Node& node = *use.node;
+  if (const Function* function = node.op().function) {
+    return use.index < function->body->inputs().size() ? function->body->inputs()[use.index].value : nullptr;
+  }
+  const bool moves_data = is_any(node, {"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
+                                        "Squeeze", "Tile", "Transpose", "Unsqueeze"});
+  return (moves_data && use.index == 0) || node.is("Concat") ? node.output(0) : nullptr;
+}
+
+std::vector<Use> final_uses(const Value& input) {
+  std::vector<Use> uses;
+  std::vector<const Value*> pending{&input};
+  std::set<const Value*> seen{&input};
+  while (!pending.empty()) {
+    const Value* value = pending.back();
+    pending.pop_back();
+    for (const Use& use : value->uses()) {
+      if (!use.node) continue;
+      const Value* next = passed_on(use);
+      if (!next) uses.push_back(use);
+      if (next && seen.insert(next).second) pending.push_back(next);
+    }
+  }
+  return uses;
+}
+
+/// Of a table, as far as it is known.
+std::vector<StatedDim> table_shape(const Value& table) {
+  if (const TensorPtr constant = constant_of(&table)) return *stated_type_of(*constant).shape;
+  const Node* producer = table.producer();
+  if (producer && producer->input(0) && is_any(*producer, {"Cast", "DequantizeLinear"})) {
+    return table_shape(*producer->input(0));
+  }
+  const Declaration* declaration = table.declaration();
+  if (!declaration || !declaration->type) return {};
+  return declaration->type->shape.value_or(std::vector<StatedDim>());
+}
+
+/// How many entries this use can pick from, if it is an index.
+std::optional<int64_t> index_limit(const Use& use) {
+  const Node& node = *use.node;
+  const bool gathers = is_any(node, {"Gather", "GatherElements"}) || node.op().name == "GatherBlockQuantized";
+  if (!gathers || use.index != 1 || !node.input(0)) return std::nullopt;
+  const std::vector<StatedDim> shape = table_shape(*node.input(0));
+  int64_t axis = node.attribute_or<int64_t>("axis", 0).value_or(0);
+  if (axis < 0) axis += std::ssize(shape);
+  return axis >= 0 && axis < std::ssize(shape) ? shape[axis].size : std::nullopt;
+}
+
+std::vector<double> outcomes_of_test(const Use& use) {
+  constexpr double kLargest = 1e15;
+  const Node& node = *use.node;
+  if (!is_any(node, {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"})) return {};
+  const std::optional<double> other = constant_number(node.input(use.index == 0 ? 1 : 0));
+  if (!other || std::isnan(*other) || std::abs(*other) > kLargest) return {};
+  if (node.is("Equal")) return {*other, *other + 1};
+  return {*other + 1, *other, *other - 1};
+}
+
+template <typename T>
+void add_once(std::vector<T>& list, T item) {
+  constexpr size_t kLongest = 6;
+  if (list.size() < kLongest && std::ranges::find(list, item) == list.end()) list.push_back(item);
+}
+
+bool holds_one_value(const StatedType& type) {
+  return !type.shape || std::ranges::all_of(*type.shape, [](const StatedDim& dim) { return dim.size == 1; });
+}
+
+}  // namespace
+
+void add_hints(const Value& input, InputSpec& spec) {
+  const StatedType& type = spec.type->tensor;
+  if (type.element == ElementType::kBool) {
+    if (holds_one_value(type)) spec.choices = {1, 0};
+    return;
+  }
+  for (const Use& use : final_uses(input)) {
+    if (const std::optional<int64_t> limit = index_limit(use); limit > 0) {
+      spec.range = {0, std::min(*limit - 1, spec.range ? spec.range->most : *limit)};
+    }
+    if (!holds_one_value(type)) continue;
+    for (const double choice : outcomes_of_test(use)) add_once(spec.choices, choice);
+  }
+}
+
+std::vector<int64_t> suggest_sizes(const Model& model) {
+  std::vector<int64_t> sizes;
+  for_each_graph(model, [&](const Graph& graph) {
+    for (const Node& node : graph.nodes()) {
+      if (!node.is("Split")) continue;
+      auto parts = constant_integers(node.input(1));
+      if (!parts) parts = node.attribute_or<std::vector<int64_t>>("split", {});
+      const uint64_t total = parts ? std::accumulate(parts->begin(), parts->end(), uint64_t{0}) : 0;
+      add_once(sizes, static_cast<int64_t>(total > 0 ? total : node.outputs().size()));
+      if (total == 0) add_once(sizes, 2 * std::ssize(node.outputs()));
+    }
+  });
+  return sizes;
+}
+
+bool has_branches(const Model& model) {
+  return std::ranges::any_of(model.graphs(), [](const Graph& graph) { return graph.owner() != nullptr; });
+}
+
+}  // namespace onnx_rewrite

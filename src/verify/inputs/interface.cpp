@@ -1,0 +1,88 @@
+#include "verify/inputs/interface.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <ranges>
+
+#include "fail.h"
+#include "verify/inputs/hints.h"
+
+namespace onnx_rewrite {
+namespace {
+
+void adopt_pinned_sizes(const StatedType& pinned, StatedType& type) {
+  if (!type.shape) type.shape = pinned.shape;
+  if (!pinned.shape || pinned.shape->size() != type.shape->size()) return;
+  for (size_t axis = 0; axis < type.shape->size(); ++axis) {
+    StatedDim& dim = (*type.shape)[axis];
+    if (!dim.size) dim.size = (*pinned.shape)[axis].size;
+  }
+}
+
+std::string dim_text(const StatedDim& dim) {
+  if (dim.size) return std::to_string(*dim.size);
+  return dim.symbol.empty() ? "?" : dim.symbol;
+}
+
+}  // namespace
+
+bool mentions(std::string_view name, std::string_view word) {
+  const auto lower = [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); };
+  return !std::ranges::search(name, word, {}, lower).empty();
+}
+
+bool InputSpec::is_mask() const { return mentions(name, "mask"); }
+
+bool InputSpec::is_length() const { return mentions(name, "length") || mentions(name, "_len"); }
+
+const InputSpec& Interface::input(std::string_view name, std::string_view option) const {
+  const auto found = std::ranges::find(inputs, name, &InputSpec::name);
+  if (found == inputs.end()) {
+    fail(ErrorKind::kUsage, "{}: the model has no input '{}'. Its inputs are: {}", option, name,
+         fmt::join(inputs | std::views::transform(&InputSpec::name), ", "));
+  }
+  return *found;
+}
+
+std::vector<const Declaration*> feedable_inputs(const Model& model) {
+  std::vector<const Declaration*> inputs;
+  for (const Declaration& input : model.graph().inputs()) {
+    if (!model.lists_initializers_as_inputs() || !input.value->initializer()) inputs.push_back(&input);
+  }
+  return inputs;
+}
+
+Interface read_interface(const Model& original, const Model& candidate) {
+  std::map<std::string_view, std::optional<FeedType>> pinned;
+  for (const Declaration* input : feedable_inputs(candidate))
+    pinned[input->value->name()] = feed_type(*input);
+
+  Interface interface{.suggested_sizes = suggest_sizes(original), .has_branches = has_branches(original)};
+  for (const Declaration* input : feedable_inputs(original)) {
+    const Value& value = *input->value;
+    InputSpec spec{.name = std::string(value.name()),
+                   .type = feed_type(*input),
+                   .has_default = value.initializer() || value.sparse_initializer(),
+                   .default_value = value.initializer()};
+    if (const auto& other = pinned[value.name()]; other && spec.type) {
+      adopt_pinned_sizes(other->tensor, spec.type->tensor);
+    }
+    if (spec.type) add_hints(value, spec);
+    interface.inputs.push_back(std::move(spec));
+  }
+  return interface;
+}
+
+void require_fitting_shape(const InputSpec& input, const Dims& dims, std::string_view option) {
+  if (!input.type || !input.type->tensor.shape) return;
+  const std::vector<StatedDim>& stated = *input.type->tensor.shape;
+  const auto fits = [](const StatedDim& dim, int64_t size) { return dim.size.value_or(size) == size; };
+  if (std::ranges::equal(stated, dims, fits)) return;
+  fail(ErrorKind::kUsage, "{}: the input '{}' is [{}], which [{}] does not fit", option, input.name,
+       fmt::join(stated | std::views::transform(dim_text), ","), fmt::join(dims, ","));
+}
+
+}  // namespace onnx_rewrite

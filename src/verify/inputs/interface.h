@@ -1,0 +1,52 @@
+// What is known about the inputs of the two models, before any value is drawn.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/value_messages.h"
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+
+struct IntegerRange {
+  int64_t least = 0;
+  int64_t most = 0;
+};
+
+struct InputSpec {
+  std::string name;
+  std::optional<FeedType> type;  ///< Nothing if we cannot make such a value. A pinned size keeps its symbol.
+  bool has_default = false;
+  TensorPtr default_value;
+  std::optional<IntegerRange> range;  ///< The values that it may hold, such as the rows of an embedding.
+  std::vector<double> choices;        ///< For a single value that the model tests: one for each outcome.
+
+  bool is_mask() const;
+  bool is_length() const;
+};
+
+struct Interface {
+  std::vector<InputSpec> inputs;
+  std::vector<int64_t> suggested_sizes;  ///< Sizes that some node asks for.
+  bool has_branches = false;
+
+  /// Throws a usage error that lists the real names. `option` is the flag that gave this one.
+  const InputSpec& input(std::string_view name, std::string_view option) const;
+};
+
+/// The original's inputs, with the sizes that the candidate has pinned.
+Interface read_interface(const Model& original, const Model& candidate);
+
+/// The inputs that a caller can feed: up to IR 3, an initializer's entry is none.
+std::vector<const Declaration*> feedable_inputs(const Model& model);
+
+/// Throws a usage error if the input cannot have that shape.
+void require_fitting_shape(const InputSpec& input, const Dims& dims, std::string_view option);
+
+/// Whatever the case of `name`. `word` is in lower case.
+bool mentions(std::string_view name, std::string_view word);
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,26 @@
+// Ways to fill in the dynamic dimensions, from the most likely to be accepted to the least.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "verify/inputs/interface.h"
+
+namespace onnx_rewrite {
+
+using InputShapes = std::map<std::string, Dims>;
+
+struct Sizing {
+  int64_t batch = 1;
+  int64_t extent = 0;  ///< Of the dynamic dimensions that are no batch.
+  InputShapes shapes;  ///< Of every input that has no default.
+};
+
+/// `given` shapes are kept, and bind their symbols in the other inputs.
+std::vector<Sizing> first_sizings(const Interface& interface, const InputShapes& given);
+
+/// Those that differ from `first`, as much as possible to begin with.
+std::vector<Sizing> second_sizings(const Interface& interface, const InputShapes& given, const Sizing& first);
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,116 @@
+#include "verify/inputs/test_data.h"
+
+#include <algorithm>
+#include <cctype>
+#include <system_error>
+
+#include "fail.h"
+#include "io/npy.h"
+
+namespace onnx_rewrite {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kOption = "--test-data";
+
+/// A value's name may hold characters that a file's cannot.
+std::string as_file_name(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  return name;
+}
+
+/// By the name in the file, the file's name, its number as in `input_0.pb`, or for want of another.
+const InputSpec& input_for(const fs::path& file, const Interface& interface) {
+  const std::string stem = file.stem().string();
+  const std::string inner_name = file.extension() == ".pb" ? read_tensor_name(file) : "";
+  const std::vector<InputSpec>& inputs = interface.inputs;
+  for (const std::string& name : {inner_name, stem}) {
+    const auto found = std::ranges::find(inputs, name, &InputSpec::name);
+    if (found != inputs.end()) return *found;
+  }
+  std::vector<const InputSpec*> required;
+  for (const InputSpec& input : inputs) {
+    if (as_file_name(input.name) == as_file_name(stem)) return input;
+    if (!input.has_default) required.push_back(&input);
+  }
+  for (size_t i = 0; i < required.size(); ++i) {
+    if (required.size() == 1 || stem == fmt::format("input_{}", i)) return *required[i];
+  }
+  return interface.input(stem, kOption);
+}
+
+RunValue read_value(const fs::path& file, const InputSpec& input) {
+  const bool is_npy = file.extension() == ".npy";
+  if (!input.type || (is_npy && input.type->is_sequence)) {
+    fail(ErrorKind::kUsage, "{}: '{}' cannot hold the input '{}', which is no tensor", kOption, file.string(),
+         input.name);
+  }
+  RunValue sequence{.kind = RunValue::Kind::kSequence};
+  for (const TensorPtr& tensor : is_npy ? std::vector{read_npy(file)} : read_tensors(file, *input.type)) {
+    if (const ElementType wanted = input.type->tensor.element; tensor->type != wanted) {
+      fail(ErrorKind::kUsage, "{}: '{}' holds {}, and the input '{}' is {}. Save it in that type", kOption,
+           file.string(), type_name(tensor->type), input.name, type_name(wanted));
+    }
+    if (!input.type->is_sequence) require_fitting_shape(input, tensor->dims, kOption);
+    sequence.items.push_back({.tensor = tensor});
+  }
+  if (sequence.items.empty() && input.type->is_optional) return {.kind = RunValue::Kind::kAbsent};
+  return input.type->is_sequence ? sequence : sequence.items.front();
+}
+
+bool is_value_file(const fs::path& path) { return path.extension() == ".npy" || path.extension() == ".pb"; }
+
+DataSet read_set(std::string label, std::span<const fs::path> files, const Interface& interface) {
+  DataSet set{std::move(label)};
+  for (const fs::path& file : files) {
+    const InputSpec& input = input_for(file, interface);
+    if (!set.feeds.emplace(input.name, read_value(file, input)).second) {
+      fail(ErrorKind::kUsage, "{}: '{}' is a second value for the input '{}'. Give each set its own folder",
+           kOption, file.string(), input.name);
+    }
+  }
+  return set;
+}
+
+void read_folder(const fs::path& folder, const Interface& interface, std::vector<DataSet>& sets) {
+  std::error_code error;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
+  std::ranges::sort(entries);
+  const size_t sets_before = sets.size();
+  std::vector<fs::path> files;
+  for (const fs::path& entry : entries) {
+    const std::string name = entry.filename().string();
+    if (name.starts_with("test_data_set") && fs::is_directory(entry, error))
+      read_folder(entry, interface, sets);
+    const bool is_expected_output =
+        name.starts_with("output_") &&
+        std::ranges::count(interface.inputs, entry.stem().string(), &InputSpec::name) == 0;
+    if (is_value_file(entry) && !is_expected_output) files.push_back(entry);
+  }
+  if (!files.empty()) sets.push_back(read_set(folder.string(), files, interface));
+  if (sets.size() == sets_before && !interface.inputs.empty()) {
+    fail(ErrorKind::kUsage, "{}: found no .npy files, .pb files or test_data_set folders in '{}'", kOption,
+         folder.string());
+  }
+}
+
+}  // namespace
+
+std::vector<DataSet> read_test_data(std::span<const fs::path> paths, const Interface& interface) {
+  std::vector<DataSet> sets;
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    if (std::error_code ignored; fs::is_directory(path, ignored)) {
+      read_folder(path, interface, sets);
+    } else if (is_value_file(path)) {
+      files.push_back(path);
+    } else {
+      fail(ErrorKind::kUsage, "{}: '{}' is no folder, .npy file or .pb file", kOption, path.string());
+    }
+  }
+  if (!files.empty()) sets.push_back(read_set(files.front().string(), files, interface));
+  return sets;
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/run_value.h"
+#include "verify/inputs/interface.h"
+
+namespace onnx_rewrite {
+
+/// The user's values for some or all of the inputs.
+struct DataSet {
+  std::string label;
+  Feeds feeds;
+};
+
+/// Each path is a `.npy` or `.pb` file, a folder of those, or a folder of `test_data_set_*` folders.
+/// A folder is one set, and so are all the single files together.
+std::vector<DataSet> read_test_data(std::span<const std::filesystem::path> paths, const Interface& interface);
+
+}  // namespace onnx_rewrite

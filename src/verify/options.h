@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/tensor.h"
+
+namespace onnx_rewrite {
+
+struct VerifyOptions {
+  std::map<std::string, Dims> shapes;  ///< By input.
+  std::vector<std::filesystem::path> data;
+  uint64_t seed = 0;
+  std::optional<double> atol;
+  std::optional<double> rtol;
+};
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,155 @@
+#include "verify/verifier.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "fail.h"
+#include "verify/arithmetic.h"
+#include "verify/weak_outputs.h"
+
+namespace onnx_rewrite {
+namespace {
+
+[[noreturn]] void fail_unverified(std::string_view why, std::string_view way_out) {
+  fail(ErrorKind::kUnreadableInput, "nothing was verified: {}. {}", why, way_out);
+}
+
+ModelRunner open_original(const Runtime& runtime, const LoadedModel& original, const Seeding& seeding) {
+  try {
+    return {runtime, original, seeding, ModelRunner::Fallback::kCopy};
+  } catch (const RuntimeFailure& failure) {
+    fail_unverified(
+        fmt::format("ONNX Runtime {} cannot load the original: {}", runtime.version(), failure.what()),
+        "Pass --custom-ops with the library of its operators, or --ort-library with a runtime that loads it");
+  }
+}
+
+RunRecord record_of(const Trial& trial) {
+  RunRecord record{trial.label};
+  for (const auto& [name, value] : trial.feeds) {
+    const TensorPtr& tensor = value.items.empty() ? value.tensor : value.items.front().tensor;
+    if (tensor) record.inputs.push_back({name, tensor->dims});
+  }
+  return record;
+}
+
+std::string trial_text(const Trial& trial) {
+  return fmt::format("on {} ({})", shapes_text(trial.feeds), trial.label);
+}
+
+}  // namespace
+
+Verifier::Verifier(Runtime runtime, const LoadedModel& original, const Model& candidate,
+                   VerifyOptions options)
+    : runtime_(std::move(runtime)),
+      options_(std::move(options)),
+      seeding_(choose_seeding(*original.model, candidate, options_.seed)),
+      arithmetic_(narrowest_arithmetic(*original.model)),
+      outputs_(output_names(*original.model)) {
+  const Interface interface = read_interface(*original.model, candidate);
+  for (const auto& [name, dims] : options_.shapes) {
+    require_fitting_shape(interface.input(name, "--test-shape"), dims, "--test-shape");
+  }
+  for (const InputSpec& input : interface.inputs) {
+    inputs_.push_back(input.name);
+    if (input.type || input.has_default) continue;
+    fail_unverified(fmt::format("the input '{}' is neither a tensor nor a sequence of tensors", input.name),
+                    "Compare the two models in your own program");
+  }
+  if (outputs_.empty()) fail_unverified("the original has no outputs", "Export it with those that you need");
+  run_original(original, interface);
+  for (std::string& warning : warn_of_weak_outputs(outputs_, reference_.trials)) {
+    reference_.warnings.push_back(std::move(warning));
+  }
+}
+
+void Verifier::run_original(const LoadedModel& original, const Interface& interface) {
+  std::vector<DataSet> sets = read_test_data(options_.data, interface);
+  ModelRunner runner = open_original(runtime_, original, seeding_);
+  try {
+    reference_ = make_reference(runner, interface, options_, std::move(sets));
+    require_deterministic(runner);
+  } catch (const RuntimeFailure& failure) {
+    fail_unverified(fmt::format("the original does not run {}", failure.what()),
+                    "Pass sizes that it accepts with --test-shape, or values with --test-data");
+  }
+}
+
+void Verifier::require_deterministic(ModelRunner& original) const {
+  for (const Trial& trial : reference_.trials) {
+    const std::vector<RunValue> again = original.run(trial.feeds);
+    for (size_t i = 0; i < again.size(); ++i) {
+      if (is_identical(trial.outputs[i], again[i])) continue;
+      fail_unverified(
+          fmt::format("the original is not deterministic: two runs {} give different values of '{}'",
+                      trial_text(trial), outputs_[i]),
+          "Pass inputs that turn its randomness off with --test-data");
+    }
+  }
+}
+
+Verification Verifier::check(const LoadedModel& candidate, Fidelity fidelity,
+                             ModelRunner::Fallback fallback) const {
+  // The CPU provider widens float16 at points that depend on the graph's structure.
+  if (arithmetic_ == ElementType::kFloat16) fidelity = std::max(fidelity, Fidelity::kRounding);
+  const Bound bound{fidelity, arithmetic_, options_.atol, options_.rtol};
+  Verification verification{.reason = interface_fault(*candidate.model),
+                            .bound = bound.name(),
+                            .runtime_version = runtime_.version(),
+                            .seed = options_.seed,
+                            .warnings = reference_.warnings};
+  try {
+    if (verification.reason.empty()) {
+      ModelRunner runner(runtime_, candidate, seeding_, fallback);
+      verification.reason = run_candidate(runner, bound, verification);
+    }
+  } catch (const RuntimeFailure& failure) {
+    verification.reason = fmt::format("it does not load: {}", failure.what());
+  }
+  using enum Verification::Status;
+  verification.status = verification.reason.empty() ? kPassed : kMismatch;
+  return verification;
+}
+
+std::string Verifier::interface_fault(const Model& candidate) const {
+  if (const std::vector<std::string> outputs = output_names(candidate); outputs != outputs_) {
+    return fmt::format("its outputs are ({}) in place of ({})", fmt::join(outputs, ", "),
+                       fmt::join(outputs_, ", "));
+  }
+  std::set<std::string_view> inputs;
+  for (const Declaration* input : feedable_inputs(candidate)) inputs.insert(input->value->name());
+  for (const std::string& name : inputs_) {
+    if (!inputs.contains(name)) return fmt::format("it lacks the input '{}'", name);
+  }
+  return "";
+}
+
+/// Returns the first fault.
+std::string Verifier::run_candidate(ModelRunner& candidate, const Bound& bound,
+                                    Verification& verification) const {
+  std::string fault;
+  for (const Trial& trial : reference_.trials) {
+    verification.runs.push_back(record_of(trial));
+    std::vector<RunValue> outputs;
+    try {
+      outputs = candidate.run(trial.feeds);
+    } catch (const RuntimeFailure& failure) {
+      return fault.empty() ? fmt::format("it does not run {}: {}", trial_text(trial), failure.what()) : fault;
+    }
+    verification.outputs.resize(outputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const Difference difference = compare(trial.outputs[i], outputs[i], bound);
+      verification.outputs[i].name = outputs_[i];
+      verification.outputs[i].difference.include(difference);
+      if (fault.empty() && !difference.fault.empty()) {
+        fault = fmt::format("the output '{}' {} {}", outputs_[i], difference.fault, trial_text(trial));
+      }
+    }
+  }
+  return fault;
+}
+
+}  // namespace onnx_rewrite

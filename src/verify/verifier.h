@@ -1,0 +1,41 @@
+// Runs the original once, and then any number of candidates on the same inputs. Only one model is in the
+// runtime at a time.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/loader.h"
+#include "verify/compare.h"
+#include "verify/options.h"
+#include "verify/reference.h"
+#include "verify/verification.h"
+
+namespace onnx_rewrite {
+
+class Verifier {
+ public:
+  /// `candidate` tells which sizes are pinned. Throws an input error if the original cannot run or is not
+  /// deterministic.
+  Verifier(Runtime runtime, const LoadedModel& original, const Model& candidate, VerifyOptions options);
+
+  /// `fidelity` is what the candidate promises.
+  Verification check(const LoadedModel& candidate, Fidelity fidelity,
+                     ModelRunner::Fallback fallback = ModelRunner::Fallback::kNone) const;
+
+ private:
+  void run_original(const LoadedModel& original, const Interface& interface);
+  void require_deterministic(ModelRunner& original) const;
+  std::string interface_fault(const Model& candidate) const;
+  std::string run_candidate(ModelRunner& candidate, const Bound& bound, Verification& verification) const;
+
+  Runtime runtime_;
+  VerifyOptions options_;
+  Seeding seeding_;
+  ElementType arithmetic_;
+  std::vector<std::string> inputs_;
+  std::vector<std::string> outputs_;
+  Reference reference_;
+};
+
+}  // namespace onnx_rewrite
