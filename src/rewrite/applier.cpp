@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/constants.h"
 #include "analysis/schemas.h"
 
 namespace onnx_rewrite {
@@ -12,6 +13,11 @@ const Node* first_node(const Graph& graph) { return graph.nodes().begin().node; 
 
 /// The node that now stands where a removed one stood. Null at the end of the graph.
 const Node* successor_of(const Node& removed) { return (++NodeRange::Iterator{&removed}).node; }
+
+const Node& place_of(const NewNode& node, const Patch& patch) {
+  if (node.heir_of) return *node.heir_of;
+  return node.place ? *node.place : *patch.subject;
+}
 
 /// Index lists and sizes repeat all over a model. Weights do not, and keep their own names.
 bool is_worth_sharing(const Tensor& tensor) {
@@ -31,6 +37,11 @@ void hoist_late_constants(Graph& graph, const Node& reader) {
 }
 
 bool is_unread(const Value* value) { return !value || value->uses().empty(); }
+
+/// Up to IR 3 a constant is listed among the inputs too, and that entry goes with it.
+bool is_fed_by_caller(const Value& value) {
+  return value.is_graph_input() && !value.is_added_input() && (!value.initializer() || is_overridable(value));
+}
 
 /// An operator that we do not know may have effects beside its outputs, and so may a subgraph.
 bool is_dead(const Node& node) {
@@ -87,7 +98,11 @@ void Applier::apply(const Patch& patch) {
     graph.remove(*node);
   }
   for (const auto& [value, tensor] : patch.initializers) set_initializer(graph, *value, tensor);
-  for (const NewNode& node : patch.nodes) add_node(patch, node, fresh_values);
+  std::vector<const Node*> added;
+  added.reserve(patch.nodes.size());
+  for (const NewNode& node : patch.nodes) added.push_back(&add_node(patch, node, fresh_values));
+  // Only now, since a Constant may be what marks the place of a removed node.
+  for (const Node* node : added) hoist_late_constants(graph, *node);
   for (const Node* node : patch.removed) {
     for (const Value* output : node->outputs()) {
       if (output && !output->producer() && !output->initializer()) graph.remove(*output);
@@ -122,7 +137,7 @@ void Applier::set_initializer(Graph& graph, const Value& value, TensorPtr tensor
   if (model_.lists_initializers_as_inputs()) graph.list_as_input(value);
 }
 
-void Applier::add_node(const Patch& patch, const NewNode& node, ValueList fresh_values) {
+const Node& Applier::add_node(const Patch& patch, const NewNode& node, ValueList fresh_values) {
   const auto resolve = [&](const Operands& operands) {
     std::vector<const Value*> values;
     values.reserve(operands.size());
@@ -136,9 +151,9 @@ void Applier::add_node(const Patch& patch, const NewNode& node, ValueList fresh_
   Graph& graph = model_.edit(patch.subject->graph());
   const Node& added =
       graph.add_node(model_.intern_operator(node.domain, node.op), name, heir_of ? heir_of->extras() : "",
-                     resolve(node.outputs), successor_of(heir_of ? *heir_of : *patch.subject));
+                     resolve(node.outputs), successor_of(place_of(node, patch)));
   graph.connect(added, resolve(node.inputs), node.attributes);
-  hoist_late_constants(graph, added);
+  return added;
 }
 
 void Applier::remove_orphans(std::vector<const Value*> suspects) {
@@ -149,7 +164,7 @@ void Applier::remove_orphans(std::vector<const Value*> suspects) {
     Graph& graph = model_.edit(value->graph());
     const Node* producer = value->producer();
     if (!producer) {
-      if (!value->is_graph_input() || value->is_added_input()) graph.remove(*value);
+      if (!is_fed_by_caller(*value)) graph.remove(*value);
     } else if (is_dead(*producer)) {
       graph.remove(*producer);
       suspects.insert(suspects.end(), producer->inputs().begin(), producer->inputs().end());

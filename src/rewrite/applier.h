@@ -34,7 +34,7 @@ class Applier {
   const Value& add_value(Graph& graph, const NewValue& value);
   const Value& add_constant(Graph& graph, const NewValue& value);
   void set_initializer(Graph& graph, const Value& value, TensorPtr tensor);
-  void add_node(const Patch& patch, const NewNode& node, ValueList fresh_values);
+  const Node& add_node(const Patch& patch, const NewNode& node, ValueList fresh_values);
   void remove_orphans(std::vector<const Value*> suspects);
 
   Model& model_;

@@ -35,6 +35,20 @@ Operand Builder::fresh(std::string_view role) {
 
 void Builder::add(NewNode node) { patch_.nodes.push_back(std::move(node)); }
 
+void Builder::remove(const Node& node) {
+  if (&node != patch_.subject) patch_.removed.push_back(&node);
+}
+
+NewNode Builder::succeed(const Node& node) {
+  remove(node);
+  return {.op = node.op().name,
+          .inputs = Operands(node.inputs().begin(), node.inputs().end()),
+          .outputs = Operands(node.outputs().begin(), node.outputs().end()),
+          .attributes = node.attributes(),
+          .domain = node.op().domain,
+          .heir_of = &node};
+}
+
 Operand Builder::call(std::string_view op, Operands inputs, std::vector<Attribute> attributes) {
   const Operand output = fresh(fmt::format("{}_output", op));
   add({.op = std::string(op),

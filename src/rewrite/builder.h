@@ -30,6 +30,12 @@ class Builder {
 
   void add(NewNode node);
 
+  /// Removes a further node of the subject's graph. Each output needs a new producer, or to lose its readers.
+  void remove(const Node& node);
+
+  /// Removes the node and gives a copy of it as its heir, to be changed and added.
+  NewNode succeed(const Node& node);
+
   /// Adds a standard node with one output.
   Operand call(std::string_view op, Operands inputs, std::vector<Attribute> attributes = {});
 

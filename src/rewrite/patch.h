@@ -12,8 +12,7 @@ namespace onnx_rewrite {
 /// An input or output of a new node: a value of the graph, one of `Patch::values`, or omitted.
 struct Operand {
   Operand() = default;
-  Operand(const Value* value)
-      : existing(value) {}  // NOLINT(google-explicit-constructor): reads as the value.
+  Operand(const Value* value) : existing(value) {}
 
   const Value* existing = nullptr;
   std::optional<size_t> fresh;
@@ -33,6 +32,7 @@ struct NewNode {
   std::vector<Attribute> attributes;
   std::string domain;
   const Node* heir_of = nullptr;  ///< A removed node whose name, doc string, metadata and place it takes.
+  const Node* place = nullptr;    ///< For a node that is no heir: a removed node whose place it shares.
 };
 
 /// A stable code and a sentence.
@@ -44,7 +44,7 @@ struct Reason {
 /// A change to one graph, built aside. A value that outlives a patch means what it meant before, which is
 /// why readers, stated types and analysis results need no update.
 struct Patch {
-  const Node* subject = nullptr;  ///< Names derive from it, and new nodes that are no heirs go at its place.
+  const Node* subject = nullptr;  ///< Names derive from it, and by default new nodes go at its place.
   std::vector<const Node*> removed;
   std::vector<NewValue> values;
   std::vector<NewNode> nodes;                                    ///< Producers before their readers.
