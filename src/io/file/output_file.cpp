@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "io/background.h"
 #include "io/file/input_file.h"
 #include "io/file/paths.h"
 #include "io/file/platform.h"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr uint64_t kProgressStep = uint64_t{64} << 20;
 constexpr uint64_t kBufferSize = uint64_t{256} << 10;  // Stays in the processor's cache.
+constexpr uint64_t kRecipePiece = uint64_t{2} << 20;   // Takes far longer than starting a thread.
 
 Descriptor open_stream(const std::filesystem::path& path) {
   if (is_standard_output(path)) return Descriptor(::dup(STDOUT_FILENO));
@@ -60,7 +62,11 @@ void OutputFile::append(const Bytes& bytes, const ProgressSink& progress) {
       copied = platform::copy_in_kernel(range->file().descriptor()->get(), range->offset() + offset, step,
                                         descriptor_.get());
     }
-    append_through_buffer(bytes, offset + copied, step - copied);
+    if (!range && step > kRecipePiece) {
+      append_overlapped(bytes, offset, step);
+    } else {
+      append_through_buffer(bytes, offset + copied, step - copied);
+    }
     if (progress) progress(step);
   }
 }
@@ -78,6 +84,19 @@ void OutputFile::append_through_buffer(const Bytes& bytes, uint64_t offset, uint
     bytes.read(offset, buffer);
     append(buffer);
   }
+}
+
+void OutputFile::append_overlapped(const Bytes& bytes, uint64_t offset, uint64_t size) {
+  std::string ready;
+  std::string next;
+  for (const uint64_t end = offset + size; offset < end; offset += ready.size()) {
+    next.resize(std::min(kRecipePiece, end - offset));
+    auto evaluation = in_background([&] { bytes.read(offset, next); });
+    append(ready);
+    evaluation.get();
+    ready.swap(next);
+  }
+  append(ready);
 }
 
 void OutputFile::finish() {

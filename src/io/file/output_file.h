@@ -44,6 +44,9 @@ class OutputFile {
   /// The kernel shares or moves whole pages. Where they do not line up, it is slower than a buffer.
   bool is_aligned_with(uint64_t source_offset) const;
   void append_through_buffer(const Bytes& bytes, uint64_t offset, uint64_t size);
+
+  /// For bytes that have to be computed: each piece is, while the one before it is written.
+  void append_overlapped(const Bytes& bytes, uint64_t offset, uint64_t size);
   void choose_temporary_name();
 
   std::filesystem::path path_;
