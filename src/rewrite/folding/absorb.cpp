@@ -1,0 +1,107 @@
+#include "rewrite/folding/absorb.h"
+
+#include <memory>
+#include <utility>
+
+#include "rewrite/folding/parameters.h"
+#include "rewrite/folding/range_checks.h"
+
+namespace onnx_rewrite {
+namespace {
+
+OrRefusal<TensorPtr> scale_tensor(const Tensor& tensor, const WeightLayout& layout, WeightAxis axis,
+                                  std::span<const double> factors, std::span<const double> bias,
+                                  std::string_view role) {
+  const auto recipe = std::make_shared<ScaledWeight>(ScaledWeight::of(tensor, layout));
+  recipe->scale(axis, factors);
+  if (auto refusal = find_overflow(tensor.type, recipe->peaks(), role)) return *std::move(refusal);
+  if (auto refusal = find_underflow(*recipe, axis, bias, role)) return *std::move(refusal);
+  return TensorPtr(
+      std::make_shared<Tensor>(Tensor{.type = tensor.type, .dims = tensor.dims, .bytes = recipe}));
+}
+
+/// `affine(beta * bias)`, or null if that is no change. Gemm's bias may vary by position.
+OrRefusal<TensorPtr> transform_bias(const LinearLayer& layer, const Affine& affine) {
+  if (!affine.shifts() && (!layer.bias || !affine.scales())) return TensorPtr();
+  const ChannelAxis channels =
+      layer.is_convolution() ? ChannelAxis{.count = layer.output.count} : layer.output;
+  if (!layer.bias) return make_parameter(layer.weight->type, channels.constant_dims(), affine.shift, "bias");
+  const OrRefusal<TensorPtr> bias = repeat_for_channels(layer.bias, channels);
+  if (!bias) return bias.refusal();
+  std::vector<double> numbers = precise_numbers(**bias);
+  const int64_t stride = channels.stride_in((*bias)->dims);
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const size_t channel = i / stride % channels.count;
+    numbers[i] = layer.beta * numbers[i] * affine.scale[channel] + affine.shift[channel];
+  }
+  return make_parameter(layer.weight->type, (*bias)->dims, std::move(numbers), "bias");
+}
+
+}  // namespace
+
+OrRefusal<FoldedParameters> absorb_after(const LinearLayer& layer, const Affine& affine) {
+  const OrRefusal<TensorPtr> bias = transform_bias(layer, affine);
+  if (!bias) return bias.refusal();
+  if (!affine.scales()) return FoldedParameters{.bias = *bias};
+  const bool has_channel_bias = *bias && (*bias)->element_count() == layer.output.count;
+  const OrRefusal<TensorPtr> weight =
+      scale_tensor(*layer.weight, layer.layout, layer.output_axis, affine.scale,
+                   has_channel_bias ? precise_numbers(**bias) : std::vector<double>(), "weight");
+  if (!weight) return weight.refusal();
+  return FoldedParameters{*weight, *bias};
+}
+
+OrRefusal<FoldedParameters> absorb_before(const LinearLayer& layer, const Affine& affine) {
+  Affine on_output = Affine::identity(layer.output.count);
+  if (affine.shifts()) {
+    on_output.shift =
+        ScaledWeight::of(*layer.weight, layer.layout).weighted_sums(layer.output_axis, affine.shift);
+    for (double& shift : on_output.shift) shift *= layer.alpha;
+  }
+  const OrRefusal<TensorPtr> bias = transform_bias(layer, on_output);
+  if (!bias) return bias.refusal();
+  if (!affine.scales()) return FoldedParameters{.bias = *bias};
+  const OrRefusal<TensorPtr> weight =
+      scale_tensor(*layer.weight, layer.layout, other_axis(layer.output_axis), affine.scale, {}, "weight");
+  if (!weight) return weight.refusal();
+  return FoldedParameters{*weight, *bias};
+}
+
+OrRefusal<TensorPtr> scale_channels(const TensorPtr& constant, const ChannelAxis& channels,
+                                    std::span<const double> factors) {
+  const OrRefusal<TensorPtr> repeated = repeat_for_channels(constant, channels);
+  if (!repeated) return repeated.refusal();
+  const Tensor& tensor = **repeated;
+  const int64_t inner = channels.stride_in(tensor.dims);
+  const WeightLayout layout{
+      .rows = tensor.element_count() / channels.count / inner, .columns = channels.count, .inner = inner};
+  return scale_tensor(tensor, layout, WeightAxis::kColumns, factors, {}, "constant");
+}
+
+void write_layer(Builder& builder, const LinearLayer& layer, const FoldedParameters& folded, Operand input,
+                 Operand output, ShapeAnalysis& shapes) {
+  const Node& node = *layer.node;
+  NewNode heir = builder.succeed(node);
+  heir.inputs[1 - layer.weight_index] = input;
+  heir.outputs = {output};
+  if (folded.weight) heir.inputs[layer.weight_index] = builder.constant(folded.weight, "weight");
+  if (!folded.bias) {
+    builder.add(std::move(heir));
+    return;
+  }
+  const Operand bias = builder.constant(folded.bias, "bias");
+  if (takes_bias(node, shapes)) {
+    if (node.is("MatMul")) heir.op = "Gemm";
+    heir.inputs.resize(3);
+    heir.inputs[2] = bias;
+    std::erase_if(heir.attributes, [](const Attribute& attribute) { return attribute.name == "beta"; });
+    builder.add(std::move(heir));
+    return;
+  }
+  const Operand product = builder.fresh("product");
+  heir.outputs = {product};
+  builder.add(std::move(heir));
+  builder.add({.op = "Add", .inputs = {product, bias}, .outputs = {output}, .place = &node});
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,62 @@
+#include "rewrite/folding/run.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+namespace onnx_rewrite {
+
+OrRefusal<Nodes> find_bystanders(const Value& value, const Node& reader, const ReaderCheck& check_slice) {
+  if (value.is_graph_output())
+    return decline("graph-output", "'{}' is also an output of its graph", value.name());
+  Nodes bystanders;
+  bool has_seen_reader = false;
+  for (const Use& use : value.uses()) {
+    if (!use.node) return decline("shared-output", "the model also refers to '{}' by name", value.name());
+    const Node& node = *use.node;
+    if (&node.graph() != &value.graph())
+      return decline("read-in-subgraph", "'{}' is read in a subgraph, by '{}'", value.name(), node.label());
+    if (&node == &reader && !std::exchange(has_seen_reader, true)) continue;
+    if (check_slice && node.is("Slice") && use.index == 0) {
+      if (std::optional<Refusal> refusal = check_slice(node)) return *std::move(refusal);
+    } else if (!node.is("Shape") && !node.is("Size")) {
+      return decline("shared-output", "'{}' is also read by the {} '{}'", value.name(), node.op().name,
+                     node.label());
+    }
+    bystanders.push_back(&node);
+  }
+  std::ranges::stable_sort(bystanders, {}, &Node::position);
+  return bystanders;
+}
+
+void redirect(Builder& builder, const Nodes& bystanders, Operand replacement) {
+  for (const Node* node : bystanders) {
+    NewNode heir = builder.succeed(*node);
+    heir.inputs.front() = replacement;
+    builder.add(std::move(heir));
+  }
+}
+
+void Run::replace(Builder& builder, const TensorPtr& addend, Operand input, Operand output) const {
+  for (const Node* node : nodes) builder.remove(*node);
+  if (!addend) return;
+  const auto add = std::ranges::find_if(nodes, [](const Node* node) { return node->is("Add"); });
+  builder.add({.op = "Add",
+               .inputs = {input, builder.constant(addend, "addend")},
+               .outputs = {output},
+               .heir_of = add == nodes.end() ? nullptr : *add});
+}
+
+std::string Run::describe(const Node& layer, const Node& subject, bool leaves_add) const {
+  std::vector<std::string> others;
+  for (const Node* node : nodes) {
+    if (node != &subject) others.push_back(fmt::format("the {} '{}'", node->op().name, node->label()));
+  }
+  return fmt::format("was folded into the {} '{}'{}{}{}", layer.op().name, layer.label(),
+                     others.empty() ? "" : ", with ", fmt::join(others, " and "),
+                     leaves_add ? "; one Add stays" : "");
+}
+
+}  // namespace onnx_rewrite
