@@ -7,11 +7,16 @@
 namespace onnx_rewrite {
 
 NodeRewrite constants_to_initializers;
+NodeRewrite fold_affine;
+NodeRewrite fold_batchnorm;
 ModelRewrite infer_shapes;
 ModelRewrite inline_functions;
 NodeRewrite input_tree;
 NodeRewrite split_to_slice;
 NodeRewrite split_tree;
+
+NodeTest is_affine_after_conv;
+NodeTest is_batchnorm_after_conv;
 
 std::span<const Pass> all_passes() {
   static constexpr auto kPasses = std::to_array<Pass>({
@@ -22,6 +27,20 @@ std::span<const Pass> all_passes() {
        .summary = "Turn Constant nodes into initializers",
        .enabled_by = EnabledBy::kDefault,
        .rewrite = constants_to_initializers},
+      {.name = "fold-batchnorm",
+       .summary = "Fold BatchNormalization into the Conv, Gemm or MatMul before it",
+       .fidelity = Fidelity::kRounding,
+       .enabled_by = EnabledBy::kOptimize,
+       .rewrite = fold_batchnorm,
+       .suggestion = {is_batchnorm_after_conv, "BatchNormalization follows a Conv; -O folds it",
+                      "BatchNormalization follow a Conv; -O folds them"}},
+      {.name = "fold-affine",
+       .summary = "Fold per-channel Mul, Add, Sub and Div into a Conv, Gemm or MatMul",
+       .fidelity = Fidelity::kRounding,
+       .enabled_by = EnabledBy::kOptimize,
+       .rewrite = fold_affine,
+       .suggestion = {is_affine_after_conv, "per-channel scale or shift follows a Conv; -O folds it",
+                      "per-channel scales or shifts follow a Conv; -O folds them"}},
       {.name = "split-to-slice",
        .summary = "Replace a Split of static sizes with Slices",
        .rewrite = split_to_slice},

@@ -11,15 +11,23 @@
 #include "passes/pipeline.h"
 
 namespace onnx_rewrite::cli {
+namespace {
+
+std::string_view enabled_by_note(const Pass& pass) {
+  if (pass.enabled_by == EnabledBy::kDefault) return "; on by default";
+  return pass.enabled_by == EnabledBy::kOptimize ? "; on with -O" : "";
+}
+
+}  // namespace
 
 void PassSelection::declare_options(Parser& parser) {
   parser.start_group("Passes, in the order in which they run");
   for (const Pass& pass : all_passes()) {
-    const std::string_view default_note = pass.enabled_by == EnabledBy::kDefault ? "; on by default" : "";
     parser.toggle(
         std::string(pass.name), [this, &pass](bool on) { toggled_[&pass] = on; },
-        fmt::format("{} ({}{})", pass.summary, fidelity_name(pass.fidelity), default_note));
+        fmt::format("{} ({}{})", pass.summary, fidelity_name(pass.fidelity), enabled_by_note(pass)));
   }
+  parser.flag("-O,--optimize", optimize_, "Add the passes that make a model smaller and faster");
   parser.option(
       "--only", "A,B", [this](const std::string& names) { add_to_only(names); }, "Run just these passes");
 
@@ -59,6 +67,7 @@ void PassSelection::add_to_only(const std::string& names) {
 bool PassSelection::is_on(const Pass& pass) const {
   if (const auto toggle = toggled_.find(&pass); toggle != toggled_.end()) return toggle->second;
   if (only_) return only_->contains(&pass);
+  if (optimize_ && pass.enabled_by == EnabledBy::kOptimize) return true;
   return pass.enabled_by == EnabledBy::kDefault || given_option_.contains(&pass);
 }
 
@@ -72,6 +81,14 @@ std::vector<const Pass*> PassSelection::passes() const {
     }
   }
   return chosen;
+}
+
+PassOptions PassSelection::options() const {
+  PassOptions options = options_;
+  for (const Pass& pass : all_passes()) {
+    if (!only_ && !toggled_.contains(&pass) && !is_on(pass)) options.unmentioned.push_back(&pass);
+  }
+  return options;
 }
 
 }  // namespace onnx_rewrite::cli

@@ -18,7 +18,7 @@ class PassSelection {
 
   /// In the order in which they run. Warns of an option whose pass is off.
   std::vector<const Pass*> passes() const;
-  const PassOptions& options() const { return options_; }
+  PassOptions options() const;
 
  private:
   void declare_pass_option(Parser& parser, std::string_view pass, const std::string& name,
@@ -27,6 +27,7 @@ class PassSelection {
   bool is_on(const Pass& pass) const;
 
   PassOptions options_;
+  bool optimize_ = false;
   std::map<const Pass*, bool> toggled_;
   std::map<const Pass*, std::string> given_option_;
   std::optional<std::set<const Pass*>> only_;

@@ -8,7 +8,8 @@ namespace onnx_rewrite::cli {
 namespace {
 
 std::string enabled_by_text(const Pass& pass) {
-  return pass.enabled_by == EnabledBy::kDefault ? "default" : "flag";
+  if (pass.enabled_by == EnabledBy::kDefault) return "default";
+  return pass.enabled_by == EnabledBy::kOptimize ? "-O" : "flag";
 }
 
 class PassesCommand final : public Command {

@@ -1,6 +1,7 @@
 #include "rewrite/driver.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -82,6 +83,21 @@ bool repeat_until_settled(Model& model, std::span<PassReport> reports, const Pas
   return quiet_sweeps == reports.size();
 }
 
+std::vector<std::string> suggest(const Model& model, std::span<const Pass* const> passes) {
+  std::vector<std::string> sentences;
+  for (const Pass* pass : passes) {
+    const Suggestion& suggestion = pass->suggestion;
+    if (!suggestion.applies_to) continue;
+    int64_t count = 0;
+    for_each_graph(model, [&](const Graph& graph) {
+      count += std::ranges::count_if(graph.nodes(), suggestion.applies_to);
+    });
+    if (count > 0)
+      sentences.push_back(fmt::format("{} {}", count, count == 1 ? suggestion.for_one : suggestion.for_many));
+  }
+  return sentences;
+}
+
 }  // namespace
 
 PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
@@ -99,6 +115,7 @@ PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* c
       report.settled &= repeat_until_settled(*model, {first, next}, options);
     }
   }
+  report.suggestions = suggest(*model, options.unmentioned);
   return report;
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "analysis/shapes.h"
 #include "rewrite/patch.h"
@@ -44,9 +45,12 @@ class OrRefusal {
   std::variant<T, Refusal> result_;
 };
 
+struct Pass;
+
 struct PassOptions {
   size_t max_outputs = 6;
   size_t max_inputs = 6;
+  std::vector<const Pass*> unmentioned;  ///< Neither on nor turned off, so the report may suggest them.
 };
 
 struct Context {
@@ -74,7 +78,16 @@ constexpr std::string_view fidelity_name(Fidelity fidelity) {
   return fidelity == Fidelity::kRounding ? "rounding" : "lossy";
 }
 
-enum class EnabledBy { kDefault, kFlag };
+enum class EnabledBy { kDefault, kOptimize, kFlag };
+
+using NodeTest = bool(const Node&);
+
+/// What to tell a user who did not ask for a pass that plainly applies. A count goes before the sentence.
+struct Suggestion {
+  NodeTest* applies_to = nullptr;  ///< Sees every node of a default run, so it reads no weight and no shape.
+  std::string_view for_one;
+  std::string_view for_many;
+};
 
 struct Pass {
   std::string_view name;
@@ -84,6 +97,7 @@ struct Pass {
   NodeRewrite* rewrite = nullptr;
   ModelRewrite* rewrite_model = nullptr;  ///< In place of `rewrite`.
   bool enforces_limit = false;            ///< A candidate that it declines is a limit not met.
+  Suggestion suggestion;
 };
 
 }  // namespace onnx_rewrite

@@ -33,6 +33,9 @@ struct PipelineReport {
   std::vector<PassReport> passes;
   bool settled = true;  ///< False if passes still fired in the last round that is allowed.
 
+  /// Such as "35 BatchNormalization follow a Conv; -O folds them", in the order of their passes.
+  std::vector<std::string> suggestions;
+
   bool changed() const;
   bool meets_limits() const;
 
