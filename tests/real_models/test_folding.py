@@ -1,0 +1,28 @@
+"""How far the two folding passes take the PP-OCR models."""
+
+import onnx
+import pytest
+
+from models.fetch import CACHE, read_manifest
+from tests.real_models.inputs import FEEDS
+from tests.support.graphs import op_counts
+from tests.support.promises import assert_settled
+from tests.support.runtime import assert_match, load_session
+
+FLAGS = ("--fold-batchnorm", "--fold-affine")
+MOST_NODES = {"ppocr-v4-detection": 239, "ppocr-v4-recognition": 342, "ppocr-classifier": 177}
+
+
+@pytest.mark.parametrize("name", MOST_NODES)
+def test_folding_leaves_few_nodes_and_the_same_results(tool, name, tmp_path):
+    source, target = read_manifest()[name].cached_in(CACHE), tmp_path / "out.onnx"
+
+    tool(source, target, *FLAGS)
+
+    counts = op_counts(onnx.load(target))
+    assert counts["nodes"] <= MOST_NODES[name]
+    assert counts["BatchNormalization"] == 0
+    assert_settled(tool, target, FLAGS)
+    before, after = load_session(source), load_session(target)
+    for feeds in FEEDS[name]:
+        assert_match(before.run(None, feeds), after.run(None, feeds), "rounding")
