@@ -32,4 +32,5 @@ BENCHMARKS = [
     Benchmark("split59-1gb", ("--max-outputs", "6"), COPY, max_ratio=1.3, max_peak_mib=100),
     Benchmark("split59-3gb-external", ("--max-outputs", "6"), COPY, max_ratio=1.3, max_peak_mib=100),
     Benchmark("nodes-100k", ("--max-outputs", "6"), PYTHON, max_ratio=0.6, max_peak_mib=200),
+    Benchmark("conv-500mb", ("--fold-batchnorm",), COPY, max_ratio=2.5, max_peak_mib=150),
 ]
