@@ -57,18 +57,6 @@ Refusal explain_missing_content(const Value& value) {
   return decline("not-constant", "'{}' is not stored in the model as a dense constant", value.name());
 }
 
-std::optional<Dims> static_dims(const Value& value, ShapeAnalysis& shapes) {
-  const std::optional<int64_t> rank = shapes.rank(value);
-  if (!rank) return std::nullopt;
-  Dims dims;
-  for (int64_t axis = 0; axis < *rank; ++axis) {
-    const std::optional<int64_t> size = shapes.static_dim(value, axis);
-    if (!size) return std::nullopt;
-    dims.push_back(*size);
-  }
-  return dims;
-}
-
 }  // namespace
 
 bool keeps_elements(const Node& node) {
@@ -96,7 +84,8 @@ OrRefusal<TensorPtr> read_parameter(const Value& value, ShapeAnalysis& shapes) {
   }
   if (tensor->element_count() == 0) return decline("malformed", "'{}' has no elements", value.name());
   if (stored == &value) return tensor;
-  std::optional<Dims> dims = static_dims(value, shapes);
+  const auto& shape = shapes.of(value).shape;
+  std::optional<Dims> dims = shape ? numbers_of(*shape) : std::nullopt;
   if (!dims || element_count(*dims) != tensor->element_count())
     return decline("not-constant", "the shape of '{}' is known only at run time", value.name());
   return TensorPtr(std::make_shared<Tensor>(

@@ -15,9 +15,12 @@ using Integers = std::vector<int64_t>;
 using PartialDims = std::vector<std::optional<int64_t>>;
 
 /// A list that older opsets give as an attribute and newer ones as an input. Empty if it is left out.
-std::optional<Integers> integer_list(const Node& node, std::string_view attribute, size_t input) {
-  return node.input(input) ? constant_integers(node.input(input))
-                           : node.attribute_or<Integers>(attribute, {});
+std::optional<Integers> integer_list(const Node& node, std::string_view attribute, size_t input,
+                                     ShapeAnalysis& shapes) {
+  if (!node.input(input)) return node.attribute_or<Integers>(attribute, {});
+  if (std::optional<Integers> constant = constant_integers(node.input(input))) return constant;
+  const auto& contents = shapes.of(*node.input(input)).contents;
+  return contents ? numbers_of(*contents) : std::nullopt;
 }
 
 Refusal dynamic_route(const Node& node) {
@@ -61,11 +64,11 @@ OrRefusal<ChannelSpan> through_split(const Value& output, const ChannelSpan& inp
   return part_of(input, std::reduce(sizes.begin(), sizes.begin() + index), sizes[index]);
 }
 
-OrRefusal<ChannelSpan> through_slice(const Node& slice, const ChannelSpan& input) {
-  const std::optional<Integers> starts = integer_list(slice, "starts", 1);
-  const std::optional<Integers> ends = integer_list(slice, "ends", 2);
-  const std::optional<Integers> axes = integer_list(slice, "axes", 3);
-  const std::optional<Integers> steps = integer_list(slice, "steps", 4);
+OrRefusal<ChannelSpan> through_slice(const Node& slice, const ChannelSpan& input, ShapeAnalysis& shapes) {
+  const std::optional<Integers> starts = integer_list(slice, "starts", 1, shapes);
+  const std::optional<Integers> ends = integer_list(slice, "ends", 2, shapes);
+  const std::optional<Integers> axes = integer_list(slice, "axes", 3, shapes);
+  const std::optional<Integers> steps = integer_list(slice, "steps", 4, shapes);
   if (!starts || !ends || !axes || !steps) return dynamic_route(slice);
   const auto fits = [&](const Integers& list) { return list.empty() || list.size() == starts->size(); };
   if (ends->size() != starts->size() || !fits(*axes) || !fits(*steps))
@@ -107,9 +110,9 @@ OrRefusal<ChannelSpan> through_unit_axes(const Node& node, Integers axes, Channe
 }
 
 /// Reshape's target, with the entries that copy a dimension as 0. Empty if it is not constant.
-Integers reshape_target(const Node& node) {
+Integers reshape_target(const Node& node, ShapeAnalysis& shapes) {
   if (!node.is("Reshape") || node.attribute_or<int64_t>("allowzero", 0) != 0) return {};
-  return integer_list(node, "shape", 1).value_or(Integers());
+  return integer_list(node, "shape", 1, shapes).value_or(Integers());
 }
 
 /// The product of the last `count` dimensions, if it is known.
@@ -124,7 +127,7 @@ std::optional<int64_t> trailing_size(const PartialDims& dims, int64_t count) {
 OrRefusal<ChannelSpan> through_reshape(const Node& node, const ChannelSpan& span, ShapeAnalysis& shapes) {
   const Value& input = *node.input(0);
   const Value& output = *node.output(0);
-  const Integers target = reshape_target(node);
+  const Integers target = reshape_target(node, shapes);
   const int64_t rank = target.empty() ? shapes.rank(output).value_or(0) : std::ssize(target);
   PartialDims dims;
   for (int64_t axis = 0; axis < rank; ++axis) {
@@ -162,9 +165,9 @@ OrRefusal<ChannelSpan> follow_channels(const Value& output, const ChannelSpan& i
   const Node& node = *output.producer();
   if (node.is("Identity")) return input;
   if (node.is("Split")) return through_split(output, input, shapes);
-  if (node.is("Slice")) return through_slice(node, input);
+  if (node.is("Slice")) return through_slice(node, input, shapes);
   if (node.is("Squeeze") || node.is("Unsqueeze")) {
-    const std::optional<Integers> axes = integer_list(node, "axes", 1);
+    const std::optional<Integers> axes = integer_list(node, "axes", 1, shapes);
     if (axes && !axes->empty() && input.axis.rank) return through_unit_axes(node, *axes, input);
   }
   return through_reshape(node, input, shapes);

@@ -27,7 +27,8 @@ OrRefusal<Nodes> find_bystanders(const Value& value, const Node& reader, const R
     }
     bystanders.push_back(&node);
   }
-  std::ranges::stable_sort(bystanders, {}, &Node::position);
+  // A Slice may take its bounds from a Shape, and a patch lists producers first.
+  std::ranges::stable_partition(bystanders, [](const Node* node) { return !node->is("Slice"); });
   return bystanders;
 }
 
