@@ -4,7 +4,7 @@
 //   y = BatchNormalization(Add(Conv(x, w, b), k))   =>   y = Add(Conv(x, w * s, b * s + t), k * s)
 //
 // with s = scale / sqrt(variance + epsilon) and t = bias - mean * s. The Add stays only where k varies
-// by position. A BatchNormalization before a layer is no candidate.
+// by position. A per-channel Sub folds like the Add. A BatchNormalization before a layer is no candidate.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -89,7 +89,7 @@ Outcome fold_with_add(const Route& route, const AffineStep& add, const Node& nor
   if (!affine) return affine.refusal();
 
   Run run{.nodes = {add.node, &norm}, .bystanders = *bystanders, .affine = *affine};
-  if (channels.is_uniform_in_channels((*constant)->dims)) {
+  if (add.node->is("Sub") || channels.is_uniform_in_channels((*constant)->dims)) {
     const OrRefusal<Affine> shift = add.read_affine(channels, shapes);
     if (!shift) return shift.refusal();
     run.affine = shift->followed_by(*affine);
@@ -105,7 +105,7 @@ Outcome fold_with_add(const Route& route, const AffineStep& add, const Node& nor
 Outcome fold_batchnorm(const Node& norm, Context& context) {
   if (!is_batchnorm(norm)) return kNotACandidate;
   const std::optional<AffineStep> add = AffineStep::match(norm.input(0)->producer());
-  if (add && !add->node->is("Add")) return kNotACandidate;
+  if (add && !add->node->is("Add") && !add->node->is("Sub")) return kNotACandidate;
   const Value& source = add ? *add->data : *norm.input(0);
   if (!layer_above(source)) return kNotACandidate;
 

@@ -1,4 +1,4 @@
-"""How far the two folding passes take the PP-OCR models."""
+"""How far the two folding passes take real models."""
 
 import onnx
 import pytest
@@ -10,7 +10,13 @@ from tests.support.promises import assert_settled
 from tests.support.runtime import assert_match, load_session
 
 FLAGS = ("--fold-batchnorm", "--fold-affine")
-MOST_NODES = {"ppocr-v4-detection": 239, "ppocr-v4-recognition": 342, "ppocr-classifier": 177}
+MOST_NODES = {
+    "ppocr-v4-detection": 239,
+    "ppocr-v4-recognition": 342,
+    "ppocr-classifier": 177,
+    "all-minilm-l6-v2": 485,
+    "piper-ljspeech-medium": 3833,
+}
 
 
 @pytest.mark.parametrize("name", MOST_NODES)
