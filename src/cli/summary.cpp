@@ -48,7 +48,7 @@ std::string verdict_text(const Verification& verification) {
 std::string difference_text(const Difference& difference) {
   if (difference.is_identical) return "bit-identical";
   std::string figures = fmt::format("largest error {:.3g}, relative {:.3g}, cosine similarity {:.6f}",
-                                          difference.absolute, difference.relative, difference.cosine);
+                                    difference.absolute, difference.relative, difference.cosine);
   if (difference.fault.empty()) return figures;
   return fmt::format("differs: {}", difference.absolute > 0 ? figures : "it " + difference.fault);
 }

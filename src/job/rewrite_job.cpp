@@ -21,7 +21,8 @@ class RewriteJob {
   void run() {
     if (request_.verify) report_.verification.emplace();
     validate(request_.save);
-    const auto preparation = request_.check == CheckDepth::kNone ? std::future<void>() : prepare_checker();
+    [[maybe_unused]] const auto preparation =
+        request_.check == CheckDepth::kNone ? std::future<void>() : prepare_checker();
     if (request_.verify) runtime_.emplace(request_.runtime);  // A missing library shows before the work.
     load_and_rewrite();
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);

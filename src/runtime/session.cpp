@@ -40,9 +40,8 @@ std::vector<const OrtValue*> borrowed(const std::vector<OwnedValue>& values) {
 }
 
 OwnedValue export_tensor(const OrtLibrary& ort, const Tensor& tensor) {
-  OwnedValue value =
-      ort.make(ort.api().ReleaseValue, &OrtApi::CreateTensorAsOrtValue, ort.allocator(), tensor.dims.data(),
-               tensor.dims.size(), export_type(tensor.type));
+  OwnedValue value = ort.make(ort.api().ReleaseValue, &OrtApi::CreateTensorAsOrtValue, ort.allocator(),
+                              tensor.dims.data(), tensor.dims.size(), export_type(tensor.type));
   if (tensor.type == ElementType::kString) {
     ort.call(&OrtApi::FillStringTensor, value.get(), c_strings(tensor.strings).data(), tensor.strings.size());
   } else if (!tensor.bytes || tensor.bytes->size() != raw_size(tensor.type, tensor.dims)) {

@@ -58,14 +58,15 @@ double common_step(Numbers values, double limit) {
 }
 
 Tolerance rounding_tolerance(Numbers expected, Numbers actual, ElementType type, ElementType arithmetic) {
-  constexpr double kStepsAllowed = 4;
+  constexpr double kStepsAllowed = 16;  // The runtime's Sigmoid is several steps from monotonic.
+  constexpr double kEpsilonsAllowed = 4;
   const Precision precision = std::max(precision_of(type), precision_of(arithmetic),
                                        [](Precision a, Precision b) { return a.epsilon < b.epsilon; });
   // The grid of a narrow type's own smallest numbers says nothing about how they came about.
   const double coarsest = std::min(precision.epsilon, precision_of(ElementType::kFloat).epsilon);
   const double step = common_step(actual, common_step(expected, coarsest));
-  return {std::max(precision.tolerance * typical_magnitude(expected), kStepsAllowed * step),
-          precision.tolerance};
+  const double grid_error = std::min(kStepsAllowed * step, kEpsilonsAllowed * coarsest);
+  return {std::max(precision.tolerance * typical_magnitude(expected), grid_error), precision.tolerance};
 }
 
 Tolerance tolerance_for(Numbers expected, Numbers actual, ElementType type, const Bound& bound) {
@@ -111,23 +112,27 @@ Difference compare_numbers(Numbers expected, Numbers actual, ElementType type, c
   const bool wants_cosine = bound.fidelity == Fidelity::kLossy && !bound.is_custom();
   const Tolerance tolerance = tolerance_for(expected, actual, type, bound);
   Difference difference{.cosine = cosine_similarity(expected, actual)};
+  bool is_close = true;  // An output that is all rounding noise has no direction to compare.
   for (size_t i = 0; i < expected.size(); ++i) {
     if (has_same_bits(expected[i], actual[i])) continue;
     difference.is_identical = false;
+    const bool is_finite = std::isfinite(expected[i]) && std::isfinite(actual[i]);
     bool is_allowed = false;
-    if (std::isfinite(expected[i]) && std::isfinite(actual[i])) {
+    if (is_finite) {
       const double error = std::abs(actual[i] - expected[i]);
       difference.absolute = std::max(difference.absolute, error);
       if (expected[i] != 0)
         difference.relative = std::max(difference.relative, error / std::abs(expected[i]));
-      is_allowed = wants_cosine || error <= tolerance.absolute + tolerance.relative * std::abs(expected[i]);
+      is_allowed = error <= tolerance.absolute + tolerance.relative * std::abs(expected[i]);
     }
+    is_close = is_close && is_allowed;
+    if (wants_cosine && is_finite) continue;
     if ((wants_same_bits || !is_allowed) && difference.fault.empty()) {
       difference.fault =
           fmt::format("has {:.9g} in place of {:.9g} at element {}", actual[i], expected[i], i);
     }
   }
-  if (wants_cosine && difference.cosine < kLeastCosine && difference.fault.empty()) {
+  if (wants_cosine && !is_close && difference.cosine < kLeastCosine && difference.fault.empty()) {
     difference.fault =
         fmt::format("has a cosine similarity of {:.4f}, below {}", difference.cosine, kLeastCosine);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
-#include <numeric>
 #include <set>
 
 #include "analysis/constants.h"
@@ -110,7 +109,8 @@ std::vector<int64_t> suggest_sizes(const Model& model) {
       if (!node.is("Split")) continue;
       auto parts = constant_integers(node.input(1));
       if (!parts) parts = node.attribute_or<std::vector<int64_t>>("split", {});
-      const uint64_t total = parts ? std::accumulate(parts->begin(), parts->end(), uint64_t{0}) : 0;
+      uint64_t total = 0;  // Unsigned, since a malformed model's sizes may overflow.
+      for (const int64_t part : parts.value_or(std::vector<int64_t>())) total += part;
       add_once(sizes, static_cast<int64_t>(total > 0 ? total : node.outputs().size()));
       if (total == 0) add_once(sizes, 2 * std::ssize(node.outputs()));
     }

@@ -1,0 +1,69 @@
+"""Inputs are found without help where that can be done, and taken from the user where not."""
+
+import numpy as np
+import pytest
+from onnx import numpy_helper
+
+NEEDS_77 = "g (float[N] x) => (float[7,11] y) <int64[2] s = {7,11}> {y = Reshape(x, s)}"
+ONLY_ABOVE_5 = "g (float[2,3] x) => (float[2,3] y) <float k = {@}> {y = Min(x, k)}"
+
+
+def shapes(result, name="x"):
+    return [run["shapes"][name] for run in result["runs"]]
+
+
+def test_dynamic_dimensions_get_two_sizes(verify):
+    text = "g (float[N,3,H,W] x) => (float[N,3,H,W] y) {y = Relu(x)}"
+    first, second = shapes(verify(text, text))[:2]
+    assert [a != b for a, b in zip(first, second, strict=True)] == [True, False, True, True]
+
+
+def test_rejected_size_is_retried_larger(verify):
+    text = "g (float[1,1,L] x, float[1,1,100] w_k) => (float[1,1,M] y) {y = Conv(x, w_k)}"
+    assert min(shape[2] for shape in shapes(verify(text, text))) >= 100
+
+
+def test_token_ids_stay_in_range_and_cover_it(verify):
+    text = "g (int64[N,L] ids) => (float[N,L] y) <float[3] t = {1,2,@}> {y = Gather(t, ids)}"
+    verify(text.replace("@", "3"), text.replace("@", "4"), status=1)
+
+
+def test_sizes_that_the_candidate_pins_are_used(verify):
+    text = "g (float[@] x, float[N] z) => (float[N] y) {y = Add(x, z)}"
+    assert {tuple(shape) for shape in shapes(verify(text.replace("@", "N"), text.replace("@", "5")), "z")} == {(5,)}
+
+
+def test_shape_from_the_user(verify):
+    assert "--test-shape" in verify(NEEDS_77, NEEDS_77, status=3)["error"]
+    assert shapes(verify(NEEDS_77, NEEDS_77, "--test-shape", "x:77"))[0] == [77]
+    assert "inputs are: x" in verify(NEEDS_77, NEEDS_77, "--test-shape", "z:77", status=2)["error"]
+    assert "does not fit" in verify(NEEDS_77, NEEDS_77, "--test-shape", "x:7,11", status=2)["error"]
+
+
+@pytest.mark.parametrize("form", ["npy", "npy-by-column", "test_data_set"])
+def test_data_from_the_user(verify, tmp_path, form):
+    values = np.array([[0, 9, 0], [0, 0, 0]], np.float32)
+    path = tmp_path / "x.npy"
+    np.save(path, np.asfortranarray(values) if form == "npy-by-column" else values)
+    if form == "test_data_set":
+        path = tmp_path / "data"
+        (path / "test_data_set_0").mkdir(parents=True)
+        for name in ("input_0.pb", "output_0.pb"):
+            (path / "test_data_set_0" / name).write_bytes(numpy_helper.from_array(values).SerializeToString())
+    result = verify(ONLY_ABOVE_5.replace("@", "5"), ONLY_ABOVE_5.replace("@", "6"), "--test-data", path, status=1)
+    assert "6 in place of 5 at element 1" in result["reason"]
+    assert len(result["runs"]) == 1
+
+
+def test_unfit_data_is_refused(verify, tmp_path):
+    path = tmp_path / "x.npy"
+    np.save(path, np.zeros(77))
+    assert "holds double" in verify(NEEDS_77, NEEDS_77, "--test-data", path, status=2)["error"]
+    path.write_bytes(path.read_bytes()[:-1])
+    assert "length" in verify(NEEDS_77, NEEDS_77, "--test-data", path, status=3)["error"]
+
+
+def test_seed_decides_the_values(verify):
+    pair = [ONLY_ABOVE_5.replace("Min", "Mul").replace("@", factor) for factor in ("1", "2")]
+    first, again, other = (verify(*pair, "--seed", seed, status=1)["reason"] for seed in (1, 1, 2))
+    assert first == again != other
