@@ -35,10 +35,8 @@ target_link_libraries(onnx_rewrite
   PUBLIC fmt::fmt
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf absl::flat_hash_map absl::flat_hash_set
           Threads::Threads ${CMAKE_DL_LIBS})
-file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.cpp)
-set_source_files_properties(${runtime_sources} PROPERTIES
-  COMPILE_OPTIONS "-isystem;${ORT_INCLUDE_DIR}"
-  COMPILE_DEFINITIONS ONNX_REWRITE_ORT_LIBRARY="${ORT_LIBRARY}")
+target_include_directories(onnx_rewrite SYSTEM PRIVATE ${ORT_INCLUDE_DIR})
+target_compile_definitions(onnx_rewrite PRIVATE ONNX_REWRITE_ORT_LIBRARY="${ORT_LIBRARY}")
 set_source_files_properties(src/version.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNX_REWRITE_VERSION="${PROJECT_VERSION}")
 
@@ -53,8 +51,17 @@ endif()
 set_target_properties(onnx-rewrite PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS onnx-rewrite)
 
+# With CMAKE_UNITY_BUILD, a folder is compiled as one file, since most of the time goes into headers.
+set_target_properties(onnx_rewrite onnx-rewrite PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS library_sources cli_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(RELATIVE_PATH folder)
+  string(MAKE_C_IDENTIFIER "${folder}" group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+set_source_files_properties(src/cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # Long, and rarely edited.
+
 if(ONNX_REWRITE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
-  add_subdirectory(tests/verify/cpp)
 endif()

@@ -55,7 +55,8 @@ std::span<const Pass> all_passes() {
        .enforces_limit = true},
       {.name = "infer-shapes",
        .summary = "State the type and shape of every value",
-       .rewrite_model = infer_shapes},
+       .rewrite_model = infer_shapes,
+       .states_shapes = true},
   });
   return kPasses;
 }

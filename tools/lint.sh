@@ -32,7 +32,7 @@ run_linter() {
 clang_tidy() {
   local triple=x86_64-conda-linux-gnu libgcc
   libgcc=$("$BUILD_ENV/bin/$triple-g++" -print-libgcc-file-name)
-  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" "$LINT_ENV/bin/clang-tidy" -p "$BUILD" --quiet \
+  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" "$LINT_ENV/bin/clang-tidy" -p "$BUILD/lint" --quiet \
     --warnings-as-errors='*' --extra-arg=-Wno-unknown-warning-option \
     --extra-arg="--gcc-install-dir=${libgcc%/*}" --extra-arg="--sysroot=$BUILD_ENV/$triple/sysroot"
 }
@@ -45,7 +45,8 @@ lint_cpp() {
     [[ $file == *.h || $file == *.hpp ]] || sources+=("$file")
   done
   ((${#sources[@]})) || return 0
-  build build.ninja # brings compile_commands.json up to date
+  need_build_environment
+  in_build_environment cmake -S "$ROOT" --preset lint --fresh >/dev/null
   run_linter clang-tidy clang_tidy "${sources[@]}"
 }
 

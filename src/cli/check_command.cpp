@@ -3,6 +3,7 @@
 
 #include "cli/log.h"
 #include "cli/model_command.h"
+#include "cli/pin_flags.h"
 #include "cli/terminal.h"
 #include "job/validity.h"
 
@@ -14,6 +15,7 @@ class CheckCommand final : public ModelCommand {
   void declare_options(Parser& parser) override {
     declare_model(parser);
     parser.flag("--full-check", full_check_, "Add strict shape inference");
+    declare_pin_options(parser, pins_);
   }
 
   ExitStatus run(const Console& console) override {
@@ -43,9 +45,11 @@ class CheckCommand final : public ModelCommand {
     if (loaded.was_unsorted) {
       problems_.emplace_back("the model's nodes are not in topological order. Any rewrite sorts them");
     }
+    pin_inputs(*loaded.model, pins_);
     require_valid(*loaded.model, full_check_ ? CheckDepth::kFull : CheckDepth::kStructure);
   }
 
+  Pins pins_;
   bool full_check_ = false;
   std::optional<bool> is_valid_;
   std::vector<std::string> problems_;

@@ -19,6 +19,7 @@ using Json = nlohmann::ordered_json;
 struct Console {
   std::FILE* stream = stdout;  ///< Standard error when standard output carries a model or a report.
   bool quiet = false;
+  std::vector<std::filesystem::path> reports;
 };
 
 class Command {

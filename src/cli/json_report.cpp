@@ -3,7 +3,7 @@
 namespace onnx_rewrite::cli {
 namespace {
 
-Json to_json(const std::vector<Remark>& remarks) {
+Json json_of(const std::vector<Remark>& remarks) {
   Json list = Json::array();
   for (const Remark& remark : remarks) {
     Json entry{{"node", remark.node}, {"op", remark.op}, {"graph", remark.graph}};
@@ -14,25 +14,25 @@ Json to_json(const std::vector<Remark>& remarks) {
   return list;
 }
 
-Json to_json(const PassReport& report) {
+Json json_of(const PassReport& report) {
   return {{"name", report.pass->name},
           {"fidelity", fidelity_name(report.pass->fidelity)},
           {"applied", report.applied.size()},
-          {"declined", to_json(report.declined)},
-          {"rewrites", to_json(report.applied)},
-          {"caveats", to_json(report.caveats)},
+          {"declined", json_of(report.declined)},
+          {"rewrites", json_of(report.applied)},
+          {"caveats", json_of(report.caveats)},
           {"seconds", report.seconds}};
 }
 
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
-Json to_json(const RunRecord& run) {
+Json json_of(const RunRecord& run) {
   Json shapes = Json::object();
   for (const RunRecord::Input& input : run.inputs) shapes[input.name] = input.shape;
   return {{"label", run.label}, {"shapes", std::move(shapes)}};
 }
 
-Json to_json(const OutputDifference& output) {
+Json json_of(const OutputDifference& output) {
   const Difference& difference = output.difference;
   return {{"name", output.name},
           {"passed", difference.fault.empty()},
@@ -62,8 +62,8 @@ Json to_json(const Verification& verification) {
             {"runs", Json::array()},
             {"outputs", Json::array()},
             {"warnings", verification.warnings}};
-  for (const RunRecord& run : verification.runs) json["runs"].push_back(to_json(run));
-  for (const OutputDifference& output : verification.outputs) json["outputs"].push_back(to_json(output));
+  for (const RunRecord& run : verification.runs) json["runs"].push_back(json_of(run));
+  for (const OutputDifference& output : verification.outputs) json["outputs"].push_back(json_of(output));
   return json;
 }
 
@@ -79,8 +79,11 @@ Json to_json(const ModelFigures& figures) {
 void add_fields(const RewriteReport& rewrite, Json& report) {
   report["changed"] = rewrite.pipeline.changed();
   report["fidelity"] = fidelity_name(rewrite.pipeline.fidelity());
+  report["pinned"] = Json::array();
+  for (const PinnedInput& input : rewrite.pinned)
+    report["pinned"].push_back({{"name", input.name}, {"type", input.type}});
   report["passes"] = Json::array();
-  for (const PassReport& pass : rewrite.pipeline.passes) report["passes"].push_back(to_json(pass));
+  for (const PassReport& pass : rewrite.pipeline.passes) report["passes"].push_back(json_of(pass));
   report["before"] = rewrite.before ? to_json(*rewrite.before) : Json();
   report["after"] = rewrite.after ? to_json(*rewrite.after) : Json();
   report["verification"] = rewrite.verification ? to_json(*rewrite.verification) : Json();
@@ -89,6 +92,7 @@ void add_fields(const RewriteReport& rewrite, Json& report) {
     report["written"].push_back({{"path", file.path.string()}, {"bytes", file.bytes}});
   }
   report["warnings"] = rewrite.warnings;
+  report["suggestions"] = rewrite.pipeline.suggestions;
   report["timings"] = Json::object();
   for (const StageTime& time : rewrite.timings) report["timings"][time.stage] = time.seconds;
 }

@@ -104,20 +104,24 @@ ExitStatus run_command(const CommandEntry& entry, std::span<const std::string> a
   const std::unique_ptr<Command> command = entry.make();
   Console console;
   bool verbose = false;
-  std::vector<std::filesystem::path> report_paths;
   Parser parser = parser_for(entry);
   parser.flag("-q,--quiet", console.quiet, "Print errors only");
   parser.flag("-v,--verbose", verbose, "Log each stage and its time");
   parser.option(
-      "--report", "FILE", [&](const std::string& path) { report_paths.emplace_back(path); },
+      "--report", "FILE", [&](const std::string& path) { console.reports.emplace_back(path); },
       "Write the results as JSON, on failure too; - is standard output");
   command->declare_options(parser);
-  if (!parser.parse(arguments)) return ExitStatus::kDone;
+  bool wants_to_run = true;
+  Ending ending = attempt([&] {
+    wants_to_run = parser.parse(arguments);
+    return ExitStatus::kDone;
+  });
+  if (!wants_to_run) return ExitStatus::kDone;
   set_up_log(console.quiet, verbose);
 
-  ReportFiles reports(report_paths, *command);
+  ReportFiles reports(console.reports, *command);
   if (reports.uses_stdout() || command->writes_model_to_stdout()) console.stream = stderr;
-  const Ending ending = attempt([&] { return command->run(console); });
+  if (!ending.error) ending = attempt([&] { return command->run(console); });
   if (!reports.empty()) reports.write(report_of(entry, *command, ending));
   return ending.status;
 }

@@ -5,6 +5,7 @@
 #include "cli/log.h"
 #include "cli/parser.h"
 #include "cli/pass_selection.h"
+#include "cli/pin_flags.h"
 #include "cli/progress_bar.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
@@ -46,6 +47,7 @@ class RewriteCommand final : public Command {
     parser.flag("--explain", explain_, "List every rewrite made and every candidate declined");
     parser.flag("--dry-run", request_.dry_run, "Do everything except the write; OUT may be left out");
     selection_.declare_options(parser);
+    declare_pin_options(parser, request_.pins);
     declare_storage_options(parser);
     parser.start_group("Checks");
     parser.flag("--full-check", full_check_, "Add strict shape inference to the ONNX check");
@@ -61,11 +63,11 @@ class RewriteCommand final : public Command {
 
   ExitStatus run(const Console& console) override {
     complete_request();
+    request_.reports = console.reports;
     run_job(console);
     for (const std::string& warning : report_.warnings) log_warning(warning);
     if (report_.verification) std::ranges::for_each(report_.verification->warnings, log_warning);
-    if (explain_) print(console.stream, explanation(report_.pipeline));
-    if (!console.quiet) print(console.stream, summary(report_));
+    print_results(console);
     return verdict();
   }
 
@@ -127,6 +129,17 @@ class RewriteCommand final : public Command {
     };
     run_rewrite(request_, report_,
                 {stage_done, [&](uint64_t done, uint64_t total) { bar.update(done, total); }});
+  }
+
+  /// The output is in place by now, which a failing exit status would deny.
+  void print_results(const Console& console) const {
+    try {
+      if (explain_) print(console.stream, explanation(report_.pipeline));
+      if (!console.quiet) print(console.stream, summary(report_));
+    } catch (const Error& error) {
+      if (request_.dry_run) throw;
+      log_warning(error.what());
+    }
   }
 
   ExitStatus verdict() const {

@@ -81,7 +81,9 @@ std::string node_text(const Remark& remark) {
 
 std::string summary(const RewriteReport& report) {
   std::vector<Row> rows;
-  rows.reserve(report.pipeline.passes.size());
+  rows.reserve(report.pinned.size() + report.pipeline.passes.size());
+  for (const PinnedInput& input : report.pinned)
+    rows.push_back({"pinned", fmt::format("{} as {}", input.name, input.type)});
   for (const PassReport& pass : report.pipeline.passes)
     rows.push_back({std::string(pass.pass->name), pass_text(pass)});
   const ModelFigures& before = *report.before;
@@ -90,7 +92,8 @@ std::string summary(const RewriteReport& report) {
   rows.push_back({"size", fmt::format("{} -> {}", size_text(before.bytes), size_text(after.bytes))});
   rows.push_back({"results", results_text(report)});
   rows.push_back({"wrote", written_text(report.written)});
-  return table(rows);
+  const std::vector<std::string>& suggestions = report.pipeline.suggestions;
+  return table(rows) + (suggestions.empty() ? "" : suggestions.front() + '\n');
 }
 
 std::string summary(const Verification& verification) {

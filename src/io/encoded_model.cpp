@@ -38,7 +38,7 @@ std::optional<std::string> find_fault(const ArenaModel& proto, CheckDepth depth)
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {  // Inference meets some invalid nodes with std::out_of_range.
-    return error.what();
+    return one_line(error.what());
   }
   return std::nullopt;
 }

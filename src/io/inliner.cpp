@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fail.h"
 #include "io/load/importer.h"
 #include "io/proto/skeleton.h"
 
@@ -69,9 +70,9 @@ void run_inliner(const InlineStep& step, onnx::ModelProto& proto) {
   try {
     onnx::inliner::InlineLocalFunctions(proto, step.converts);
   } catch (const std::runtime_error& error) {
-    throw InlineError(error.what());
+    throw InlineError(one_line(error.what()));
   } catch (const std::logic_error& error) {
-    throw InlineError(error.what());
+    throw InlineError(one_line(error.what()));
   }
   if (proto.functions_size() > 0) throw InlineError("ONNX's inliner left it in place");
   value_info.DeleteSubrange(first_added, static_cast<int>(step.call_types.size()));

@@ -25,8 +25,10 @@ class RewriteJob {
         request_.check == CheckDepth::kNone ? std::future<void>() : prepare_checker();
     if (request_.verify) runtime_.emplace(request_.runtime);  // A missing library shows before the work.
     load_and_rewrite();
+    require_stated_shapes_to_load();
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
+    require_no_report_among(plan);
     const ModelFigures after{measure(*loaded_.model), plan.total_size()};
     loaded_.model.reset();  // While the checker runs anyway.
     end_stage("encode");
@@ -55,11 +57,43 @@ class RewriteJob {
     RewrittenModel rewritten =
         load_rewritten(open_model(request_.input), request_, request_.passes, note_input);
     loaded_ = std::move(rewritten.loaded);
+    report_.pinned = std::move(rewritten.pinned);
     report_.pipeline = std::move(rewritten.pipeline);
     end_stage("passes");
     if (!report_.pipeline.settled) {
       report_.warnings.emplace_back(
           "the passes did not settle, so a second run may change the model further");
+    }
+  }
+
+  /// A runtime infers shapes when it loads a model, in every branch, and newly stated ones may trip that.
+  void require_stated_shapes_to_load() const {
+    const bool is_pinned = !report_.pinned.empty();
+    const bool is_restated = std::ranges::any_of(report_.pipeline.passes, [](const PassReport& entry) {
+      return entry.pass->states_shapes && !entry.applied.empty();
+    });
+    if (request_.check == CheckDepth::kNone || (!is_pinned && !is_restated)) return;
+    const std::optional<std::string> fault = encode_model(*loaded_.model, CheckDepth::kFull).fault.get();
+    if (!fault || encode_model(*load_model(loaded_.files.model).model, CheckDepth::kFull).fault.get()) return;
+    if (is_pinned) {
+      fail(ErrorKind::kUsage,
+           "with these sizes the model would not load: {}. Pin other sizes or fewer, or pass --skip-check",
+           *fault);
+    }
+    fail(
+        ErrorKind::kBadResult,
+        "with its shapes stated the model would not load: {}. Leave out --infer-shapes, and please report it",
+        *fault);
+  }
+
+  void require_no_report_among(const OutputPlan& plan) const {
+    for (const PlannedFile& file : plan.files) {
+      const auto is_that_file = [&](const std::filesystem::path& report) {
+        return is_same_entry(report, file.path);
+      };
+      if (request_.dry_run || std::ranges::none_of(request_.reports, is_that_file)) continue;
+      fail(ErrorKind::kUsage, "--report: '{}' is a data file of the output. Name another file",
+           file.path.string());
     }
   }
 

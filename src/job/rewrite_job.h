@@ -12,6 +12,7 @@
 #include "analysis/statistics.h"
 #include "io/encoded_model.h"
 #include "io/save/options.h"
+#include "rewrite/pins.h"
 #include "rewrite/report.h"
 #include "runtime/runtime.h"
 #include "verify/options.h"
@@ -21,10 +22,12 @@ namespace onnx_rewrite {
 
 struct RewriteRequest {
   std::filesystem::path input;
+  Pins pins;
   std::vector<const Pass*> passes;
   PassOptions pass_options;
   CheckDepth check = CheckDepth::kStructure;
-  SaveOptions save;  ///< A dry run may leave the path empty.
+  SaveOptions save;                            ///< A dry run may leave the path empty.
+  std::vector<std::filesystem::path> reports;  ///< Files that the caller will write, and no data file may be.
   bool dry_run = false;
   std::optional<VerifyOptions> verify;
   RuntimeOptions runtime;
@@ -49,6 +52,7 @@ struct StageTime {
 struct RewriteReport {
   std::optional<ModelFigures> before;
   std::optional<ModelFigures> after;
+  std::vector<PinnedInput> pinned;
   PipelineReport pipeline;
   std::optional<Verification> verification;  ///< Nothing unless it was asked for.
   std::vector<WrittenFile> written;

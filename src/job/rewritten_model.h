@@ -10,6 +10,7 @@ namespace onnx_rewrite {
 
 struct RewrittenModel {
   LoadedModel loaded;
+  std::vector<PinnedInput> pinned;
   PipelineReport pipeline;
 };
 

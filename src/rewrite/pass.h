@@ -97,6 +97,7 @@ struct Pass {
   NodeRewrite* rewrite = nullptr;
   ModelRewrite* rewrite_model = nullptr;  ///< In place of `rewrite`.
   bool enforces_limit = false;            ///< A candidate that it declines is a limit not met.
+  bool states_shapes = false;  ///< Its result gets strict shape inference, as a runtime would give it.
   Suggestion suggestion;
 };
 

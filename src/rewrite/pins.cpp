@@ -120,9 +120,10 @@ void require_nodes_to_fit(const Model& model, ShapeAnalysis& unpinned) {
 
 }  // namespace
 
-void pin_inputs(Model& model, const Pins& pins) {
-  if (pins.empty()) return;
+std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins) {
+  if (pins.empty()) return {};
   Graph& graph = model.edit(model.graph());
+  const std::deque<Declaration> before = graph.inputs();
   ShapeAnalysis unpinned(model);
   const std::map<std::string, int64_t> symbols = without_repeats(pins.symbols);
   require_symbols(graph, symbols);
@@ -133,6 +134,12 @@ void pin_inputs(Model& model, const Pins& pins) {
   require_nodes_to_fit(model, unpinned);
   PassReport unreported;
   restate_types(model, Restate::kWhatIsStated, unreported);
+  std::vector<PinnedInput> changed;
+  for (size_t i = 0; i < before.size(); ++i) {
+    const Declaration& input = graph.inputs()[i];
+    if (input.type != before[i].type) changed.push_back({std::string(input.value->name()), type_text(input)});
+  }
+  return changed;
 }
 
 }  // namespace onnx_rewrite

@@ -17,8 +17,13 @@ struct Pins {
   bool empty() const { return input_shapes.empty() && symbols.empty(); }
 };
 
+struct PinnedInput {
+  std::string name;
+  std::string type;  ///< As it now is, in ONNX's text syntax.
+};
+
 /// Changes the inputs' stated shapes, and makes the outputs' and the value_info follow.
 /// Throws a usage error if a pin names nothing, or contradicts the model.
-void pin_inputs(Model& model, const Pins& pins);
+std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins);
 
 }  // namespace onnx_rewrite

@@ -61,11 +61,17 @@ def test_calls_in_branches_and_names_that_collide(tool):
 def test_inputs_and_outputs_that_are_left_out(tool):
     limit = function("Limit (a, low, high) => (other, b) { b = Clip (a, low, high)  other = Neg (b) }")
     nodes = 'h = Constant <value_float = 0.5> ()  "", t = local.Limit (x, "", h)  y = local.Limit (t)'
-    assert_inlined(tool, model_of(nodes, limit), model_of('h = Constant <value_float = 0.5> ()  t = Clip (x, "", h)  y = Neg (t)'))
+    assert_inlined(
+        tool, model_of(nodes, limit), model_of('h = Constant <value_float = 0.5> ()  t = Clip (x, "", h)  y = Neg (t)')
+    )
 
 
 def test_overloads(tool):
-    model = model_of("t = local.F (x)  y = local.F (t)", function("F (a) => (b) { b = Abs (a) }"), function("F (a) => (b) { b = Neg (a) }"))
+    model = model_of(
+        "t = local.F (x)  y = local.F (t)",
+        function("F (a) => (b) { b = Abs (a) }"),
+        function("F (a) => (b) { b = Neg (a) }"),
+    )
     model.functions[1].overload = model.graph.node[1].overload = "negate"
     assert_inlined(tool, model, model_of("t = Abs (x)  y = Neg (t)"))  # The runtime cannot tell overloads apart.
 
@@ -112,7 +118,9 @@ def test_every_operator_of_the_runtime_is_known(tool):
     names = sorted({schema.name for schema in get_all_operator_schema() if schema.domain == "com.microsoft"})
     functions = [function(f"{name} (a) => (b) {{ b = Relu (a) }}", imports, "com.microsoft") for name in names]
     nodes = "  ".join(f"t{name} = com.microsoft.{name} (x)" for name in names)
-    assert inline(tool, model_of(f"{nodes}  y = Neg (x)", *functions, imports=imports))[1] == ["shadows-built-in"] * len(names)
+    assert inline(tool, model_of(f"{nodes}  y = Neg (x)", *functions, imports=imports))[1] == [
+        "shadows-built-in"
+    ] * len(names)
 
 
 @pytest.mark.parametrize(

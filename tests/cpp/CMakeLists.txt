@@ -1,14 +1,17 @@
 find_package(GTest CONFIG)
-find_library(ONNXRUNTIME_LIBRARY onnxruntime)
-find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session)
-if(NOT GTest_FOUND OR NOT ONNXRUNTIME_LIBRARY OR NOT ONNXRUNTIME_HEADERS)
-  message(FATAL_ERROR "The tests need GoogleTest and ONNX Runtime. Install them, or set ONNX_REWRITE_BUILD_TESTS=OFF")
+if(NOT GTest_FOUND)
+  message(FATAL_ERROR "The tests need GoogleTest. Install it, or set ONNX_REWRITE_BUILD_TESTS=OFF")
 endif()
+
+add_library(counter_operator MODULE custom_ops/counter_operator.cpp)
+target_include_directories(counter_operator SYSTEM PRIVATE ${ORT_INCLUDE_DIR})
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(onnx-rewrite-tests ${test_sources})
-target_include_directories(onnx-rewrite-tests SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS})
-target_link_libraries(onnx-rewrite-tests PRIVATE onnx_rewrite GTest::gtest_main ${ONNXRUNTIME_LIBRARY})
+target_include_directories(onnx-rewrite-tests SYSTEM PRIVATE ${ORT_INCLUDE_DIR})
+target_link_libraries(onnx-rewrite-tests PRIVATE onnx_rewrite GTest::gtest_main ${ORT_LIBRARY})
+target_compile_definitions(onnx-rewrite-tests PRIVATE COUNTER_OPERATOR="$<TARGET_FILE:counter_operator>")
+add_dependencies(onnx-rewrite-tests counter_operator)
 # Optimizing GoogleTest's macros takes longer than running them.
 target_compile_options(onnx-rewrite-tests PRIVATE -O0)
 

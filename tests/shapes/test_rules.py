@@ -26,7 +26,11 @@ CASES = {
         ["N", 4, "(H + 3)//4", "(W + 1)//2"],
     ),
     "flatten": (IMAGE, "t = Flatten <axis = 2> (x)", ["4*N", "H*W"]),
-    "reshape-copies-and-infers": (IMAGE, "s = Concat <axis = 0> (zero, two, last)  t = Reshape (x, s)", ["N", 2, "2*H*W"]),
+    "reshape-copies-and-infers": (
+        IMAGE,
+        "s = Concat <axis = 0> (zero, two, last)  t = Reshape (x, s)",
+        ["N", 2, "2*H*W"],
+    ),
     "reshape-through-int32-arithmetic": (
         IMAGE,
         "s = Shape (x)  c = Cast <to = 6> (s)  h = Gather (c, two)  d = Add (h, h)  w = Cast <to = 7> (d)"
@@ -44,9 +48,17 @@ CASES = {
         ["N", "W"],
     ),
     "slice-is-clamped": ("float[H] x", "t = Slice (x, one, open)", ["max(H - 1, 0)"]),
-    "positions-cut-to-length": ("float[S] x, float[64] w_p", "n = Shape (x)  p = Slice (w_p, zero, n)  t = Add (x, p)", ["S"]),
+    "positions-cut-to-length": (
+        "float[S] x, float[64] w_p",
+        "n = Shape (x)  p = Slice (w_p, zero, n)  t = Add (x, p)",
+        ["S"],
+    ),
     "range": ("float[S] x", "n = Size (x)  t = Range (first, n, three)", ["(S + 2)//3"]),
-    "resize-to-a-shape": (IMAGE + ", float[N,4,S,S] z", 's = Shape (z)  r = Resize (x, "", "", s)  t = Add (r, z)', [None, 4, "S", "S"]),
+    "resize-to-a-shape": (
+        IMAGE + ", float[N,4,S,S] z",
+        's = Shape (z)  r = Resize (x, "", "", s)  t = Add (r, z)',
+        [None, 4, "S", "S"],
+    ),
     "data-dependent": ("float[S] x", "t = NonZero (x)", [1, None]),
     "if-keeps-what-both-branches-have": (
         "float[N,W] x, bool c",
@@ -55,9 +67,17 @@ CASES = {
         ["N", None],
     ),
     "loop-that-grows": ("float[N,W] x", "t = " + LOOP.format("", "n = Concat <axis = 1> (s, s)"), ["N", None]),
-    "loop-that-swaps": ("float[N,W,2] x", "t = " + LOOP.format("", "n = Transpose <perm = [1,0,2]> (s)"), [None, None, 2]),
+    "loop-that-swaps": (
+        "float[N,W,2] x",
+        "t = " + LOOP.format("", "n = Transpose <perm = [1,0,2]> (s)"),
+        [None, None, 2],
+    ),
     "loop-that-adds-axes": ("float[N] x", "t = " + LOOP.format("", "n = Unsqueeze (s, zero)"), None),
-    "loop-stacks": ("float[N,W] x", "e, t = " + LOOP.format(", float[] o", "n = Relu (s)  o = Neg (s)"), [None, "N", "W"]),
+    "loop-stacks": (
+        "float[N,W] x",
+        "e, t = " + LOOP.format(", float[] o", "n = Relu (s)  o = Neg (s)"),
+        [None, "N", "W"],
+    ),
     "scan": (
         "float[N] z, float[W,S] x",
         "e, t = Scan (z, x) <num_scan_inputs = 1, scan_input_axes = [1],"
@@ -65,7 +85,11 @@ CASES = {
         ["S", "W"],
     ),
     "function-with-a-default": ("float[N,W] x", "t = local.Padded (x)", ["N", "W + 2"]),
-    "function-called-twice": ("float[N,W] x", "u = local.Padded (x)  t = local.Padded <by = int64[4] {1,0,0,0}> (u)", ["N + 1", "W + 2"]),
+    "function-called-twice": (
+        "float[N,W] x",
+        "u = local.Padded (x)  t = local.Padded <by = int64[4] {1,0,0,0}> (u)",
+        ["N + 1", "W + 2"],
+    ),
     "microsoft-qdq": (
         "float[N,W] x, float p_s",
         "q = com.microsoft.QuantizeLinear (x, p_s)  d = com.microsoft.DequantizeLinear (q, p_s)"
@@ -80,7 +104,11 @@ CASES = {
         "  t = com.microsoft.FusedMatMul <transA = 1> (m, x)",
         ["N", 8, 8],
     ),
-    "runtime-operator-in-the-default-domain": ("float[N,8] x, float[8] w_g", "t = SimplifiedLayerNormalization (x, w_g)", ["N", 8]),
+    "runtime-operator-in-the-default-domain": (
+        "float[N,8] x, float[8] w_g",
+        "t = SimplifiedLayerNormalization (x, w_g)",
+        ["N", 8],
+    ),
 }
 
 

@@ -42,7 +42,11 @@ def taken_nodes(node, values):
     branch = helper.get_node_attr_value(node, "then_branch" if values[node.input[0]] else "else_branch")
     constants = [helper.make_node("Constant", [], [tensor.name], value=tensor) for tensor in branch.initializer]
     results = zip(branch.output, node.output, strict=True)
-    return [*constants, *branch.node, *(helper.make_node("Identity", [inner.name], [outer]) for inner, outer in results)]
+    return [
+        *constants,
+        *branch.node,
+        *(helper.make_node("Identity", [inner.name], [outer]) for inner, outer in results),
+    ]
 
 
 def observe(model, feeds):
@@ -73,7 +77,9 @@ def run_lifted(model, feeds):
 def bind_symbols(model, feeds):
     sizes = {}
     for value in model.graph.input:
-        for dim, size in zip(value.type.tensor_type.shape.dim, getattr(feeds.get(value.name), "shape", ()), strict=False):
+        for dim, size in zip(
+            value.type.tensor_type.shape.dim, getattr(feeds.get(value.name), "shape", ()), strict=False
+        ):
             if dim.dim_param and dim.dim_param != "?":
                 sizes.setdefault(dim.dim_param, size)
     return sizes
@@ -102,10 +108,14 @@ def wrong_claims(model, values, sizes):
         value = values[name]
         if tensor.elem_type != helper.np_dtype_to_tensor_dtype(value.dtype):
             faults.append(f"{name} is {value.dtype}")
-        claimed = [dim.dim_value if dim.HasField("dim_value") else evaluate(dim.dim_param, sizes) for dim in tensor.shape.dim]
+        claimed = [
+            dim.dim_value if dim.HasField("dim_value") else evaluate(dim.dim_param, sizes) for dim in tensor.shape.dim
+        ]
         agrees = len(claimed) == value.ndim and all(c in (None, s) for c, s in zip(claimed, value.shape, strict=True))
         if tensor.HasField("shape") and not agrees:
-            faults.append(f"{name} is {value.shape}, not {claimed} ({helper.printable_type(onnx.TypeProto(tensor_type=tensor))})")
+            faults.append(
+                f"{name} is {value.shape}, not {claimed} ({helper.printable_type(onnx.TypeProto(tensor_type=tensor))})"
+            )
     return faults
 
 

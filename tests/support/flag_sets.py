@@ -32,4 +32,5 @@ class FlagSet:
 FLAG_SETS = [
     FlagSet("default", ()),
     FlagSet("narrowest", ("--max-outputs", "2", "--max-inputs", "2"), max_outputs=2, max_inputs=2),
+    FlagSet("shapes", ("--inline-functions", "--split-to-slice", "--infer-shapes")),
 ]

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "fail.h"
 #include "io/proto/skeleton.h"
 #include "ir/graph.h"
 
@@ -102,7 +103,8 @@ class Bridge final : public onnx::InferenceContext {
     std::ranges::fill(outputs_, onnx::TypeProto());
     schema_.GetTypeAndShapeInferenceFunction()(*this);
     std::vector<Facts> found(outputs_.size());
-    std::ranges::transform(outputs_, found.begin(), [&](const onnx::TypeProto& type) { return facts_of(type); });
+    std::ranges::transform(outputs_, found.begin(),
+                           [&](const onnx::TypeProto& type) { return facts_of(type); });
     return found;
   }
 
@@ -131,7 +133,8 @@ class Bridge final : public onnx::InferenceContext {
       const std::optional<Shape> other = probed ? (*probed)[i].shape : std::nullopt;
       for (size_t axis = 0; axis < found[i].shape->size(); ++axis) {
         Dim& dim = (*found[i].shape)[axis];
-        const bool is_confirmed = other && axis < other->size() ? is_same(dim, (*other)[axis]) : dim.number() != 0;
+        const bool is_confirmed =
+            other && axis < other->size() ? is_same(dim, (*other)[axis]) : dim.number() != 0;
         if (dim.number() && !is_confirmed) dim = Dim();
       }
     }
@@ -210,9 +213,9 @@ std::optional<std::string> infer_with_onnx(NodeView& view) {
   try {
     if (bridge.can_infer()) bridge.infer();
   } catch (const std::runtime_error& error) {
-    return error.what();
+    return one_line(error.what());
   } catch (const std::logic_error& error) {
-    return error.what();
+    return one_line(error.what());
   }
   return std::nullopt;
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/parser.h"
+#include "rewrite/pins.h"
+
+namespace onnx_rewrite::cli {
+
+/// `--input-shape` and `--dim`, which fill `pins`.
+void declare_pin_options(Parser& parser, Pins& pins);
+
+}  // namespace onnx_rewrite::cli
