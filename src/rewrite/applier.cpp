@@ -38,9 +38,9 @@ void hoist_late_constants(Graph& graph, const Node& reader) {
 
 bool is_unread(const Value* value) { return !value || value->uses().empty(); }
 
-/// Up to IR 3 a constant is listed among the inputs too, and that entry goes with it.
-bool is_fed_by_caller(const Value& value) {
-  return value.is_graph_input() && !value.is_added_input() && (!value.initializer() || is_overridable(value));
+bool stays_as_input(const Value& value, const Patch& patch) {
+  const bool is_replaced_weight = patch.replaces_weights && value.initializer() && !is_overridable(value);
+  return value.is_graph_input() && !value.is_added_input() && !is_replaced_weight;
 }
 
 /// An operator that we do not know may have effects beside its outputs, and so may a subgraph.
@@ -108,7 +108,7 @@ void Applier::apply(const Patch& patch) {
       if (output && !output->producer() && !output->initializer()) graph.remove(*output);
     }
   }
-  remove_orphans(std::move(suspects));
+  remove_orphans(patch, std::move(suspects));
 }
 
 const Value& Applier::add_value(Graph& graph, const NewValue& value) {
@@ -156,7 +156,7 @@ const Node& Applier::add_node(const Patch& patch, const NewNode& node, ValueList
   return added;
 }
 
-void Applier::remove_orphans(std::vector<const Value*> suspects) {
+void Applier::remove_orphans(const Patch& patch, std::vector<const Value*> suspects) {
   while (!suspects.empty()) {
     const Value* value = suspects.back();
     suspects.pop_back();
@@ -164,7 +164,7 @@ void Applier::remove_orphans(std::vector<const Value*> suspects) {
     Graph& graph = model_.edit(value->graph());
     const Node* producer = value->producer();
     if (!producer) {
-      if (!is_fed_by_caller(*value)) graph.remove(*value);
+      if (!stays_as_input(*value, patch)) graph.remove(*value);
     } else if (is_dead(*producer)) {
       graph.remove(*producer);
       suspects.insert(suspects.end(), producer->inputs().begin(), producer->inputs().end());

@@ -35,7 +35,7 @@ class Applier {
   const Value& add_constant(Graph& graph, const NewValue& value);
   void set_initializer(Graph& graph, const Value& value, TensorPtr tensor);
   const Node& add_node(const Patch& patch, const NewNode& node, ValueList fresh_values);
-  void remove_orphans(std::vector<const Value*> suspects);
+  void remove_orphans(const Patch& patch, std::vector<const Value*> suspects);
 
   Model& model_;
   std::optional<NameAllocator> names_;  // Made on first use, since it reads every name of the model.

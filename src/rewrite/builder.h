@@ -42,6 +42,9 @@ class Builder {
   /// Turns an output of a removed node into an initializer.
   void make_initializer(const Value& value, TensorPtr tensor);
 
+  /// Lets the constants that lose their last reader go, even where IR 3 lists them as inputs.
+  void replace_weights() { patch_.replaces_weights = true; }
+
   void add_caveat(Reason reason);
 
   /// `description` completes a sentence about the subject, such as "became an initializer".

@@ -51,6 +51,9 @@ struct Patch {
   std::vector<std::pair<const Value*, TensorPtr>> initializers;  ///< For outputs of removed nodes.
   std::string description;
   std::vector<Reason> caveats;  ///< What the rewrite did not achieve.
+
+  /// Up to IR 3 a constant is listed among the inputs. Whether that entry goes with one that is left unread.
+  bool replaces_weights = false;
 };
 
 }  // namespace onnx_rewrite

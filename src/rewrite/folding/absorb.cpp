@@ -81,6 +81,7 @@ OrRefusal<TensorPtr> scale_channels(const TensorPtr& constant, const ChannelAxis
 void write_layer(Builder& builder, const LinearLayer& layer, const FoldedParameters& folded, Operand input,
                  Operand output, ShapeAnalysis& shapes) {
   const Node& node = *layer.node;
+  builder.replace_weights();
   NewNode heir = builder.succeed(node);
   heir.inputs[1 - layer.weight_index] = input;
   heir.outputs = {output};
