@@ -109,3 +109,29 @@ def test_fail_if_changed(tool, here, source):
     tool(source, "out.onnx", "--fail-if-changed", status=1)
     tool("out.onnx", "--dry-run", "--fail-if-changed")
     assert names_in(here) == ["in.onnx", "out.onnx"]
+
+
+def test_a_bad_command_line_is_reported(tool, source):
+    tool(source, "out.onnx", "--max-outputs", "many", "--report", "report.json", status=2)
+    report = json.loads(Path("report.json").read_text())
+    assert (report["exit_status"], report["written"]) == (2, [])
+    assert "--max-outputs" in report["error"]
+
+
+def test_a_report_in_place_of_a_data_file_stops_the_write(tool, source):
+    tool(source, "out.onnx", "--external-data", "always", "--report", "out.onnx.data", status=2)
+    assert not Path("out.onnx").exists()
+
+
+def test_a_summary_that_cannot_be_printed_does_not_deny_the_output(tool, source):
+    with Path("/dev/full").open("w") as full:
+        assert "standard output" in tool(source, "out.onnx", stdout=full).stderr
+    assert Path("out.onnx").exists()
+
+
+def test_the_summary_ends_with_a_pass_that_plainly_applies(tool):
+    text = """g (float[1,2,3] x, float[2,2,1] w_k, float[2] p_v) => (float[1,2,3] y) {
+        t = Conv (x, w_k)  y = BatchNormalization (t, p_v, p_v, p_v, p_v) }"""
+    model = save(build_model(text), Path("in.onnx"))
+    assert tool(model, "--dry-run").stdout.endswith("1 BatchNormalization follows a Conv; -O folds it\n")
+    assert "-O" not in tool(model, "--dry-run", "--no-fold-batchnorm").stdout
