@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
-from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
+from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference  # type: ignore[import-untyped]
 
 from models.fetch import CACHE, read_manifest
 
@@ -89,7 +89,8 @@ def by_runtime(model: onnx.ModelProto) -> onnx.ModelProto:
             inference._infer_impl()
     except (AssertionError, AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         print(f"symbolic_shape_infer stopped with {type(error).__name__}", file=sys.stderr)
-    return inference.out_mp_
+    inferred: onnx.ModelProto = inference.out_mp_
+    return inferred
 
 
 PEERS: dict[str, Callable[[onnx.ModelProto], onnx.ModelProto]] = {"ONNX": by_onnx, "symbolic_shape_infer": by_runtime}
