@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "analysis/constants.h"
+#include "ir/graph.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -55,6 +56,8 @@ bool is_quantize(const Node* node) { return is_operator(node, "QuantizeLinear");
 bool is_dequantize(const Node* node) { return is_operator(node, "DequantizeLinear"); }
 
 ElementType storage_type(const Node& node, ShapeAnalysis& shapes) {
+  const ElementType stated = type_attribute(node, "output_dtype", ElementType::kUndefined);
+  if (is_quantize(&node) && stated != ElementType::kUndefined) return stated;
   if (const Value* zero_point = node.input(2)) return shapes.element_type(*zero_point);
   if (is_quantize(&node)) return type_attribute(node, "output_dtype", ElementType::kUint8);
   const Node* producer = node.input(0)->producer();
@@ -64,6 +67,27 @@ ElementType storage_type(const Node& node, ShapeAnalysis& shapes) {
 ElementType real_type(const Node& node, ShapeAnalysis& shapes) {
   return type_attribute(node, is_quantize(&node) ? "precision" : "output_dtype",
                         shapes.element_type(*node.input(1)));
+}
+
+ElementType quantizer_input_type(const Node& node, ShapeAnalysis& shapes) {
+  const ElementType type = shapes.element_type(*node.input(0));
+  const int64_t opset = node.graph().opset();
+  const bool has_type_of_scale = !node.op().is_standard() || (opset >= 19 && opset < 23);
+  return type == ElementType::kUndefined && has_type_of_scale ? shapes.element_type(*node.input(1)) : type;
+}
+
+std::optional<ScaleLayout> scale_layout(const Node& node) {
+  const std::optional<int64_t> axis = node.attribute_or("axis", ScaleLayout().axis);
+  const std::optional<int64_t> block_size = node.attribute_or("block_size", ScaleLayout().block_size);
+  if (!axis || !block_size) return std::nullopt;
+  return ScaleLayout{*axis, *block_size};
+}
+
+std::optional<bool> is_per_tensor(const Node& node, ShapeAnalysis& shapes) {
+  const std::optional<Shape>& shape = shapes.of(*node.input(1)).shape;
+  const auto dims = shape ? numbers_of(*shape) : std::nullopt;
+  if (!dims) return std::nullopt;
+  return element_count(*dims) == 1;
 }
 
 bool quantize_alike(const Node& a, const Node& b) {

@@ -1,6 +1,9 @@
 // QuantizeLinear and DequantizeLinear, of the standard domain and of com.microsoft.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "analysis/shapes.h"
 #include "ir/node.h"
 
@@ -14,6 +17,26 @@ ElementType storage_type(const Node& node, ShapeAnalysis& shapes);
 
 /// The type of the other side, as far as the node's own attributes and scale tell.
 ElementType real_type(const Node& node, ShapeAnalysis& shapes);
+
+/// The type of a QuantizeLinear's data. `kUndefined` if it is not known.
+ElementType quantizer_input_type(const Node& node, ShapeAnalysis& shapes);
+
+/// How several scales are spread over the data.
+struct ScaleLayout {
+  int64_t axis = 1;
+  int64_t block_size = 0;
+};
+
+/// With the defaults filled in. Nothing if a function's caller sets either.
+std::optional<ScaleLayout> scale_layout(const Node& node);
+
+/// Whether the node has just one scale. Nothing if the scale's shape does not tell.
+std::optional<bool> is_per_tensor(const Node& node, ShapeAnalysis& shapes);
+
+/// One element as ONNX Runtime computes it: in float, whatever type it is then rounded to.
+inline double dequantized(double stored, double scale, double zero_point) {
+  return static_cast<float>(stored - zero_point) * static_cast<float>(scale);
+}
 
 /// Whether two QuantizeLinear nodes give equal results on equal inputs.
 bool quantize_alike(const Node& a, const Node& b);
