@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "analysis/constants.h"
+#include "analysis/quantization.h"
 #include "analysis/schemas.h"
+#include "rewrite/redirect.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -45,14 +47,18 @@ bool stays_as_input(const Value& value, const Patch& patch) {
 
 /// An operator that we do not know may have effects beside its outputs, and so may a subgraph.
 bool is_dead(const Node& node) {
-  return node.op().is_standard() && node.subgraphs().empty() &&
-         std::ranges::all_of(node.outputs(), is_unread);
+  const bool is_known = node.op().is_standard() || is_quantize(&node) || is_dequantize(&node);
+  return is_known && node.subgraphs().empty() && std::ranges::all_of(node.outputs(), is_unread);
 }
 
 std::optional<Refusal> find_obstacle(const Graph& graph, std::string_view domain, std::string_view name) {
   const Model& model = graph.model();
   if (const Operator* known = model.find_operator(domain, name); known && known->function) {
     return decline("shadowed-operator", "the rewrite needs {}, and the model has a function of that name",
+                   name);
+  }
+  if (domain.empty() && !graph.opsets().empty() && graph.opset() == 0) {
+    return decline("missing-opset", "the rewrite needs {}, and the standard operators are not imported",
                    name);
   }
   // ONNX demands that a function's operators have the same form at its opset and at the model's.
@@ -76,6 +82,10 @@ std::optional<Refusal> find_obstacle(const Patch& patch) {
   for (const NewNode& node : patch.nodes) {
     if (auto obstacle = find_obstacle(graph, node.domain, node.op)) return obstacle;
   }
+  if (std::ranges::any_of(patch.redirects,
+                          [](const Redirect& entry) { return has_fixed_reader(*entry.from); })) {
+    if (auto obstacle = find_obstacle(graph, "", "Identity")) return obstacle;
+  }
   const bool adds_constants =
       std::ranges::any_of(patch.values, [](const NewValue& value) { return value.constant != nullptr; });
   return adds_constants && !can_have_initializers(graph) ? find_obstacle(graph, "", "Constant")
@@ -87,7 +97,7 @@ NameAllocator& Applier::names() { return names_ ? *names_ : names_.emplace(model
 void Applier::apply(const Patch& patch) {
   Graph& graph = model_.edit(patch.subject->graph());
   // Before the removals, while every name is still in the graph for the allocator to see.
-  if (!patch.nodes.empty()) names();
+  if (!patch.nodes.empty() || !patch.redirects.empty()) names();
   std::vector<const Value*> fresh_values;
   fresh_values.reserve(patch.values.size());
   for (const NewValue& value : patch.values) fresh_values.push_back(&add_value(graph, value));
@@ -103,6 +113,8 @@ void Applier::apply(const Patch& patch) {
   for (const NewNode& node : patch.nodes) added.push_back(&add_node(patch, node, fresh_values));
   // Only now, since a Constant may be what marks the place of a removed node.
   for (const Node* node : added) hoist_late_constants(graph, *node);
+  redirect_all(patch);
+  for (const Redirect& redirect : patch.redirects) suspects.push_back(redirect.to);
   for (const Node* node : patch.removed) {
     for (const Value* output : node->outputs()) {
       if (output && !output->producer() && !output->initializer()) graph.remove(*output);
@@ -112,11 +124,25 @@ void Applier::apply(const Patch& patch) {
 }
 
 const Value& Applier::add_value(Graph& graph, const NewValue& value) {
-  if (!value.constant) return graph.add_value(names().value_name(value.name_hint));
+  if (!value.constant) {
+    const Value& added = graph.add_value(names().value_name(value.name_hint));
+    if (value.stated_type && !graph.function())
+      graph.add_value_info({.value = &added, .type = value.stated_type});
+    return added;
+  }
   const Tensor& tensor = *value.constant;
-  if (!is_worth_sharing(tensor)) return add_constant(graph, value);
+  if (!is_worth_sharing(tensor)) return add_weight(graph, value);
   const Value*& shared = shared_constants_[{&graph, tensor.type, tensor.dims, tensor.bytes->read_all()}];
   if (!shared || shared->is_removed()) shared = &add_constant(graph, value);
+  return *shared;
+}
+
+/// A weight that several patches make from the very same bytes is stored once.
+const Value& Applier::add_weight(Graph& graph, const NewValue& value) {
+  const Tensor& tensor = *value.constant;
+  const Value*& shared = shared_weights_[{&graph, tensor.type, tensor.dims, tensor.bytes.get()}];
+  const TensorPtr held = constant_of(shared);
+  if (!held || !held->bytes || held->bytes != tensor.bytes) shared = &add_constant(graph, value);
   return *shared;
 }
 
@@ -154,6 +180,22 @@ const Node& Applier::add_node(const Patch& patch, const NewNode& node, ValueList
                      resolve(node.outputs), successor_of(place_of(node, patch)));
   graph.connect(added, resolve(node.inputs), node.attributes);
   return added;
+}
+
+void Applier::redirect_all(const Patch& patch) {
+  std::vector<Redirect> redirects = patch.redirects;
+  for (const auto [from, to] : redirects) {
+    if (has_fixed_reader(*from) && can_hand_over(*to, *from)) {
+      hand_over(model_, *to, *from);
+      for (Redirect& other : redirects) other.to = other.to == to ? from : other.to;
+      continue;
+    }
+    move_readers(model_, *from, *to);
+    if (is_unread(from)) continue;
+    const auto gave_it = [from](const Node* node) { return std::ranges::count(node->outputs(), from) > 0; };
+    const Node* place = *std::ranges::find_if(patch.removed, gave_it);
+    add_node(patch, {.op = "Identity", .inputs = {to}, .outputs = {from}, .place = place}, {});
+  }
 }
 
 void Applier::remove_orphans(const Patch& patch, std::vector<const Value*> suspects) {

@@ -30,16 +30,20 @@ class Applier {
 
  private:
   using ConstantKey = std::tuple<const Graph*, ElementType, Dims, std::string>;
+  using WeightKey = std::tuple<const Graph*, ElementType, Dims, const Bytes*>;
 
   const Value& add_value(Graph& graph, const NewValue& value);
+  const Value& add_weight(Graph& graph, const NewValue& value);
   const Value& add_constant(Graph& graph, const NewValue& value);
   void set_initializer(Graph& graph, const Value& value, TensorPtr tensor);
   const Node& add_node(const Patch& patch, const NewNode& node, ValueList fresh_values);
+  void redirect_all(const Patch& patch);
   void remove_orphans(const Patch& patch, std::vector<const Value*> suspects);
 
   Model& model_;
   std::optional<NameAllocator> names_;  // Made on first use, since it reads every name of the model.
   std::map<ConstantKey, const Value*> shared_constants_;
+  std::map<WeightKey, const Value*> shared_weights_;
 };
 
 }  // namespace onnx_rewrite

@@ -26,10 +26,11 @@ Operand Builder::integer(int64_t value, std::string_view role) {
   return constant(make_int64_tensor({}, {&value, 1}), role);
 }
 
-Operand Builder::fresh(std::string_view role) {
+Operand Builder::fresh(std::string_view role, std::optional<StatedType> stated_type) {
   Operand operand;
   operand.fresh = patch_.values.size();
-  patch_.values.push_back({fmt::format("{}/{}", subject().label(), role)});
+  patch_.values.push_back(
+      {.name_hint = fmt::format("{}/{}", subject().label(), role), .stated_type = std::move(stated_type)});
   return operand;
 }
 
@@ -61,6 +62,8 @@ Operand Builder::call(std::string_view op, Operands inputs, std::vector<Attribut
 void Builder::make_initializer(const Value& value, TensorPtr tensor) {
   patch_.initializers.emplace_back(&value, std::move(tensor));
 }
+
+void Builder::redirect(const Value& from, const Value& to) { patch_.redirects.push_back({&from, &to}); }
 
 void Builder::add_caveat(Reason reason) { patch_.caveats.push_back(std::move(reason)); }
 

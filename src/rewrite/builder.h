@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,7 +27,7 @@ class Builder {
   Operand integer(int64_t value, std::string_view role);
 
   /// A value that a node added later has to produce.
-  Operand fresh(std::string_view role);
+  Operand fresh(std::string_view role, std::optional<StatedType> stated_type = std::nullopt);
 
   void add(NewNode node);
 
@@ -44,6 +45,9 @@ class Builder {
 
   /// Lets the constants that lose their last reader go, even where IR 3 lists them as inputs.
   void replace_weights() { patch_.replaces_weights = true; }
+
+  /// Makes `to` stand in for an output of a removed node.
+  void redirect(const Value& from, const Value& to);
 
   void add_caveat(Reason reason);
 

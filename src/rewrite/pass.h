@@ -6,12 +6,14 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "analysis/shapes.h"
+#include "analysis/stored_numbers.h"
 #include "rewrite/patch.h"
 
 namespace onnx_rewrite {
@@ -47,7 +49,13 @@ class OrRefusal {
 
 struct Pass;
 
+/// Which Q/DQ pairs leave a Clip behind. Each mode covers those before it.
+enum class QdqClip { kNone, kAuto, kInputs, kAll };
+
 struct PassOptions {
+  std::set<ElementType> qdq_types{ElementType::kInt16, ElementType::kUint16};
+  QdqClip qdq_clip = QdqClip::kAuto;
+  std::set<ElementType> weight_types{storage_types().begin(), storage_types().end()};
   size_t max_outputs = 6;
   size_t max_inputs = 6;
   std::vector<const Pass*> unmentioned;  ///< Neither on nor turned off, so the report may suggest them.

@@ -22,7 +22,8 @@ using Operands = std::vector<Operand>;
 
 struct NewValue {
   std::string name_hint;
-  TensorPtr constant;  ///< Null if a new node produces it.
+  TensorPtr constant;                     ///< Null if a new node produces it.
+  std::optional<StatedType> stated_type;  ///< For value_info, which a function does not get.
 };
 
 struct NewNode {
@@ -33,6 +34,13 @@ struct NewNode {
   std::string domain;
   const Node* heir_of = nullptr;  ///< A removed node whose name, doc string, metadata and place it takes.
   const Node* place = nullptr;    ///< For a node that is no heir: a removed node whose place it shares.
+};
+
+/// The readers of `from`, at every depth, come to read `to`, which has the same type and shape.
+/// A graph output keeps its name: the producer of `to` takes that over where it can, or else an Identity.
+struct Redirect {
+  const Value* from = nullptr;  ///< An output of a removed node.
+  const Value* to = nullptr;    ///< A value that outlives the patch, and is defined before that node.
 };
 
 /// A stable code and a sentence.
@@ -49,6 +57,7 @@ struct Patch {
   std::vector<NewValue> values;
   std::vector<NewNode> nodes;                                    ///< Producers before their readers.
   std::vector<std::pair<const Value*, TensorPtr>> initializers;  ///< For outputs of removed nodes.
+  std::vector<Redirect> redirects;
   std::string description;
   std::vector<Reason> caveats;  ///< What the rewrite did not achieve.
 
