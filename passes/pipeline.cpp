@@ -7,13 +7,16 @@
 namespace onnx_rewrite {
 
 NodeRewrite constants_to_initializers;
+NodeRewrite dequantize_weights;
 NodeRewrite fold_affine;
 NodeRewrite fold_batchnorm;
 ModelRewrite infer_shapes;
 ModelRewrite inline_functions;
 NodeRewrite input_tree;
+NodeRewrite remove_qdq;
 NodeRewrite split_to_slice;
 NodeRewrite split_tree;
+NodeRewrite wrap_qdq_rank;
 
 NodeTest is_affine_after_conv;
 NodeTest is_batchnorm_after_conv;
@@ -27,6 +30,14 @@ std::span<const Pass> all_passes() {
        .summary = "Turn Constant nodes into initializers",
        .enabled_by = EnabledBy::kDefault,
        .rewrite = constants_to_initializers},
+      {.name = "remove-qdq",
+       .summary = "Remove QuantizeLinear and DequantizeLinear pairs",
+       .fidelity = Fidelity::kLossy,
+       .rewrite = remove_qdq},
+      {.name = "dequantize-weights",
+       .summary = "Turn quantized weights into float initializers",
+       .fidelity = Fidelity::kRounding,
+       .rewrite = dequantize_weights},
       {.name = "fold-batchnorm",
        .summary = "Fold BatchNormalization into the Conv, Gemm or MatMul before it",
        .fidelity = Fidelity::kRounding,
@@ -53,6 +64,9 @@ std::span<const Pass> all_passes() {
        .summary = "Replace a wide Concat, Max, Min or Sum with narrow ones",
        .rewrite = input_tree,
        .enforces_limit = true},
+      {.name = "wrap-qdq-rank",
+       .summary = "Run QuantizeLinear and DequantizeLinear at rank 4",
+       .rewrite = wrap_qdq_rank},
       {.name = "infer-shapes",
        .summary = "State the type and shape of every value",
        .rewrite_model = infer_shapes,

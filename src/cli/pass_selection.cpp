@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/log.h"
+#include "cli/quantization_values.h"
 #include "cli/values.h"
 #include "fail.h"
 #include "passes/pipeline.h"
@@ -32,6 +33,20 @@ void PassSelection::declare_options(Parser& parser) {
       "--only", "A,B", [this](const std::string& names) { add_to_only(names); }, "Run just these passes");
 
   parser.start_group("Options of passes, which turn their pass on");
+  declare_pass_option(
+      parser, "remove-qdq", "--qdq-types", "LIST",
+      [this](const std::string& text) { options_.qdq_types = parse_storage_types(text); },
+      "The quantized types whose pairs go, or all (default int16,uint16)");
+  declare_pass_option(
+      parser, "remove-qdq", "--qdq-clip", "MODE",
+      [this](const std::string& text) { options_.qdq_clip = parse_qdq_clip(text); },
+      "Which pairs leave a Clip. auto (default): those that act as a Relu; inputs: those on graph inputs "
+      "too; "
+      "all; none");
+  declare_pass_option(
+      parser, "dequantize-weights", "--weight-types", "LIST",
+      [this](const std::string& text) { options_.weight_types = parse_storage_types(text); },
+      "The quantized types whose weights become floats (default all)");
   declare_pass_option(
       parser, "split-tree", "--max-outputs", "N",
       [this](const std::string& text) { options_.max_outputs = parse_integer(text, 2); },
@@ -79,6 +94,11 @@ std::vector<const Pass*> PassSelection::passes() const {
     } else if (const auto option = given_option_.find(&pass); option != given_option_.end()) {
       log_warning(fmt::format("{} has no effect, since {} is turned off", option->second, pass.name));
     }
+  }
+  if (options_.qdq_clip == QdqClip::kNone && is_on(*find_pass("remove-qdq"))) {
+    log_warning(
+        "--qdq-clip none also drops saturation that stands in for a Relu or a Clip. Each such pair is "
+        "reported as saturation-dropped");
   }
   return chosen;
 }

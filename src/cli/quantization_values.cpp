@@ -1,0 +1,44 @@
+#include "cli/quantization_values.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "analysis/stored_numbers.h"
+#include "cli/values.h"
+#include "fail.h"
+
+namespace onnx_rewrite::cli {
+namespace {
+
+[[noreturn]] void fail_storage_type(std::string_view name) {
+  fail(ErrorKind::kUsage, "'{}' is no quantized type. Name all, float8, or any of {}", name,
+       fmt::join(storage_types() | std::views::transform(type_name), ", "));
+}
+
+}  // namespace
+
+std::set<ElementType> parse_storage_types(std::string_view text) {
+  std::set<ElementType> types;
+  for (const std::string_view name : parse_list(text)) {
+    const auto is_named = [&](ElementType type) {
+      return name == "all" || name == type_name(type) ||
+             (name == "float8" && type_name(type).starts_with(name));
+    };
+    if (std::ranges::none_of(storage_types(), is_named)) fail_storage_type(name);
+    std::ranges::copy_if(storage_types(), std::inserter(types, types.end()), is_named);
+  }
+  if (types.empty()) fail_storage_type(text);
+  return types;
+}
+
+QdqClip parse_qdq_clip(std::string_view text) {
+  if (text == "auto") return QdqClip::kAuto;
+  if (text == "none") return QdqClip::kNone;
+  if (text == "inputs") return QdqClip::kInputs;
+  if (text == "all") return QdqClip::kAll;
+  fail(ErrorKind::kUsage, "'{}' is not one of auto, none, inputs and all", text);
+}
+
+}  // namespace onnx_rewrite::cli
