@@ -1,6 +1,7 @@
 #include "rewrite/folding/route.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "analysis/quantization.h"
@@ -67,6 +68,23 @@ void write_route(Builder& builder, const Route& route, const FoldedParameters& f
   }
 }
 
+/// A patch lists producers first, and a Slice may take its bounds from the Shape of any value on the way.
+void sort_as_in_graph(Patch& patch, const Node& layer) {
+  if (std::ranges::count(patch.nodes, "Slice", &NewNode::op) == 0) return;
+  const auto place_of = [&](const NewNode& node) {
+    const Node* place = node.heir_of ? node.heir_of : node.place;
+    return place ? place : patch.subject;
+  };
+  // Positions cannot tell, since the nodes that an earlier patch put in one place share theirs.
+  std::map<const Node*, size_t> ranks;
+  for (const NewNode& node : patch.nodes) ranks[place_of(node)] = 0;
+  size_t ranked = 0;
+  for (const Node* node = &layer; node && ranked < ranks.size(); node = node->next()) {
+    if (ranks.contains(node)) ranks[node] = ranked++;
+  }
+  std::ranges::stable_sort(patch.nodes, {}, [&](const NewNode& node) { return ranks.at(place_of(node)); });
+}
+
 }  // namespace
 
 const Node* layer_above(const Value& value) {
@@ -123,7 +141,9 @@ Outcome fold_along(const Route& route, const Run& run, const Node& subject, Shap
   run.replace(builder, addend, end, result);
   // An addend may broadcast the value, and then only the result has the shape that these nodes read.
   redirect(builder, run.bystanders, addend && !keeps_shift ? result : end);
-  return builder.finish(run.describe(*layer.node, subject, addend != nullptr));
+  Patch patch = builder.finish(run.describe(*layer.node, subject, addend != nullptr));
+  sort_as_in_graph(patch, *layer.node);
+  return patch;
 }
 
 }  // namespace onnx_rewrite

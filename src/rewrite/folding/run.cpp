@@ -27,8 +27,6 @@ OrRefusal<Nodes> find_bystanders(const Value& value, const Node& reader, const R
     }
     bystanders.push_back(&node);
   }
-  // A Slice may take its bounds from a Shape, and a patch lists producers first.
-  std::ranges::stable_partition(bystanders, [](const Node* node) { return !node->is("Slice"); });
   return bystanders;
 }
 
