@@ -104,6 +104,12 @@ def test_an_input_channel_that_would_vanish_is_declined(fold):
     assert fold(chain(np.float16, ("Mul", [[1], [1e-4]]), ("Conv", np.full((2, 2, 1), 1e-3)))).codes == {"underflow"}
 
 
+@pytest.mark.parametrize(("small", "codes"), [(1e-4, {"underflow"}), (0.1, set())])
+def test_a_scale_on_the_inputs_must_keep_each_output_channel(fold, small, codes):
+    weight = np.reshape([[1, 1], [small, small]], (2, 2, 1))
+    assert fold(chain(np.float16, ("Mul", 1e-3), ("Conv", weight))).codes == codes
+
+
 @pytest.mark.parametrize(("number", "code"), [(1e-200, "underflow"), (1e200, "not-finite")])
 def test_range_of_double(fold, number, code):
     assert fold(chain(np.float64, ("Conv", [[[number]]]), ("Mul", number))).codes == {code}

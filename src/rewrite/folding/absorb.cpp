@@ -15,7 +15,7 @@ OrRefusal<TensorPtr> scale_tensor(const Tensor& tensor, const WeightLayout& layo
   const auto recipe = std::make_shared<ScaledWeight>(ScaledWeight::of(tensor, layout));
   recipe->scale(axis, factors);
   if (auto refusal = find_overflow(tensor.type, recipe->peaks(), role)) return *std::move(refusal);
-  if (auto refusal = find_underflow(*recipe, axis, bias, role)) return *std::move(refusal);
+  if (auto refusal = find_underflow(*recipe, axis, recipe->peaks(), bias, role)) return *std::move(refusal);
   return TensorPtr(
       std::make_shared<Tensor>(Tensor{.type = tensor.type, .dims = tensor.dims, .bytes = recipe}));
 }
@@ -37,16 +37,29 @@ OrRefusal<TensorPtr> transform_bias(const LinearLayer& layer, const Affine& affi
   return make_parameter(layer.weight->type, (*bias)->dims, std::move(numbers), "bias");
 }
 
+/// Empty unless the bias is one number for each output channel.
+std::vector<double> channel_bias(const LinearLayer& layer, const TensorPtr& bias) {
+  const bool is_per_channel = bias && bias->element_count() == layer.output.count &&
+                              (layer.is_convolution() || layer.output.is_uniform_in_channels(bias->dims));
+  return is_per_channel ? precise_numbers(*bias) : std::vector<double>();
+}
+
+/// A scale on the inputs may leave each of them a large weight, and still wipe out a small output channel.
+std::optional<Refusal> find_lost_output(const LinearLayer& layer, const Tensor& weight,
+                                        const TensorPtr& bias) {
+  const ScaledWeight recipe = ScaledWeight::of(weight, layer.layout);
+  return find_underflow(recipe, layer.output_axis, recipe.find_peaks(layer.output_axis),
+                        channel_bias(layer, bias), "weight");
+}
+
 }  // namespace
 
 OrRefusal<FoldedParameters> absorb_after(const LinearLayer& layer, const Affine& affine) {
   const OrRefusal<TensorPtr> bias = transform_bias(layer, affine);
   if (!bias) return bias.refusal();
   if (!affine.scales()) return FoldedParameters{.bias = *bias};
-  const bool has_channel_bias = *bias && (*bias)->element_count() == layer.output.count;
-  const OrRefusal<TensorPtr> weight =
-      scale_tensor(*layer.weight, layer.layout, layer.output_axis, affine.scale,
-                   has_channel_bias ? precise_numbers(**bias) : std::vector<double>(), "weight");
+  const OrRefusal<TensorPtr> weight = scale_tensor(*layer.weight, layer.layout, layer.output_axis,
+                                                   affine.scale, channel_bias(layer, *bias), "weight");
   if (!weight) return weight.refusal();
   return FoldedParameters{*weight, *bias};
 }
@@ -64,6 +77,9 @@ OrRefusal<FoldedParameters> absorb_before(const LinearLayer& layer, const Affine
   const OrRefusal<TensorPtr> weight =
       scale_tensor(*layer.weight, layer.layout, other_axis(layer.output_axis), affine.scale, {}, "weight");
   if (!weight) return weight.refusal();
+  const TensorPtr plain_bias = layer.beta == 1 ? layer.bias : nullptr;
+  if (auto refusal = find_lost_output(layer, **weight, *bias ? *bias : plain_bias))
+    return *std::move(refusal);
   return FoldedParameters{*weight, *bias};
 }
 

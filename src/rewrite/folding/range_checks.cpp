@@ -34,17 +34,19 @@ std::optional<Refusal> find_overflow(ElementType type, std::span<const double> n
 }
 
 std::optional<Refusal> find_underflow(const ScaledWeight& weight, WeightAxis axis,
-                                      std::span<const double> bias, std::string_view role) {
+                                      std::span<const double> peaks, std::span<const double> bias,
+                                      std::string_view role) {
   const double smallest_normal = float_range(weight.type())->smallest_normal;
   const double floor = smallest_normal * kTolerableShrink;
-  const std::vector<double>& peaks = weight.peaks();
   const double highest = std::ranges::max(peaks);
+  std::vector<double> original_peaks;  // Seldom needed, and they cost a read.
   const auto is_harmless = [&](size_t channel) {
     if (peaks[channel] >= floor || peaks[channel] == 0) return true;
     if (highest < floor) return false;
-    return peaks[channel] < highest * kDeadChannel ||
-           std::abs(weight.factor(axis, channel)) >= kTolerableShrink ||
-           (!bias.empty() && std::abs(bias[channel]) >= smallest_normal * kDrowningBias);
+    if (peaks[channel] < highest * kDeadChannel) return true;
+    if (!bias.empty() && std::abs(bias[channel]) >= smallest_normal * kDrowningBias) return true;
+    if (original_peaks.empty()) original_peaks = weight.find_original_peaks(axis);
+    return peaks[channel] >= original_peaks[channel] * kTolerableShrink;
   };
   for (size_t channel = 0; channel < peaks.size(); ++channel) {
     if (is_harmless(channel)) continue;

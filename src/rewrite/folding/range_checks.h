@@ -13,9 +13,10 @@ namespace onnx_rewrite {
 std::optional<Refusal> find_overflow(ElementType type, std::span<const double> numbers,
                                      std::string_view role);
 
-/// For a weight that was just scaled along `axis`. Single small elements are harmless: what counts is
-/// the largest of each channel. `bias` is empty, or what is added to each of those channels.
+/// Single small elements are harmless: what counts is the largest of each channel along `axis`, which
+/// `peaks` lists. `bias` is empty, or what is added to each of those channels.
 std::optional<Refusal> find_underflow(const ScaledWeight& weight, WeightAxis axis,
-                                      std::span<const double> bias, std::string_view role);
+                                      std::span<const double> peaks, std::span<const double> bias,
+                                      std::string_view role);
 
 }  // namespace onnx_rewrite

@@ -60,11 +60,6 @@ size_t ScaledWeight::length(WeightAxis axis) const {
   return layout_.groups * (axis == WeightAxis::kRows ? layout_.rows : layout_.columns);
 }
 
-double ScaledWeight::factor(WeightAxis axis, size_t index) const {
-  const std::vector<double>& factors = axis == WeightAxis::kRows ? row_factors_ : column_factors_;
-  return factors.empty() ? 1 : factors[index];
-}
-
 void ScaledWeight::evaluate(uint64_t first, const char* raw_data, std::span<double> numbers) const {
   widen(type_, raw_data, numbers);
   for_each_part(first, numbers.size(), layout_.row_size(), [&](size_t row, size_t offset, size_t count) {
@@ -148,6 +143,10 @@ std::vector<double> ScaledWeight::find_peaks(WeightAxis axis) const {
       raise_to(peaks[axis == WeightAxis::kRows ? row : column], std::abs(number));
   });
   return peaks;
+}
+
+std::vector<double> ScaledWeight::find_original_peaks(WeightAxis axis) const {
+  return ScaledWeight(Tensor{.type = type_, .bytes = source_}, layout_).find_peaks(axis);
 }
 
 void ScaledWeight::scale(WeightAxis axis, std::span<const double> factors) {

@@ -43,8 +43,9 @@ class ScaledWeight final : public Bytes {
   /// The largest magnitude in each row or column of the axis that was scaled last.
   const std::vector<double>& peaks() const { return peaks_; }
 
-  /// The product of all that this row or column was scaled by.
-  double factor(WeightAxis axis, size_t index) const;
+  /// The same for either axis, and for the weight as it was before any scale. Each reads the weight.
+  std::vector<double> find_peaks(WeightAxis axis) const;
+  std::vector<double> find_original_peaks(WeightAxis axis) const;
 
   /// For each row or column, the sum of its elements, each times its entry of `along_other_axis`.
   std::vector<double> weighted_sums(WeightAxis axis, std::span<const double> along_other_axis) const;
@@ -55,7 +56,6 @@ class ScaledWeight final : public Bytes {
 
   size_t width() const { return bit_width(type_) / 8; }
   size_t length(WeightAxis axis) const;
-  std::vector<double> find_peaks(WeightAxis axis) const;
   void evaluate(uint64_t first, const char* raw_data, std::span<double> numbers) const;
 
   template <typename Visitor>
