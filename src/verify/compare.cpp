@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <span>
+#include <utility>
 
 #include "ir/elements.h"
 
@@ -19,6 +21,7 @@ using Numbers = std::span<const double>;
 struct Tolerance {
   double absolute = 0;
   double relative = 0;
+  double of_channel = 0;  ///< A share of the channel's magnitude that may stand in for `absolute`.
 };
 
 struct Precision {
@@ -47,6 +50,43 @@ double typical_magnitude(Numbers values) {
   return *middle;
 }
 
+/// Rounding errors follow the size of an element's channel, which may be far above that of the others.
+/// Any axis may be the one with the channels.
+class ChannelMagnitudes {
+ public:
+  ChannelMagnitudes(Numbers values, const Dims& dims) : values_(values), dims_(dims) {}
+
+  double around(size_t element) {
+    constexpr size_t kSmallestChannel = 8;  // Fewer values have no typical size.
+    double largest = 0;
+    size_t stride = values_.size();
+    for (const int64_t count : dims_) {
+      const size_t period = stride;
+      stride /= count;
+      if (count == 1 || values_.size() / count < kSmallestChannel) continue;
+      largest = std::max(largest, of_runs(element % period / stride * stride, stride, period));
+    }
+    return largest;
+  }
+
+ private:
+  /// Of the `length` values from `first` on, and those a multiple of `period` further.
+  double of_runs(size_t first, size_t length, size_t period) {
+    const auto [entry, is_new] = known_.try_emplace({first, length});
+    if (!is_new) return entry->second;
+    std::vector<double> channel;
+    for (size_t start = first; start < values_.size(); start += period) {
+      const Numbers run = values_.subspan(start, length);
+      channel.insert(channel.end(), run.begin(), run.end());
+    }
+    return entry->second = typical_magnitude(channel);
+  }
+
+  Numbers values_;
+  const Dims& dims_;
+  std::map<std::pair<size_t, size_t>, double> known_;
+};
+
 /// The largest power of two, up to `limit`, that every value is a multiple of. Where small values lie on a
 /// coarse grid, as in a Sigmoid's tail, they are what is left of larger ones, and carry their rounding.
 double common_step(Numbers values, double limit) {
@@ -66,7 +106,8 @@ Tolerance rounding_tolerance(Numbers expected, Numbers actual, ElementType type,
   const double coarsest = std::min(precision.epsilon, precision_of(ElementType::kFloat).epsilon);
   const double step = common_step(actual, common_step(expected, coarsest));
   const double grid_error = std::min(kStepsAllowed * step, kEpsilonsAllowed * coarsest);
-  return {std::max(precision.tolerance * typical_magnitude(expected), grid_error), precision.tolerance};
+  return {std::max(precision.tolerance * typical_magnitude(expected), grid_error), precision.tolerance,
+          precision.tolerance};
 }
 
 Tolerance tolerance_for(Numbers expected, Numbers actual, ElementType type, const Bound& bound) {
@@ -74,7 +115,8 @@ Tolerance tolerance_for(Numbers expected, Numbers actual, ElementType type, cons
   if (bound.fidelity != Fidelity::kExact && is_floating(type)) {
     usual = rounding_tolerance(expected, actual, type, bound.arithmetic);
   }
-  return {bound.atol.value_or(usual.absolute), bound.rtol.value_or(usual.relative)};
+  return {bound.atol.value_or(usual.absolute), bound.rtol.value_or(usual.relative),
+          bound.atol ? 0 : usual.of_channel};
 }
 
 /// Over the places where both are finite. Each side is scaled first, so that no square overflows.
@@ -107,10 +149,11 @@ bool has_same_bits(double a, double b) {
   return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b) || (std::isnan(a) && std::isnan(b));
 }
 
-Difference compare_numbers(Numbers expected, Numbers actual, ElementType type, const Bound& bound) {
+Difference compare_numbers(Numbers expected, Numbers actual, const Tensor& form, const Bound& bound) {
   const bool wants_same_bits = bound.fidelity == Fidelity::kExact && !bound.is_custom();
   const bool wants_cosine = bound.fidelity == Fidelity::kLossy && !bound.is_custom();
-  const Tolerance tolerance = tolerance_for(expected, actual, type, bound);
+  const Tolerance tolerance = tolerance_for(expected, actual, form.type, bound);
+  ChannelMagnitudes channels(expected, form.dims);
   Difference difference{.cosine = cosine_similarity(expected, actual)};
   bool is_close = true;  // An output that is all rounding noise has no direction to compare.
   for (size_t i = 0; i < expected.size(); ++i) {
@@ -123,7 +166,9 @@ Difference compare_numbers(Numbers expected, Numbers actual, ElementType type, c
       difference.absolute = std::max(difference.absolute, error);
       if (expected[i] != 0)
         difference.relative = std::max(difference.relative, error / std::abs(expected[i]));
-      is_allowed = error <= tolerance.absolute + tolerance.relative * std::abs(expected[i]);
+      const double excess = error - tolerance.relative * std::abs(expected[i]);
+      is_allowed =
+          excess <= tolerance.absolute || (is_close && excess <= tolerance.of_channel * channels.around(i));
     }
     is_close = is_close && is_allowed;
     if (wants_cosine && is_finite) continue;
@@ -163,7 +208,7 @@ Difference compare_tensors(const Tensor& expected, const Tensor& actual, const B
   if (same_content(expected, actual)) return {};
   const auto expected_numbers = read_numbers(expected);
   if (!expected_numbers) return incomparable(fmt::format("has other {} values", type_name(expected.type)));
-  Difference difference = compare_numbers(*expected_numbers, *read_numbers(actual), expected.type, bound);
+  Difference difference = compare_numbers(*expected_numbers, *read_numbers(actual), expected, bound);
   if (bit_width(expected.type) == 64 && is_integer(expected.type)) difference.is_identical = false;
   if (difference.fault.empty() && differs_beyond_double(expected, actual, bound)) {
     difference.fault = "differs in the low bits of a large integer";

@@ -64,6 +64,13 @@ Verifier::Verifier(Runtime runtime, const LoadedModel& original, const Model& ca
   for (std::string& warning : warn_of_weak_outputs(outputs_, reference_.trials)) {
     reference_.warnings.push_back(std::move(warning));
   }
+  if (const auto pinned = std::ranges::find_if(interface.inputs, &InputSpec::is_pinned);
+      pinned != interface.inputs.end()) {
+    reference_.warnings.push_back(
+        fmt::format("the original takes more sizes of '{}' than the other model, and only those that both "
+                    "take were tested",
+                    pinned->name));
+  }
 }
 
 void Verifier::run_original(const LoadedModel& original, const Interface& interface) {
@@ -123,6 +130,13 @@ std::string Verifier::interface_fault(const Model& candidate) const {
   for (const Declaration* input : feedable_inputs(candidate)) inputs.insert(input->value->name());
   for (const std::string& name : inputs_) {
     if (!inputs.contains(name)) return fmt::format("it lacks the input '{}'", name);
+  }
+  for (const Declaration* input : feedable_inputs(candidate)) {
+    const Value& value = *input->value;
+    if (!value.initializer() && !value.sparse_initializer() &&
+        std::ranges::count(inputs_, value.name()) == 0) {
+      return fmt::format("it needs the further input '{}'", value.name());
+    }
   }
   return "";
 }

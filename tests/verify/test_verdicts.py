@@ -10,6 +10,11 @@ WRONG = {
     "scale": (PLAIN + " <float k = {@}> {y = Mul(x, k)}", "1.0", "1.001"),
     "small-values": (PLAIN + " <float k = {@}> {y = Mul(x, k)}", "1e-12", "2e-12"),
     "beside-a-huge-value": (PLAIN + " <float[8] k = {1e9,1,1,1,1,1,1,@}> {y = Mul(x, k)}", "1", "1.01"),
+    "clipped-above": (PLAIN + " <float k = {@}> {y = Min(x, k)}", "6.0", "100.0"),
+    "clipped-below": (PLAIN + " <float k = {@}> {y = Max(x, k)}", "-6.0", "-100.0"),
+    "image-named-like-a-mask": ("g (float[8,8] masked) => (float[8,8] y) {y = @(masked)}", "Identity", "Transpose"),
+    "further-input": ("g (float[8] x@) => (float[8] y) {y = Relu(x)}", "", ", float unread"),
+    "small-channel": ("g (float[64,2,N] x) => (float[64,2,N] y) <float[2,1] k = {1e3,@}> {y = Mul(x, k)}", "1", "1.01"),
     "nan": (PLAIN + " {a = @(x) y = Sqrt(a)}", "Identity", "Abs"),
     "infinity": (PLAIN + " <float k = {@}> {y = Div(x, k)}", "0.0", "1e-30"),
     "shape": ("g (float[N,8] x) => (float[A,B] y) {y = Flatten<axis = @>(x)}", "1", "2"),
@@ -72,11 +77,29 @@ def test_honest_rounding_passes(verify, kind):
     assert result["outputs"][0]["cosine_similarity"] > 0.9999
 
 
+def test_honest_rounding_passes_where_most_channels_are_dead(verify):
+    head = "g (float[512,64] x, float[64,3] w_a) => (float[512,3] y) <float[3] k = {1e-8, 1e-8, 0.7}>"
+    verify(head + "{t = MatMul(x, w_a) y = Mul(t, k)}", head + "{t = Mul(w_a, k) y = MatMul(x, t)}")
+
+
+def test_size_that_only_the_second_model_fixes_gets_a_warning(verify):
+    text = PLAIN + "{y = Relu(x)}"
+    (warning,) = verify(text, text.replace("[N,", "[1,"))["warnings"]
+    assert "more sizes of 'x'" in warning
+
+
+def test_integer_divisor_is_never_zero(verify):
+    """The runtime would crash. Smaller integers are tried once the Reshape has failed."""
+    text = "g (int64[N] x, int64 d) => (int64[8,8] y) <int64[2] s = {8,8}> {q = Div(x, d) y = Reshape(q, s)}"
+    assert verify(text, text)["bit_identical"]
+
+
 def test_tolerances_override_the_bound(verify):
     result = verify(scaled("1.0"), scaled("1.01"), "--rtol", "0.02")
     assert result["bound"] == "custom"
     assert result["outputs"][0]["max_relative_error"] == pytest.approx(0.01, rel=1e-3)
-    verify(scaled("1.0"), scaled("1.01"), "--atol", "0.02")
+    verify(scaled("1.0"), scaled("1.01"), "--atol", "0.08")  # inputs stay below 8
+    verify(scaled("1.0"), scaled("1.01"), "--atol", "0.06", status=1)
     verify(scaled("1.0"), scaled("1.000001"), "--atol", "0", "--rtol", "0", status=1)
 
 

@@ -103,12 +103,25 @@ class Drawer {
       const auto chosen = recipe_.choices.find(input.name);
       return chosen == recipe_.choices.end() ? input.choices.front() : chosen->second;
     }
-    if (input.is_mask()) return 1;
+    // A name may mislead: `masked_image` is an image.
+    if (input.is_mask() && (!is_floating(type) || recipe_.spread != Spread::kPositive)) return 1;
     if (type == ElementType::kBool) return integer_in({0, 1});
     if (is_integer(type)) return draw_integer(input, type);
     if (recipe_.spread == Spread::kMixed) return 2 * fraction() - 1;
     const double magnitude = 0.1 + 0.9 * fraction();
     return recipe_.spread == Spread::kNegative ? -magnitude : magnitude;
+  }
+
+  /// One value of each sign beyond where activations such as ReLU6 and HardSwish bend. More would make
+  /// the input unlike any real one.
+  void add_outliers(std::vector<double>& values) {
+    constexpr size_t kFewestValues = 8;  // Fewer may be settings, such as a speech rate.
+    constexpr double kOutlier = 7;
+    if (values.size() < kFewestValues) return;
+    const size_t high = engine_() % values.size();
+    const size_t low = (high + 1 + engine_() % (values.size() - 1)) % values.size();
+    values[high] = kOutlier + fraction();
+    values[low] = -kOutlier - fraction();
   }
 
   /// A length that a batch of sequences among the inputs can have.
@@ -136,6 +149,7 @@ class Drawer {
     }
     std::vector<double> values(count);
     for (double& value : values) value = draw_number(input, type);
+    if (is_floating(type) && recipe_.spread == Spread::kMixed && !input.is_mask()) add_outliers(values);
     const bool needs_zero = input.is_mask() ? recipe_.pads_masks : type == ElementType::kBool;
     if (needs_zero && count > 1) {
       values.front() = 1;

@@ -65,6 +65,8 @@ std::optional<int64_t> index_limit(const Use& use) {
   return axis >= 0 && axis < std::ssize(shape) ? shape[axis].size : std::nullopt;
 }
 
+bool is_divisor(const Use& use) { return use.index == 1 && is_any(*use.node, {"Div", "Mod"}); }
+
 std::vector<double> outcomes_of_test(const Use& use) {
   constexpr double kLargest = 1e15;
   const Node& node = *use.node;
@@ -97,6 +99,8 @@ void add_hints(const Value& input, InputSpec& spec) {
     if (const std::optional<int64_t> limit = index_limit(use); limit > 0) {
       spec.range = {0, std::min(*limit - 1, spec.range ? spec.range->most : *limit)};
     }
+    // The runtime does not survive an integer division by zero.
+    if (is_divisor(use) && !spec.range) spec.range = {1, 7};
     if (!holds_one_value(type)) continue;
     for (const double choice : outcomes_of_test(use)) add_once(spec.choices, choice);
   }

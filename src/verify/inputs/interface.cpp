@@ -13,13 +13,19 @@
 namespace onnx_rewrite {
 namespace {
 
-void adopt_pinned_sizes(const StatedType& pinned, StatedType& type) {
+/// Returns whether there were any.
+bool adopt_pinned_sizes(const StatedType& pinned, StatedType& type) {
+  if (!pinned.shape) return false;
+  bool has_adopted = !type.shape;
   if (!type.shape) type.shape = pinned.shape;
-  if (!pinned.shape || pinned.shape->size() != type.shape->size()) return;
+  if (pinned.shape->size() != type.shape->size()) return false;
   for (size_t axis = 0; axis < type.shape->size(); ++axis) {
     StatedDim& dim = (*type.shape)[axis];
-    if (!dim.size) dim.size = (*pinned.shape)[axis].size;
+    if (dim.size || !(*pinned.shape)[axis].size) continue;
+    dim.size = (*pinned.shape)[axis].size;
+    has_adopted = true;
   }
+  return has_adopted;
 }
 
 std::string dim_text(const StatedDim& dim) {
@@ -68,7 +74,7 @@ Interface read_interface(const Model& original, const Model& candidate) {
                    .has_default = value.initializer() || value.sparse_initializer(),
                    .default_value = value.initializer()};
     if (const auto& other = pinned[value.name()]; other && spec.type) {
-      adopt_pinned_sizes(other->tensor, spec.type->tensor);
+      spec.is_pinned = adopt_pinned_sizes(other->tensor, spec.type->tensor);
     }
     if (spec.type) add_hints(value, spec);
     interface.inputs.push_back(std::move(spec));

@@ -20,6 +20,7 @@ struct InputSpec {
   std::string name;
   std::optional<FeedType> type;  ///< Nothing if we cannot make such a value. A pinned size keeps its symbol.
   bool has_default = false;
+  bool is_pinned = false;  ///< The candidate fixes a size that the original leaves free.
   TensorPtr default_value;
   std::optional<IntegerRange> range;  ///< The values that it may hold, such as the rows of an embedding.
   std::vector<double> choices;        ///< For a single value that the model tests: one for each outcome.
