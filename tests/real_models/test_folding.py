@@ -10,6 +10,7 @@ from tests.support.promises import assert_settled
 from tests.support.runtime import assert_match, load_session
 
 FLAGS = ("--fold-batchnorm", "--fold-affine")
+SLOW_TO_VERIFY = {"piper-ljspeech-medium"}  # half a minute; its folds are still compared in the runtime
 MOST_NODES = {
     "ppocr-v4-detection": 239,
     "ppocr-v4-recognition": 342,
@@ -32,3 +33,9 @@ def test_folding_leaves_few_nodes_and_the_same_results(tool, name, tmp_path):
     before, after = load_session(source), load_session(target)
     for feeds in FEEDS[name]:
         assert_match(before.run(None, feeds), after.run(None, feeds), "rounding")
+
+
+@pytest.mark.parametrize("name", sorted(read_manifest().keys() - SLOW_TO_VERIFY))
+def test_optimized_model_verifies(tool, name, tmp_path):
+    done = tool(read_manifest()[name].cached_in(CACHE), tmp_path / "out.onnx", "-O", "--verify")
+    assert "verified: " in done.stdout
