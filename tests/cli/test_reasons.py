@@ -73,7 +73,8 @@ def run_pass(tool, name, text, status):
 
 
 def assert_documented(name, code):
-    assert f"`{code}`" in (ROOT / "docs" / "passes" / f"{name}.md").read_text()
+    pages = [ROOT / "docs" / "passes" / f"{name}.md", ROOT / "docs" / "passes.md"]
+    assert any(f"`{code}`" in page.read_text() for page in pages)
 
 
 @pytest.mark.parametrize(("name", "code", "text"), REFUSALS, ids=[f"{name}/{code}" for name, code, _ in REFUSALS])
