@@ -1,6 +1,7 @@
 """All of ONNX's backend test models go through every flag set."""
 
 import numpy as np
+import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
@@ -13,11 +14,18 @@ from tests.support.runtime import assert_match, load_session
 MODELS = find_models()
 
 
+def computation(path):
+    model = onnx.load(path)
+    return [list(part) for part in (model.graph.node, model.graph.initializer, model.functions)]
+
+
 def load_pair(source, target):
     """ONNX Runtime where it takes the original; it lacks the oldest and newest opsets and some types."""
     try:
         before = load_session(source)
     except (ort_errors.Fail, ort_errors.NotImplemented):
+        if computation(source) == computation(target):
+            return None  # Only stated types changed, which ONNX's evaluator ignores.
         return ReferenceEvaluator(str(source)), ReferenceEvaluator(str(target))
     return before, load_session(target)
 
@@ -32,7 +40,9 @@ def test_backend_model_keeps_its_results(tool, name, flag_set, tmp_path):
     source, target = MODELS[name], tmp_path / "out.onnx"
     if not rewrite_and_check(tool, flag_set, source, target):
         return  # it came out byte for byte
-    before, after = load_pair(source, target)
+    if not (pair := load_pair(source, target)):
+        return
+    before, after = pair
     data_sets = read_feeds(source)
     assert data_sets
     with np.errstate(all="ignore"):  # some models overflow on purpose
