@@ -22,9 +22,9 @@ bool has_aliased_outputs(const Graph& body) {
   });
 }
 
-/// The built-in operators of the body that mean something else, or may, under the model's imports.
-std::vector<const Operator*> displaced_operators(const Function& function, const Opsets& opsets) {
-  std::vector<const Operator*> displaced;
+/// The nodes of the body whose built-in operators mean something else, or may, under the model's imports.
+std::vector<const Node*> displaced_nodes(const Function& function, const Opsets& opsets) {
+  std::vector<const Node*> displaced;
   for_each_graph(*function.body, [&](const Graph& graph) {
     for (const Node& node : graph.nodes()) {
       const Operator& op = node.op();
@@ -32,10 +32,22 @@ std::vector<const Operator*> displaced_operators(const Function& function, const
       if (op.function || outer == opsets.end() || outer->second == graph.opset(op.domain)) continue;
       const std::optional<int> version = operator_version(op.domain, op.name, graph.opset(op.domain));
       if (!version || version != operator_version(op.domain, op.name, outer->second))
-        displaced.push_back(&op);
+        displaced.push_back(&node);
     }
   });
   return displaced;
+}
+
+/// ONNX's converter carries these across a change of their meaning without making up for it.
+bool is_converted_wrongly(const Node& node, int64_t target) {
+  const int64_t source = node.graph().opset();
+  const auto crosses = [&](int64_t opset) { return (source < opset) != (target < opset); };
+  // Opset 11 moved the sampling points by half a pixel.
+  if (node.is("Resize") || node.is("Upsample")) return crosses(11);
+  // Before opset 13 these work on all the axes from `axis` on, and since then on that one alone.
+  const bool is_softmax = node.is("Softmax") || node.is("LogSoftmax");
+  if (!node.is("Hardmax") && (!is_softmax || source < target)) return false;
+  return crosses(13) && node.attribute_or<int64_t>("axis", is_softmax ? -1 : 1) != -1;
 }
 
 }  // namespace
@@ -55,11 +67,20 @@ OrRefusal<Fit> check_fit(const Function& function, const std::vector<const Node*
   if (std::ranges::any_of(calls, gives_graph) || std::ranges::any_of(function.defaults, is_graph)) {
     return decline("graph-attribute", "its function takes a graph as an attribute");
   }
-  const std::vector<const Operator*> displaced = displaced_operators(function, opsets);
-  for (const Operator* op : displaced) {
-    if (op->domain.empty()) continue;
-    return decline("opset-conflict", "its function uses {} at version {}, and the model imports version {}",
-                   op->qualified_name(), function.body->opset(op->domain), opsets.at(op->domain));
+  const std::vector<const Node*> displaced = displaced_nodes(function, opsets);
+  for (const Node* node : displaced) {
+    const Operator& op = node->op();
+    const int64_t source = function.body->opset(op.domain);
+    const int64_t target = opsets.at(op.domain);
+    if (!op.domain.empty()) {
+      return decline("opset-conflict", "its function uses {} at version {}, and the model imports version {}",
+                     op.qualified_name(), source, target);
+    }
+    if (!calls.empty() && is_converted_wrongly(*node, target)) {
+      return decline("conversion-failed",
+                     "ONNX's conversion from opset {} to {} would change what its function's {} computes",
+                     source, target, op.name);
+    }
   }
   return displaced.empty() ? Fit::kAsItIs : Fit::kAfterConversion;
 }

@@ -3,8 +3,10 @@
 #include <onnx/inliner/inliner.h>
 
 #include <algorithm>
+#include <map>
 
 #include "fail.h"
+#include "io/inliner_names.h"
 #include "io/load/importer.h"
 #include "io/proto/skeleton.h"
 
@@ -59,23 +61,45 @@ void spell_out_defaults(const FunctionProtos& functions, onnx::NodeProto& node) 
   }
 }
 
-void run_inliner(const InlineStep& step, onnx::ModelProto& proto) {
-  auto& value_info = *proto.mutable_graph()->mutable_value_info();
-  const int first_added = value_info.size();
-  for (const Declaration& declaration : step.call_types) {
-    onnx::ValueInfoProto& entry = *value_info.Add();
-    entry.set_name(declaration.value->name());
-    update_type(*declaration.type, *entry.mutable_type());
-  }
+void run_inliner(onnx::ModelProto& proto, bool converts) {
   try {
-    onnx::inliner::InlineLocalFunctions(proto, step.converts);
+    onnx::inliner::InlineLocalFunctions(proto, converts);
   } catch (const std::runtime_error& error) {
     throw InlineError(one_line(error.what()));
   } catch (const std::logic_error& error) {
     throw InlineError(one_line(error.what()));
   }
   if (proto.functions_size() > 0) throw InlineError("ONNX's inliner left it in place");
-  value_info.DeleteSubrange(first_added, static_cast<int>(step.call_types.size()));
+}
+
+/// The converter looks a type up by name alone, and two branches may use one name for different shapes.
+void state_call_types(const std::vector<Declaration>& call_types, onnx::GraphProto& graph) {
+  std::map<std::string_view, StatedType> types;
+  for (const Declaration& declaration : call_types) {
+    if (!declaration.type) continue;
+    StatedType& type = types.try_emplace(declaration.value->name(), *declaration.type).first->second;
+    if (type != *declaration.type) type.shape.reset();
+  }
+  for (const auto& [name, type] : types) {
+    onnx::ValueInfoProto& entry = *graph.add_value_info();
+    entry.set_name(name);
+    update_type(type, *entry.mutable_type());
+  }
+}
+
+/// The model's own `value_info` is set aside meanwhile, since a stale rank would mislead the converter.
+void run_inliner_with_converter(const InlineStep& step, onnx::ModelProto& proto) {
+  onnx::GraphProto& graph = *proto.mutable_graph();
+  google::protobuf::RepeatedPtrField<onnx::ValueInfoProto> stated;
+  stated.Swap(graph.mutable_value_info());
+  state_call_types(step.call_types, graph);
+  const int lent = graph.value_info_size();
+  hide_converter_like_names(graph);
+  run_inliner(proto, true);
+  graph.mutable_value_info()->DeleteSubrange(0, lent);
+  separate_converter_names(graph);
+  stated.MergeFrom(graph.value_info());
+  stated.Swap(graph.mutable_value_info());
 }
 
 }  // namespace
@@ -94,7 +118,12 @@ std::unique_ptr<Model> inline_calls(const Model& model, const InlineStep& step) 
     for (onnx::NodeProto& node : *graph.mutable_node()) spell_out_defaults(proto.functions(), node);
   });
   add_imports(model, step.opsets, proto);
-  run_inliner(step, proto);
+  drop_entries_without_value(*proto.mutable_graph());
+  if (step.converts) {
+    run_inliner_with_converter(step, proto);
+  } else {
+    run_inliner(proto, false);
+  }
   for (int i = 0; i < definitions.size(); ++i) {
     if (!step.dropped.contains(&model.functions()[i])) *proto.add_functions() = definitions[i];
   }

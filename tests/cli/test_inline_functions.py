@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 
 from tests.support.files import external_ranges
@@ -86,6 +86,51 @@ def test_a_domain_that_only_the_function_imports(tool):
 def test_an_older_opset_is_converted(tool, body):
     model = model_of("t = Neg (x)  y = local.Old (t)", function(f"Old (a) => (b) {{ {body} }}", '"" : 11'))
     assert_inlined(tool, model, model_of(f"a = Neg (x)  {body}  y = Identity (b)", imports='"" : 11'))
+
+
+def test_values_that_the_converter_adds_get_names_of_their_own(tool):
+    body = "s = Softmax <axis = 1> (a)  b = ReduceSum <axes = [1]> (s)"
+    nodes = """_v_4 = Neg (x)  t = local.Old (_v_4)  u = local.Old (x)  c = Constant <value = bool {1}> ()
+        v = If (c) <then_branch = a () => (float[] p) { p = local.Old (x) },
+                    else_branch = b () => (float[] q) { q = Abs (u) }>
+        y = Sum (t, u, v, _v_4)"""
+    reference = f"""a = Neg (x)  {body}  r = Softmax <axis = 1> (x)  u = ReduceSum <axes = [1]> (r)
+        y = Sum (b, u, u, a)"""
+    model = model_of(nodes, function(f"Old (a) => (b) {{ {body} }}", '"" : 11'))
+    result = assert_inlined(tool, model, model_of(reference, imports='"" : 11'))
+    assert result.graph.node[0].output == ["_v_4"]
+
+
+def test_a_stale_rank_does_not_mislead_the_converter(tool):
+    softmax = function("Old (a) => (b) { b = Softmax <axis = 1> (a) }", '"" : 11')
+    model = model_of("t = Neg (x)  y = local.Old (t)", softmax)
+    model.graph.value_info.append(helper.make_tensor_value_info("t", onnx.TensorProto.FLOAT, [2, 12]))
+    inline(tool, model)
+    reference = model_of("t = Neg (x)  y = Softmax <axis = 1> (t)", imports='"" : 11')
+    assert_match(execute(reference.SerializeToString(), FEEDS), execute("out.onnx", FEEDS), "exact")
+
+
+@pytest.mark.parametrize(
+    ("body", "source", "target"),
+    [
+        ("b = Hardmax <axis = 1> (a)", 11, 17),
+        ("b = Hardmax (a)", 11, 17),
+        ("b = Softmax <axis = 1> (a)", 13, 11),
+        ("b = LogSoftmax <axis = 1> (a)", 13, 11),
+        ('s = Constant <value = float[3] {1, 1, 2}> ()  b = Resize <mode = "linear"> (a, s)', 10, 17),
+        ('s = Constant <value = float[3] {1, 1, 2}> ()  b = Upsample <mode = "linear"> (a, s)', 9, 17),
+    ],
+)
+def test_a_conversion_that_changes_the_result_is_declined(tool, body, source, target):
+    old = function(f"F (a) => (b) {{ {body} }}", f'"" : {source}')
+    model = model_of("y = local.F (x)", old, imports=f'"" : {target}, "local" : 1')
+    assert inline(tool, model, "--skip-check")[1] == ["conversion-failed"]
+
+
+def test_a_new_value_does_not_inherit_a_leftover_entry(tool):
+    model = model_of("y = local.F (x)", function("F (a) => (b) { t = Neg (a)  b = Abs (t) }"))
+    model.graph.value_info.append(helper.make_tensor_value_info("t__1", onnx.TensorProto.INT64, [7]))
+    assert_inlined(tool, model)
 
 
 def test_a_function_that_nothing_calls_goes(tool):
