@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "analysis/shapes/dim_functions.h"
 #include "ir/model.h"
@@ -53,7 +54,11 @@ StatedDim SymbolNames::state(const Dim& dim) const {
   if (dim.number()) return {.size = dim.number()};
   const Dim named = by_name(dim, true);
   // A number that follows from names alone is not certain.
-  return {.symbol = named.number() ? "" : dim_text(named).value_or("")};
+  if (named.number()) return {};
+  std::string text = dim_text(named).value_or("");
+  // Exporters write names such as `past + 1`, and nothing makes that input one longer than `past`.
+  const bool mimics_a_name = !named.as_atom() && is_input_symbol(text);
+  return {.symbol = mimics_a_name ? "" : std::move(text)};
 }
 
 StatedType SymbolNames::state(const Facts& facts) const {

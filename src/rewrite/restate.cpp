@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/shapes/rules.h"
 #include "analysis/symbol_names.h"
 #include "io/text_view.h"
 
@@ -48,6 +49,13 @@ ValueSet find_withheld(const Model& model, ShapeAnalysis& shapes, PassReport& re
   return withheld;
 }
 
+/// The rules for foreign operators cover their first output.
+bool is_known_only_to_its_author(const Value& value) {
+  const Node* producer = value.producer();
+  return producer && producer->op().is_foreign() &&
+         (!all_rules().knows(producer->op()) || producer->output(0) != &value);
+}
+
 class Restater {
  public:
   Restater(Model& model, PassReport& report)
@@ -79,10 +87,9 @@ class Restater {
     if (!entry.value || entry.value->is_removed() || !entry.type || withheld_.contains(entry.value)) return;
     StatedType type = names_.state(shapes_.of(*entry.value));
     if (type.element == ElementType::kUndefined) type.element = entry.type->element;
-    // An interface keeps its names, and a foreign operator's author may know more than we do.
-    const Node* producer = entry.value->producer();
-    const bool is_foreign = producer && producer->op().is_foreign();
-    if (entry.value->is_graph_output() || is_foreign) type = refined(*entry.type, std::move(type));
+    // An interface keeps its names.
+    if (entry.value->is_graph_output() || is_known_only_to_its_author(*entry.value))
+      type = refined(*entry.type, std::move(type));
     if (type == *entry.type) return;
     model_.edit(graph).restate(entry, std::move(type));
     note(entry);

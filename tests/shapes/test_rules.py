@@ -78,6 +78,18 @@ CASES = {
         "e, t = " + LOOP.format(", float[] o", "n = Relu (s)  o = Neg (s)"),
         [None, "N", "W"],
     ),
+    "loop-that-may-not-run": (
+        "float[N,2] x, float[S] z",
+        """k = Size (z)  m = Mod (k, three)  t = Loop (m, yes) <body = b (int64 i, bool c) => (bool d, float[] o) {
+            d = Identity (c)  o = Neg (x) }>""",
+        [None, None, 2],
+    ),
+    "stft-is-one-sided-by-default": (
+        "float[1,32,1] x",
+        'n = Constant <value_int = 8> ()  t = STFT (x, three, "", n)',
+        [1, 9, None, 2],
+    ),
+    "prelu-broadcasts-both-ways": ("float[N,1] x, float[W] z", "t = PRelu (x, z)", ["N", "W"]),
     "scan": (
         "float[N] z, float[W,S] x",
         "e, t = Scan (z, x) <num_scan_inputs = 1, scan_input_axes = [1],"

@@ -47,6 +47,12 @@ def test_an_unknown_operator_is_taken_at_its_word(rewrite):
     assert (stated_shape(inferred, "t"), stated_shape(inferred, "y")) == (["N", "M", 2], ["N", None, 2])
 
 
+def test_a_stale_entry_behind_a_known_runtime_operator_is_replaced(rewrite):
+    model = build_model("""<ir_version: 10, opset_import: ["" : 17, "com.microsoft" : 1]>
+        g (float[?,4] x) => (float[?,4] y) <float[1,4] t> { t = com.microsoft.Gelu (x)  y = Relu (t) }""")
+    assert stated_shape(rewrite(model, "--infer-shapes"), "t") == [None, 4]
+
+
 def test_a_size_that_onnx_gets_wrong_is_unknown(rewrite):
     text = """g (float[1,1,4] x) => (float[?,?,?] y) {
         t = MaxPool <kernel_shape = [1], strides = [2], ceil_mode = 1> (x)  y = Relu (t) }"""
@@ -61,6 +67,16 @@ def test_one_name_on_inputs_of_different_sizes(rewrite):
     for a, b in [(3, 50), (50, 3)]:
         feeds = {"a": np.ones((1, 1, a), np.float32), "b": np.ones((1, 1, b), np.float32)}
         assert_match(execute(model.SerializeToString(), feeds), execute(inferred.SerializeToString(), feeds), "exact")
+
+
+def test_an_expression_is_not_taken_for_a_name_that_reads_the_same(rewrite):
+    model = build_model("""g (float[N] x, float["N + 1"] z, float[1] w_k) => (float y) {
+        t = Concat <axis = 0> (x, w_k)  u = Neg (t)  v = ReduceSum (u)
+        p = Mul (z, v)  q = Neg (p)  y = ReduceSum <keepdims = 0> (q) }""")
+    inferred = rewrite(model, "--infer-shapes")
+    assert (stated_shape(inferred, "t"), stated_shape(inferred, "p")) == ([None], ["N + 1"])
+    feeds = {"x": np.ones(4, np.float32), "z": np.ones(50, np.float32)}
+    assert_match(execute(model.SerializeToString(), feeds), execute(inferred.SerializeToString(), feeds), "exact")
 
 
 def test_one_name_on_inputs_that_the_graph_joins(rewrite):

@@ -49,7 +49,10 @@ void fill(NodeView& view, const std::function<Dim(const Index&)>& element_at, si
   Index index(dims.size());
   for (Dim& element : contents) {
     element = element_at(index);
-    for (size_t axis = dims.size(); axis-- > 0 && ++index[axis] == dims[axis];) index[axis] = 0;
+    for (size_t axis = dims.size(); axis-- > 0;) {
+      if (++index[axis] < dims[axis]) break;
+      index[axis] = 0;
+    }
   }
   view.output(output).contents = std::move(contents);
 }

@@ -87,6 +87,17 @@ Facts loop_counter(const Graph& body, size_t index, ElementType type) {
           .shape = stated && stated->shape && stated->shape->empty() ? std::optional(Shape()) : std::nullopt};
 }
 
+bool runs_at_least_once(const NodeView& loop) {
+  return (!loop.has_input(0) || loop.scalar(0).bounds().low >= 1) &&
+         (!loop.has_input(1) || loop.scalar(1).number() == 1);
+}
+
+/// After no iteration, ONNX Runtime gives a stacked value 0 for each dimension that is not a number.
+Facts with_numbers_only(Facts facts) {
+  if (facts.shape) std::ranges::replace_if(*facts.shape, [](const Dim& dim) { return !dim.number(); }, Dim());
+  return facts;
+}
+
 void infer_loop(NodeView& view, Frame& frame, bool can_repeat) {
   const Graph& body = body_of(view, "body");
   require(view.input_count() >= 2 && body.outputs().size() == view.outputs().size() + 1);
@@ -102,6 +113,7 @@ void infer_loop(NodeView& view, Frame& frame, bool can_repeat) {
   for (size_t i = 0; i < view.outputs().size(); ++i) {
     view.output(i) =
         i < loop.count ? loop.inputs[i + 2] : stacked(outputs[i + 1], 0, Dim(), first_inner_symbol);
+    if (i >= loop.count && !runs_at_least_once(view)) view.output(i) = with_numbers_only(view.output(i));
   }
 }
 

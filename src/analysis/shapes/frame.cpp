@@ -130,8 +130,14 @@ bool Frame::is_left_out(const Value& value) const {
 
 void Frame::infer_operator(NodeView& view) {
   const Node& node = view.node();
-  if (node.op().function) return infer_call(view);
-  if (!node.subgraphs().empty()) return infer_control_flow(view, *this, state_.inner_node_budget > 0);
+  if (node.op().function) {
+    infer_call(view);
+    return;
+  }
+  if (!node.subgraphs().empty()) {
+    infer_control_flow(view, *this, state_.inner_node_budget > 0);
+    return;
+  }
   std::optional<std::string> objection = infer_with_onnx(view);
   if (!objection) all_rules().apply(view);
   // An objection inside a call is one to the call.

@@ -58,7 +58,10 @@ void infer_reshape(NodeView& view) {
 }
 
 void infer_flatten(NodeView& view) {
-  if (!view.input(0).shape) return view.set_shape(Shape(2));
+  if (!view.input(0).shape) {
+    view.set_shape(Shape(2));
+    return;
+  }
   const std::span<const Dim> input = view.shape(0);
   const int64_t axis = view.integer("axis", 1);
   const size_t cut = axis == std::ssize(input) ? input.size() : normalized_axis(axis, input.size());

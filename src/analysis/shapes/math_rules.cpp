@@ -12,9 +12,9 @@ namespace {
 
 void infer_broadcast(NodeView& view) {
   // Before opset 7 only the second input broadcasts, and by other rules.
-  if (view.opset() < 7) return view.set_shape(view.shape(0));
+  const size_t count = view.opset() < 7 ? 1 : view.input_count();
   Shape shape;
-  for (size_t i = 0; i < view.input_count(); ++i) shape = view.broadcast(shape, view.shape(i));
+  for (size_t i = 0; i < count; ++i) shape = view.broadcast(shape, view.shape(i));
   view.set_shape(std::move(shape));
 }
 
@@ -51,6 +51,12 @@ void infer_einsum(NodeView& view) {
   view.set_shape(std::move(result));
 }
 
+/// `onesided` is 1 by default, and ONNX's inference takes it for 0.
+void infer_stft(NodeView& view) {
+  std::optional<Shape>& shape = view.output().shape;
+  if (shape && shape->size() == 4 && !view.find_attribute<int64_t>("onesided")) (*shape)[2] = Dim();
+}
+
 }  // namespace
 
 Shape matmul_shape(NodeView& view, Shape left, Shape right) {
@@ -77,7 +83,7 @@ void add_math_rules(Rules& rules) {
              "BitwiseXor",  "Equal",
              "Less",        "Greater",
              "LessOrEqual", "GreaterOrEqual",
-             "Where"},
+             "Where",       "PRelu"},
             infer_broadcast);
   rules.add({"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"},
             [](NodeView& view) { view.output().type = ElementType::kBool; });
@@ -87,6 +93,7 @@ void add_math_rules(Rules& rules) {
   rules.add({"QLinearMatMul"},
             [](NodeView& view) { view.set_shape(matmul_shape(view, view.shape(0), view.shape(3))); });
   rules.add({"Einsum"}, infer_einsum);
+  rules.add({"STFT"}, infer_stft);
   rules.add({"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2",
              "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"},
             infer_reduce);

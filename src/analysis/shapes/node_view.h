@@ -64,7 +64,7 @@ class NodeView {
   }
 
   template <typename T>
-  T attribute(std::string_view name, T fallback) const {
+  T attribute(std::string_view name, const T& fallback) const {
     const T* value = find_attribute<T>(name);
     return value ? *value : fallback;
   }
