@@ -42,6 +42,8 @@ std::vector<const Node*> displaced_nodes(const Function& function, const Opsets&
 bool is_converted_wrongly(const Node& node, int64_t target) {
   const int64_t source = node.graph().opset();
   const auto crosses = [&](int64_t opset) { return (source < opset) != (target < opset); };
+  if (node.is("PRelu")) return crosses(7);  // Its slope ran along the channels.
+  if (node.is("Scan")) return crosses(9);   // It had a batch axis.
   // Opset 11 moved the sampling points by half a pixel.
   if (node.is("Resize") || node.is("Upsample")) return crosses(11);
   // Before opset 13 these work on all the axes from `axis` on, and since then on that one alone.

@@ -115,6 +115,8 @@ def test_a_stale_rank_does_not_mislead_the_converter(tool):
     [
         ("b = Hardmax <axis = 1> (a)", 11, 17),
         ("b = Hardmax (a)", 11, 17),
+        ("s = Constant <value = float[3] {1, 2, 3}> ()  b = PRelu (a, s)", 6, 17),
+        ("b = Scan <num_scan_inputs = 1, body = s (float[] p) => (float[] q) { q = Neg (p) }> (a)", 9, 8),
         ("b = Softmax <axis = 1> (a)", 13, 11),
         ("b = LogSoftmax <axis = 1> (a)", 13, 11),
         ('s = Constant <value = float[3] {1, 1, 2}> ()  b = Resize <mode = "linear"> (a, s)', 10, 17),
