@@ -52,9 +52,11 @@ def test_defaults_reach_through_nested_calls(tool):
 
 def test_calls_in_branches_and_names_that_collide(tool):
     twice = function("""Twice (y) => (x) { c = Constant <value = bool {1}> ()  t = Neg (y)
-        x = If (c) <then_branch = a () => (float[] p) { p = Add (t, t) }, else_branch = b () => (float[] q) { q = Abs (y) }> }""")
+        x = If (c) <then_branch = a () => (float[] p) { p = Add (t, t) },
+                    else_branch = b () => (float[] q) { q = Abs (y) }> }""")
     nodes = """c = Constant <value = bool {0}> ()  t = local.Twice (x)
-        y = If (c) <then_branch = a () => (float[] p) { p = Abs (t) }, else_branch = b () => (float[] q) { q = local.Twice (t) }>"""
+        y = If (c) <then_branch = a () => (float[] p) { p = Abs (t) },
+                    else_branch = b () => (float[] q) { q = local.Twice (t) }>"""
     assert_inlined(tool, model_of(nodes, twice))
 
 
