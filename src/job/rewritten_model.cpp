@@ -9,7 +9,7 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
                               const std::function<void(const LoadedModel&)>& on_loaded) {
   RewrittenModel result{load_model(input)};
   if (on_loaded) on_loaded(result.loaded);
-  result.pinned = pin_inputs(*result.loaded.model, request.pins);
+  result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
   result.pipeline = run_passes(result.loaded.model, passes, request.pass_options);
   return result;
 }

@@ -107,20 +107,44 @@ void require_defaults_to_fit(const Graph& graph) {
   }
 }
 
-void require_nodes_to_fit(const Model& model, ShapeAnalysis& unpinned) {
-  ShapeAnalysis pinned(model);
-  for (const Node& node : model.graph().nodes()) {
-    const std::optional<std::string> objection = pinned.objection_to(node);
-    if (!objection || unpinned.objection_to(node)) continue;
-    fail(ErrorKind::kUsage,
-         "the {} node '{}' cannot run on the pinned sizes: {}. Pin sizes that the model takes",
-         node.op().qualified_name(), node.label(), *objection);
+/// False for a branch whose If is known to take the other one.
+bool may_run(const Graph& graph, ShapeAnalysis& shapes) {
+  const Node* owner = graph.owner();
+  if (!owner) return !graph.function();
+  if (owner->is("If") && owner->input(0)) {
+    const auto& condition = shapes.of(*owner->input(0)).contents;
+    const std::optional<int64_t> choice =
+        condition && condition->size() == 1 ? condition->front().number() : std::nullopt;
+    const auto skipped =
+        owner->attribute_or<const Graph*>(choice == 0 ? "then_branch" : "else_branch", nullptr);
+    if (choice && skipped == &graph) return false;
   }
+  return may_run(owner->graph(), shapes);
+}
+
+/// A subgraph counts even if the user never means to reach it: a runtime's optimizer looks at all of them.
+void require_nodes_to_fit(const Model& model, ShapeAnalysis& unpinned, bool checks_subgraphs) {
+  ShapeAnalysis pinned(model);
+  for_each_graph(model, [&](const Graph& graph) {
+    if (!graph.is_main() && !(checks_subgraphs && may_run(graph, pinned))) return;
+    for (const Node& node : graph.nodes()) {
+      const std::optional<std::string> objection = pinned.objection_to(node);
+      if (!objection || unpinned.objection_to(node)) continue;
+      const std::string advice = graph.is_main()
+                                     ? "Pin sizes that the model takes"
+                                     : fmt::format(
+                                           "It is in {}, and a runtime that sees that would not load the "
+                                           "model. Pin other sizes or fewer, or pass --skip-check",
+                                           graph_path(graph));
+      fail(ErrorKind::kUsage, "the {} node '{}' cannot run on the pinned sizes: {}. {}",
+           node.op().qualified_name(), node.label(), *objection, advice);
+    }
+  });
 }
 
 }  // namespace
 
-std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins) {
+std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins, bool checks_subgraphs) {
   if (pins.empty()) return {};
   Graph& graph = model.edit(model.graph());
   const std::deque<Declaration> before = graph.inputs();
@@ -131,7 +155,7 @@ std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins) {
   for (const Declaration* input : open_inputs(graph)) pin_symbols(graph, *input, symbols);
   pin_symbols_of_foreign_outputs(model, symbols);
   require_defaults_to_fit(graph);
-  require_nodes_to_fit(model, unpinned);
+  require_nodes_to_fit(model, unpinned, checks_subgraphs);
   PassReport unreported;
   restate_types(model, Restate::kWhatIsStated, unreported);
   std::vector<PinnedInput> changed;

@@ -24,6 +24,6 @@ struct PinnedInput {
 
 /// Changes the inputs' stated shapes, and makes the outputs' and the value_info follow.
 /// Throws a usage error if a pin names nothing, or contradicts the model.
-std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins);
+std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins, bool checks_subgraphs = true);
 
 }  // namespace onnx_rewrite

@@ -80,6 +80,17 @@ def test_a_pin_that_does_not_fit(tool, tmp_path, text, flags, message):
     assert not (tmp_path / "out.onnx").exists()
 
 
+def test_a_branch_that_only_an_optimizer_finds_broken(tool, tmp_path):
+    text = """g (float[N,K] x, bool c, float[4,4] w_m) => (float[?,?] y) <int64[2] one = {1,1}> {
+        s = Shape (x)  r = Div (s, one)  t = Reshape (x, r)
+        y = If (c) <then_branch = a () => (float[?,?] p) { p = MatMul (t, w_m) },
+                    else_branch = b () => (float[?,?] q) { q = Relu (t) }> }"""
+    onnx.save(build_model(text), tmp_path / "in.onnx")
+    command = [tmp_path / "in.onnx", tmp_path / "out.onnx", "--input-shape", "x:2,5"]
+    assert "y/then_branch" in tool(*command, status=2).stderr
+    tool(*command, "--skip-check")
+
+
 def test_check_takes_pins(tool, tmp_path):
     onnx.save(build_model(MATMUL), tmp_path / "in.onnx")
     tool("check", tmp_path / "in.onnx", "--dim", "K=4", "--full-check")
