@@ -147,6 +147,23 @@ void Graph::connect(const Node& node, ValueList inputs, std::vector<Attribute> a
   }
 }
 
+void Graph::set_input(const Node& node, uint32_t index, const Value& value) {
+  Node& reader = edit(node);
+  drop_use(node, index);
+  auto& uses = unlocked(value).uses_;
+  reader.inputs_[index] = &value;
+  reader.use_slots_[index] = uses.size();
+  uses.push_back({&node, index});
+}
+
+void Graph::replace_output(const Value& value, const Value& heir) {
+  if (heir.producer_) throw std::logic_error("a value was given a second producer");
+  Node& producer = edit(*value.producer_);
+  std::ranges::replace(producer.outputs_, &value, &heir);
+  edit(heir).producer_ = &producer;
+  edit(value).producer_ = nullptr;
+}
+
 void Graph::move(const Node& node, const Node* successor) {
   if (&node == successor) return;
   unlink(edit(node));

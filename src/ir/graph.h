@@ -105,6 +105,12 @@ class Graph {
                        const Node* successor = nullptr);
   void connect(const Node& node, ValueList inputs, std::vector<Attribute> attributes);
 
+  /// Makes the node read `value` in place of one of its inputs.
+  void set_input(const Node& node, uint32_t index, const Value& value);
+
+  /// Makes the producer of `value` produce `heir` instead, which has no producer yet.
+  void replace_output(const Value& value, const Value& heir);
+
   /// Moves a node before `successor`, or else to the end.
   void move(const Node& node, const Node* successor);
 

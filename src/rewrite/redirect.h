@@ -5,11 +5,11 @@
 
 namespace onnx_rewrite {
 
-/// Whether some reader cannot be pointed at another value: a graph output, anything else that knows the value
-/// by name, or a node that owns subgraphs.
+/// Whether some reader cannot be pointed at another value: a graph output, or anything else that knows the
+/// value by name.
 bool has_fixed_reader(const Value& value);
 
-/// Points every other reader of `from`, at any depth, at `to`. Each gives way to a copy of itself.
+/// Points every other reader of `from`, at any depth, at `to`.
 void move_readers(Model& model, const Value& from, const Value& to);
 
 /// Whether the node that produces `value` could produce `heir` instead.
