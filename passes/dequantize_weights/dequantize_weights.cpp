@@ -19,7 +19,7 @@ namespace {
 /// `kUndefined` unless the node dequantizes a constant, or an initializer that a caller may replace.
 ElementType weight_type(const Node* node) {
   if (!is_dequantize(node)) return ElementType::kUndefined;
-  const Value& data = *node->input(0);
+  const Value& data = *origin_of(node->input(0));
   const TensorPtr tensor = data.initializer() ? data.initializer() : constant_of(&data);
   return tensor ? tensor->type : ElementType::kUndefined;
 }

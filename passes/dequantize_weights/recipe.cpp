@@ -152,7 +152,8 @@ std::optional<ScaleMap> map_scales(const Tensor& data, const Tensor& scale, Scal
 }
 
 OrRefusal<QuantizedTensor> read_operands(const Node& node) {
-  for (const Value* input : node.inputs()) {
+  for (const Value* operand : node.inputs()) {
+    const Value* input = origin_of(operand);
     if (!input) continue;
     if (is_overridable(*input)) {
       return decline("overridable", "a caller may replace '{}'. Take it off the graph's inputs",
@@ -164,8 +165,8 @@ OrRefusal<QuantizedTensor> read_operands(const Node& node) {
       return decline("malformed", "'{}' holds {}, which it cannot take", input->name(),
                      type_name(tensor->type));
   }
-  const QuantizedTensor source{constant_of(node.input(0)), constant_of(node.input(1)),
-                               constant_of(node.input(2))};
+  const QuantizedTensor source{constant_of(origin_of(node.input(0))), constant_of(origin_of(node.input(1))),
+                               constant_of(origin_of(node.input(2)))};
   if (source.zero_point && (source.zero_point->type != source.data->type ||
                             source.zero_point->element_count() != source.scale->element_count())) {
     return decline("malformed",

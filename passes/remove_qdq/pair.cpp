@@ -14,7 +14,7 @@ namespace {
 /// A scale's or a zero point's numbers: just one if they are all equal. Nothing unless they are constant.
 std::optional<std::vector<double>> distinct_numbers(const Value* parameter) {
   if (!parameter) return std::vector<double>{0};
-  const TensorPtr tensor = constant_of(parameter);
+  const TensorPtr tensor = constant_of(origin_of(parameter));
   if (!tensor || !has_stored_numbers(*tensor)) return std::nullopt;
   std::vector<double> numbers = read_stored_numbers(*tensor);
   if (std::ranges::adjacent_find(numbers, std::not_equal_to()) == numbers.end()) numbers.resize(1);
@@ -22,8 +22,8 @@ std::optional<std::vector<double>> distinct_numbers(const Value* parameter) {
 }
 
 std::optional<Refusal> compare_parameter(const QdqPair& pair, size_t index, std::string_view role) {
-  const Value* first = pair.quantize.input(index);
-  const Value* second = pair.dequantize.input(index);
+  const Value* first = origin_of(pair.quantize.input(index));
+  const Value* second = origin_of(pair.dequantize.input(index));
   if (first == second) return std::nullopt;
   const auto first_numbers = distinct_numbers(first);
   const auto second_numbers = distinct_numbers(second);

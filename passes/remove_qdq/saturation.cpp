@@ -16,7 +16,8 @@ namespace {
 /// A parameter's numbers as the quantizer wrote them, even if a caller may replace them.
 std::optional<std::vector<double>> written_numbers(const Value* parameter) {
   if (!parameter) return std::vector<double>{0};
-  const TensorPtr tensor = parameter->initializer() ? parameter->initializer() : constant_of(parameter);
+  const Value* origin = origin_of(parameter);
+  const TensorPtr tensor = origin->initializer() ? origin->initializer() : constant_of(origin);
   if (!tensor || !has_stored_numbers(*tensor)) return std::nullopt;
   return read_stored_numbers(*tensor);
 }
@@ -25,7 +26,8 @@ std::optional<std::vector<double>> written_numbers(const Value* parameter) {
 bool is_listed_as_input(const Value& value) { return value.is_graph_input() && !value.is_added_input(); }
 
 OrRefusal<double> fixed_number(const QdqPair& pair, size_t index, std::string_view role) {
-  for (const Value* parameter : {pair.quantize.input(index), pair.dequantize.input(index)}) {
+  for (const Value* parameter :
+       {origin_of(pair.quantize.input(index)), origin_of(pair.dequantize.input(index))}) {
     if (!parameter) continue;
     if (is_listed_as_input(*parameter)) {
       return decline("cannot-clip", "its {} '{}' is a graph input, which a caller may set", role,

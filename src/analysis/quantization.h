@@ -21,6 +21,9 @@ ElementType real_type(const Node& node, ShapeAnalysis& shapes);
 /// The type of a QuantizeLinear's data. `kUndefined` if it is not known.
 ElementType quantizer_input_type(const Node& node, ShapeAnalysis& shapes);
 
+/// The value behind any Identity nodes and Casts that change nothing, which exporters put before constants.
+const Value* origin_of(const Value* value);
+
 /// How several scales are spread over the data.
 struct ScaleLayout {
   int64_t axis = 1;
