@@ -1,7 +1,7 @@
 // QuantizeLinear and DequantizeLinear on data of rank 1 to 3 run at rank 4.
 //
-//   y = DequantizeLinear(QuantizeLinear(x))   =>   y =
-//   Squeeze(DequantizeLinear(QuantizeLinear(Unsqueeze(x))))
+//        y = DequantizeLinear(QuantizeLinear(x))
+//   =>   y = Squeeze(DequantizeLinear(QuantizeLinear(Unsqueeze(x))))
 //
 // A QuantizeLinear takes the DequantizeLinear nodes of its graph along, so that it still feeds them directly.
 // One in a subgraph follows later, and reads past the Squeeze.
@@ -12,6 +12,7 @@
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "ir/graph.h"
+#include "passes/wrap_qdq_rank/propagation.h"
 #include "rewrite/forms.h"
 #include "rewrite/pass.h"
 
@@ -134,6 +135,7 @@ class RankWrapper {
       std::erase_if(copy.attributes, [](const Attribute& attribute) { return attribute.name == "axis"; });
       copy.attributes.push_back({"axis", *axis});
     }
+    withstand_propagation(node, copy, builder_, shapes_);
     builder_.add(std::move(copy));
     return result;
   }

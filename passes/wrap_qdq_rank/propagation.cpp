@@ -1,0 +1,83 @@
+#include "passes/wrap_qdq_rank/propagation.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "analysis/constants.h"
+#include "analysis/quantization.h"
+#include "analysis/stored_numbers.h"
+#include "ir/graph.h"
+
+namespace onnx_rewrite {
+namespace {
+
+bool is_one_fixed_number(const Value* value) {
+  const TensorPtr tensor = constant_of(value);
+  return tensor && tensor->bytes && tensor->element_count() == 1;
+}
+
+bool is_propagated(const Node& node) {
+  return is_one_fixed_number(node.input(1)) && (!node.input(2) || is_one_fixed_number(node.input(2)));
+}
+
+TensorPtr repeated_number(const Tensor& single, int64_t count) {
+  const std::string element = single.bytes->read_all();
+  std::string raw_data;
+  for (int64_t i = 0; i < count; ++i) raw_data += element;
+  return make_tensor(single.type, {count}, std::move(raw_data));
+}
+
+/// Repeats the scale and the zero point along the last axis, since a per-axis node is not propagated.
+bool spread_over_channels(const Node& node, NewNode& wide, Builder& builder, ShapeAnalysis& shapes) {
+  constexpr int64_t kMostChannels = int64_t{1} << 20;
+  const std::optional<Shape>& shape = shapes.of(*node.input(0)).shape;
+  const int64_t channels = shape ? shape->back().number().value_or(0) : 0;
+  if (!node.op().is_standard() || builder.opset() < 13 || channels < 2 || channels > kMostChannels)
+    return false;
+  const auto is_listed = [](const Value* value) { return value && value->is_graph_input(); };
+  if (std::ranges::any_of(node.inputs().subspan(1), is_listed)) return false;
+  wide.inputs[1] = builder.constant(repeated_number(*constant_of(node.input(1)), channels), "scale");
+  if (const TensorPtr point = constant_of(node.input(2)))
+    wide.inputs[2] = builder.constant(repeated_number(*point, channels), "zero_point");
+  std::erase_if(wide.attributes, [](const Attribute& attribute) { return attribute.name == "axis"; });
+  wide.attributes.push_back({"axis", int64_t{3}});
+  return true;
+}
+
+void state_zero_point(const Node& node, ElementType storage, NewNode& wide, Builder& builder) {
+  if (node.input(2) || storage == ElementType::kUint8 || !storage_range(storage)) return;
+  const Dims dims = constant_of(node.input(1))->dims;
+  wide.inputs.resize(3);
+  wide.inputs[2] =
+      builder.constant(make_tensor(storage, dims, std::string(*raw_size(storage, dims), '\0')), "zero_point");
+}
+
+/// A QuantizeLinear does not count, since it comes to read past the Squeeze.
+bool is_read_in_subgraph(const Value& value) {
+  return std::ranges::any_of(value.uses(), [&](const Use& use) {
+    return use.node && &use.node->graph() != &value.graph() && !is_quantize(use.node);
+  });
+}
+
+}  // namespace
+
+void withstand_propagation(const Node& node, NewNode& wide, Builder& builder, ShapeAnalysis& shapes) {
+  if (!is_propagated(node)) return;
+  const ElementType storage = storage_type(node, shapes);
+  const bool is_bias = is_dequantize(&node) && storage == ElementType::kInt32;
+  if (is_bias && spread_over_channels(node, wide, builder, shapes)) return;
+  state_zero_point(node, storage, wide, builder);
+  if (!is_dequantize(&node)) return;
+  const bool is_type_at_fault = is_bias || is_floating(storage);
+  if (!is_type_at_fault && !is_read_in_subgraph(*node.output(0))) return;
+  builder.add_caveat(
+      {"runtime-optimizer",
+       fmt::format("ONNX Runtime's optimizer may fail to load the model, since '{}' {}. Set the "
+                   "session option session.disable_quant_qdq to 1",
+                   node.label(),
+                   is_type_at_fault ? fmt::format("reads {} with one scale", type_name(storage))
+                                    : "is read in a subgraph")});
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,61 @@
+"""Wrapped models under ONNX Runtime's default optimizer, which repeats Q/DQ nodes past Squeeze and Unsqueeze."""
+
+import numpy as np
+import onnxruntime as ort
+import pytest
+
+from tests.support.runtime import assert_identical, execute
+from tests.support.text_models import build_model
+from tests.support.tool import ROOT
+
+FEEDS = {"x": np.array([[-1.0, 0.3, 2.0]], np.float32)}
+WEIGHT = "d = {} y = Add (x, d)"
+PAIR = "q = QuantizeLinear {} d = DequantizeLinear {} y = Neg (d)"
+AVOIDED = {
+    "bias": WEIGHT.format("DequantizeLinear (bias, s, zero)"),
+    "bias-without-zero-point": WEIGHT.format("DequantizeLinear (bias, s)"),
+    "weight-without-zero-point": WEIGHT.format("DequantizeLinear (w, s)"),
+    "microsoft-without-zero-point": WEIGHT.format("com.microsoft.DequantizeLinear (w, s)"),
+    "pair-without-zero-point": PAIR.format("<output_dtype = 5> (x, s)", "(q, s)"),
+}
+ANNOUNCED = {
+    "single-bias": WEIGHT.format("DequantizeLinear (single, s)"),
+    "microsoft-bias": WEIGHT.format("com.microsoft.DequantizeLinear (bias, s, zero)"),
+    "float8": PAIR.format("(x, s, small)", "(q, s, small)"),
+    "read-in-a-subgraph": """d = DequantizeLinear (w, s)
+        y = Loop (n, , x) <body = b (int64 i, bool go, float[1,3] v) => (bool more, float[1,3] u) {
+            more = Identity (go)  u = Add (v, d) }>""",
+}
+
+
+def model_of(body):
+    return build_model(f"""<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]>
+        g (float[1,3] x) => (float[1,3] y)
+        <float s = {{0.01}}, int8[3] w = {{-100, 2, 3}}, int32[3] bias = {{-1000, 2, 3}}, int32[1] single = {{-7}},
+         int32 zero = {{0}}, float8e4m3fn small = {{0}}, int64 n = {{2}}> {{ {body} }}""")
+
+
+def assert_same_when_optimized(folder, options):
+    options.log_severity_level = 4
+    session = ort.InferenceSession(folder / "out.onnx", options, providers=["CPUExecutionProvider"])
+    wanted = execute(folder / "in.onnx", FEEDS)
+    assert_identical(wanted, execute(folder / "out.onnx", FEEDS))
+    assert_identical(wanted, session.run(None, FEEDS))
+
+
+@pytest.mark.parametrize("name", AVOIDED)
+def test_the_default_session_gives_the_same_bits(rewrite, tmp_path, name):
+    row = rewrite(model_of(AVOIDED[name]), "wrap-qdq-rank")
+    assert (row["applied"], row["caveats"]) == (1, [])
+    assert_same_when_optimized(tmp_path, ort.SessionOptions())
+
+
+@pytest.mark.parametrize("name", ANNOUNCED)
+def test_the_caveat_names_a_way_out_that_works(rewrite, tmp_path, name):
+    (caveat,) = rewrite(model_of(ANNOUNCED[name]), "wrap-qdq-rank")["caveats"]
+    assert caveat["code"] == "runtime-optimizer"
+    assert "session.disable_quant_qdq" in caveat["detail"]
+    assert "`runtime-optimizer`" in (ROOT / "docs" / "passes" / "wrap-qdq-rank.md").read_text()
+    options = ort.SessionOptions()
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
+    assert_same_when_optimized(tmp_path, options)
