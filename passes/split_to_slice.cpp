@@ -2,8 +2,11 @@
 //
 //   a, b = Split<axis = 1>(x, [2, 3])   =>   a = Slice(x, [0], [2], [1])
 //                                            b = Slice(x, [2], [5], [1])
+#include <algorithm>
 #include <array>
 
+#include "analysis/propagation.h"
+#include "analysis/quantization.h"
 #include "rewrite/builder.h"
 #include "rewrite/split_parts.h"
 
@@ -23,6 +26,19 @@ NewNode slice_of(Builder& builder, int64_t axis, int64_t start, int64_t end) {
   return slice;
 }
 
+/// Whether ONNX Runtime's optimizer would put a faulty Q/DQ pair behind one of the Slices.
+bool invites_faulty_pair(const Node& split, ShapeAnalysis& shapes) {
+  const Node* source = split.input(0)->producer();
+  if (!is_dequantize(source) || !is_propagated(*source)) return false;
+  const ElementType storage = storage_type(*source, shapes);
+  const bool is_faulty = source->input(2) ? storage == ElementType::kInt32 || is_floating(storage)
+                                          : storage != ElementType::kUint8;
+  return std::ranges::any_of(split.outputs(), [&](const Value* part) {
+    if (!part || std::ranges::all_of(part->uses(), is_quantize, &Use::node)) return false;
+    return is_faulty || is_read_in_subgraph(*part);
+  });
+}
+
 }  // namespace
 
 Outcome split_to_slice(const Node& split, Context& context) {
@@ -40,6 +56,13 @@ Outcome split_to_slice(const Node& split, Context& context) {
     return decline("dynamic-axis",
                    "it cuts equal parts from an axis whose length is known only at run time. Pin that with "
                    "--input-shape or --dim");
+  }
+
+  if (invites_faulty_pair(split, context.shapes)) {
+    return decline(
+        "runtime-optimizer",
+        "ONNX Runtime's optimizer would repeat the DequantizeLinear '{}' behind a Slice, and get that wrong",
+        split.input(0)->producer()->label());
   }
 
   Builder builder(split);

@@ -5,21 +5,13 @@
 #include <utility>
 
 #include "analysis/constants.h"
+#include "analysis/propagation.h"
 #include "analysis/quantization.h"
 #include "analysis/stored_numbers.h"
 #include "ir/graph.h"
 
 namespace onnx_rewrite {
 namespace {
-
-bool is_one_fixed_number(const Value* value) {
-  const TensorPtr tensor = constant_of(value);
-  return tensor && tensor->bytes && tensor->element_count() == 1;
-}
-
-bool is_propagated(const Node& node) {
-  return is_one_fixed_number(node.input(1)) && (!node.input(2) || is_one_fixed_number(node.input(2)));
-}
 
 TensorPtr repeated_number(const Tensor& single, int64_t count) {
   const std::string element = single.bytes->read_all();
@@ -51,13 +43,6 @@ void state_zero_point(const Node& node, ElementType storage, NewNode& wide, Buil
   wide.inputs.resize(3);
   wide.inputs[2] =
       builder.constant(make_tensor(storage, dims, std::string(*raw_size(storage, dims), '\0')), "zero_point");
-}
-
-/// A QuantizeLinear does not count, since it comes to read past the Squeeze.
-bool is_read_in_subgraph(const Value& value) {
-  return std::ranges::any_of(value.uses(), [&](const Use& use) {
-    return use.node && &use.node->graph() != &value.graph() && !is_quantize(use.node);
-  });
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
-// ONNX Runtime's optimizer repeats a per-tensor Q/DQ on the far side of a Squeeze or an Unsqueeze, and gets
-// some of them wrong: it takes a missing zero point for uint8, and it builds nodes that it cannot run.
+// Keeps a wrapped node clear of the faults that analysis/propagation.h describes.
 #pragma once
 
 #include "rewrite/builder.h"

@@ -1,5 +1,7 @@
 #include "io/loader.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -35,7 +37,9 @@ void SourceFiles::require_unchanged() const {
   for (const auto& [location, file] : data) file->require_unchanged();
 }
 
-bool is_text_model(const std::filesystem::path& path) { return path.extension() == ".onnxtxt"; }
+bool is_text_model(const std::filesystem::path& path) {
+  return absl::EqualsIgnoreCase(path.extension().native(), ".onnxtxt");
+}
 
 InputFilePtr open_model(const std::filesystem::path& path) {
   if (const auto advice = interrupted_replacement(path)) throw Error(ErrorKind::kUnreadableInput, *advice);

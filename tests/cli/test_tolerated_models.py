@@ -87,3 +87,11 @@ def test_wrong_value_info_is_not_trusted(tool):
     result = onnx.load("out.onnx")
     del result.graph.value_info[:]
     assert execute(result.SerializeToString(), {"x": np.arange(14, dtype=np.float32)})[0].tolist() == [12, 13]
+
+
+@pytest.mark.parametrize(("name", "newline"), [("in.onnxtxt", "\r\n"), ("in.onnxtxt", "\r"), ("IN.ONNXTXT", "\n")])
+def test_text_as_other_systems_save_it(tool, name, newline):
+    lines = ["# A comment", '<ir_version: 10, opset_import: ["" : 17]>', "g (float x) => (float y) { y = Neg (x) }"]
+    Path(name).write_bytes(newline.join(lines).encode())
+    tool(name, "out.onnx")
+    assert [node.op_type for node in onnx.load("out.onnx").graph.node] == ["Neg"]

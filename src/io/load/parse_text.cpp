@@ -1,5 +1,6 @@
 #include <onnx/defs/parser.h>
 
+#include <algorithm>
 #include <exception>
 #include <string>
 
@@ -48,6 +49,8 @@ ParsedModel parse_text(const InputFile& file) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string text = file.read_all();
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  if (text.find('\n') == std::string::npos)
+    std::ranges::replace(text, '\r', '\n');  // Or a comment would never end.
   require_shallow(text);
   ParsedModel parsed;
   if (const std::string complaint = parse_into(text, *parsed.proto); !complaint.empty()) {
