@@ -29,7 +29,7 @@ void handle_signals() {
 
 int main(int argc, char** argv) {
   handle_signals();
-  onnx_rewrite::platform::keep_freed_memory();
+  onnx_rewrite::platform::tune_allocator();
   const auto status = onnx_rewrite::cli::run_program({argv + 1, argv + argc});
   std::fflush(nullptr);
   std::_Exit(static_cast<int>(status));  // Freeing ONNX's schemas would take as long as a small job.

@@ -5,6 +5,8 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #endif
 
 #include <cerrno>
@@ -68,14 +70,30 @@ bool link_nameless(int, const std::filesystem::path&) {
 
 #endif
 
-void keep_freed_memory() {
 #ifdef __GLIBC__
+
+void tune_allocator() {
   constexpr int kMebibyte = 1 << 20;
-  ::mallopt(M_ARENA_MAX, 1);
-  ::mallopt(M_MMAP_THRESHOLD, 4 * kMebibyte);
-  ::mallopt(M_TOP_PAD, 16 * kMebibyte);
-  ::mallopt(M_TRIM_THRESHOLD, 256 * kMebibyte);
-#endif
+  constexpr int kHeapStep = 192 * kMebibyte;  // Of address space. Only what is touched takes memory.
+  constexpr int kSmallRun = 4 * kMebibyte;    // Stays in small pages, which are quicker to clear.
+  for (const int resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; ::getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return;
+  }
+  ::mallopt(M_MMAP_THRESHOLD, 32 * kMebibyte);
+  ::mallopt(M_TOP_PAD, kHeapStep);
+  ::mallopt(M_TRIM_THRESHOLD, kHeapStep + 64 * kMebibyte);
+  char* const start = static_cast<char*>(::sbrk(0));
+  void* volatile first_step = std::malloc(kMebibyte);
+  if (static_cast<char*>(::sbrk(0)) - start >= kHeapStep) {
+    ::madvise(start + kSmallRun, kHeapStep - kSmallRun, MADV_HUGEPAGE);
+  }
+  std::free(first_step);
 }
+
+#else
+
+void tune_allocator() {}
+
+#endif
 
 }  // namespace onnx_rewrite::platform

@@ -22,8 +22,8 @@ Descriptor open_nameless(const std::filesystem::path& folder);
 /// Gives a nameless file its first name. On failure, returns false and sets errno.
 bool link_nameless(int descriptor, const std::filesystem::path& path);
 
-/// Makes the allocator reuse the pages that one stage has freed for the next, on any thread, since
-/// asking the kernel for new ones is a fifth of the time on a large graph. For programs, not libraries.
-void keep_freed_memory();
+/// Gives the heap huge pages and makes it keep what is freed, since page faults are a fifth of the time on
+/// a large graph. For programs, not libraries. Does nothing under a memory limit.
+void tune_allocator();
 
 }  // namespace onnx_rewrite::platform
