@@ -11,6 +11,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
+#include "analysis/symbol_names.h"
 #include "ir/graph.h"
 #include "passes/wrap_qdq_rank/propagation.h"
 #include "rewrite/forms.h"
@@ -60,16 +61,21 @@ std::vector<const Node*> partners_of(const Node& quantize, int64_t rank, ShapeAn
   return partners;
 }
 
+/// A name that several inputs use may stand for several sizes, so only their own wraps repeat it.
+std::string name_of(const Dim& dim, const Value& data) {
+  const Atom* atom = dim.as_atom();
+  if (!atom || atom->kind != Atom::Kind::kSymbol) return {};
+  const bool is_model_input = data.is_graph_input() && data.graph().is_main();
+  return is_model_input || !is_shared_by_inputs(data.graph().model(), atom->name) ? atom->name : "";
+}
+
 class RankWrapper {
  public:
   RankWrapper(const Node& subject, const Shape& shape, ShapeAnalysis& shapes)
       : builder_(subject), shapes_(shapes), rank_(std::ssize(shape)), new_axes_(kWrappedRank - rank_) {
     std::iota(new_axes_.begin(), new_axes_.end(), 0);
     dims_.assign(new_axes_.size(), {.size = 1});
-    for (const Dim& dim : shape) {
-      const Atom* atom = dim.as_atom();
-      dims_.push_back({dim.number(), atom && atom->kind == Atom::Kind::kSymbol ? atom->name : ""});
-    }
+    for (const Dim& dim : shape) dims_.push_back({dim.number(), name_of(dim, *subject.input(0))});
   }
 
   Outcome wrap_quantize(const Node& node) {

@@ -10,6 +10,7 @@
 namespace onnx_rewrite {
 
 SymbolNames::SymbolNames(const Model& model, ShapeAnalysis& shapes) {
+  std::vector<Dim> input_dims;
   for (const Declaration& input : model.graph().inputs()) {
     if (input.value->is_removed()) continue;
     const Shape shape = shapes.of(*input.value).shape.value_or(Shape());
@@ -18,9 +19,13 @@ SymbolNames::SymbolNames(const Model& model, ShapeAnalysis& shapes) {
         first_of_name_.try_emplace(symbol->name, dim);
     }
     link_namesakes(shape);
+    input_dims.insert(input_dims.end(), shape.begin(), shape.end());
   }
   for (const auto& [a, b] : shapes.meetings()) {
     if (is_same(by_name(a, false), by_name(b, false))) link_namesakes(std::array{a, b});
+  }
+  for (const Dim& dim : input_dims) {
+    if (dim.as_atom() && !by_name(dim, true).is_known()) ambiguous_.insert(dim.as_atom()->name);
   }
 }
 
@@ -53,6 +58,7 @@ Dim SymbolNames::by_name(const Dim& dim, bool linked_only) const {
 StatedDim SymbolNames::state(const Dim& dim) const {
   if (dim.number()) return {.size = dim.number()};
   const Dim named = by_name(dim, true);
+  if (named.as_atom() && ambiguous_.contains(named.as_atom()->name)) return {};
   // A number that follows from names alone is not certain.
   if (named.number()) return {};
   std::string text = dim_text(named).value_or("");
@@ -67,6 +73,13 @@ StatedType SymbolNames::state(const Facts& facts) const {
   type.shape.emplace();
   for (const Dim& dim : *facts.shape) type.shape->push_back(state(dim));
   return type;
+}
+
+bool is_shared_by_inputs(const Model& model, const std::string& name) {
+  return std::ranges::count_if(model.graph().inputs(), [&](const Declaration& input) {
+           return input.type && input.type->shape &&
+                  std::ranges::count(*input.type->shape, name, &StatedDim::symbol) > 0;
+         }) > 1;
 }
 
 }  // namespace onnx_rewrite

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include "analysis/shapes.h"
@@ -14,6 +15,7 @@ namespace onnx_rewrite {
 /// Two inputs may use one name for different sizes, and ONNX Runtime shares buffers between values whose
 /// stated shapes look alike. So a name stands for the first dimension that has it, for the others of the
 /// same input, and for those that the graph itself treats as the same size. The rest are written as unknown.
+/// If there are any, so is the bare name, which the runtime's own inference gives to their values too.
 class SymbolNames {
  public:
   /// `shapes` has to have seen the whole model.
@@ -30,7 +32,11 @@ class SymbolNames {
   Dim by_name(const Dim& dim, bool linked_only) const;
 
   std::map<std::string, Dim> first_of_name_;
+  std::set<std::string> ambiguous_;
   std::map<uint64_t, uint64_t> linked_to_;  // From a symbol to an earlier one.
 };
+
+/// Whether several inputs of the model have a dimension of that name.
+bool is_shared_by_inputs(const Model& model, const std::string& name);
 
 }  // namespace onnx_rewrite

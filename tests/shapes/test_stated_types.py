@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import onnx
+import pytest
 
 from tests.support.claims import stated_shape
 from tests.support.graphs import op_counts
@@ -60,10 +61,16 @@ def test_a_size_that_onnx_gets_wrong_is_unknown(rewrite):
     assert stated_shape(rewrite(build_model(text, 22), "--infer-shapes", "--full-check"), "t") == [1, 1, 2]
 
 
-def test_one_name_on_inputs_of_different_sizes(rewrite):
-    model = build_model(TWO_TOWERS)
-    inferred = rewrite(model, "--infer-shapes")
-    assert (stated_shape(inferred, "ta"), stated_shape(inferred, "tb")) == ([1, 1, "height"], [1, 1, None])
+CHAINED_TOWERS = """g (float[1,1,height] a, float[1,1,height] b, float[1,1,3] w_k, float p_s) => (float y) {
+    t = Conv <pads = [1,1]> (a, w_k)  q = QuantizeLinear (t, p_s)  d = DequantizeLinear (q, p_s)  n = Neg (d)
+    total = ReduceSum <keepdims = 0> (n)  c = Add (b, total)  y = ReduceSum <keepdims = 0> (c) }"""
+
+
+@pytest.mark.parametrize("flag", ["--infer-shapes", "--wrap-qdq-rank"])
+@pytest.mark.parametrize("text", [TWO_TOWERS, CHAINED_TOWERS], ids=["side-by-side", "chained"])
+def test_one_name_on_inputs_of_different_sizes(rewrite, text, flag):
+    model = build_model(text)
+    inferred = rewrite(model, flag)
     for a, b in [(3, 50), (50, 3)]:
         feeds = {"a": np.ones((1, 1, a), np.float32), "b": np.ones((1, 1, b), np.float32)}
         assert_match(execute(model.SerializeToString(), feeds), execute(inferred.SerializeToString(), feeds), "exact")
