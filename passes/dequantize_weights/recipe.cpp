@@ -65,10 +65,7 @@ class DequantizedBytes final : public Bytes {
 
   void read(uint64_t offset, std::span<char> out) const override {
     if (offset % width_ != 0 || out.size() % width_ != 0) {
-      const size_t lead = offset % width_;
-      std::string whole_elements((lead + out.size() + width_ - 1) / width_ * width_, '\0');
-      read(offset - lead, whole_elements);
-      whole_elements.copy(out.data(), out.size(), lead);
+      read_from_whole_elements(*this, width_, offset, out);
       return;
     }
     constexpr size_t kPieceElements = 32768;  // As doubles, they stay in the processor's second cache.

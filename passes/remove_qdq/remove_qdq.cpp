@@ -61,8 +61,7 @@ Outcome remove_pair(const QdqPair& pair, Context& context) {
     if (patch) return *patch;
     fail(ErrorKind::kUnreadableInput,
          "no Clip can keep the saturation of the pair '{}' and '{}': {}. Pass --qdq-clip auto, or leave {} "
-         "out "
-         "of --qdq-types",
+         "out of --qdq-types",
          pair.quantize.label(), pair.dequantize.label(), patch.refusal().detail, type_name(pair.storage));
   }
   const std::optional<std::string> cause = why_saturation_matters(pair);

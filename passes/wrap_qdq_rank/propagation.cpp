@@ -39,10 +39,8 @@ bool spread_over_channels(const Node& node, NewNode& wide, Builder& builder, Sha
 
 void state_zero_point(const Node& node, ElementType storage, NewNode& wide, Builder& builder) {
   if (node.input(2) || storage == ElementType::kUint8 || !storage_range(storage)) return;
-  const Dims dims = constant_of(node.input(1))->dims;
   wide.inputs.resize(3);
-  wide.inputs[2] =
-      builder.constant(make_tensor(storage, dims, std::string(*raw_size(storage, dims), '\0')), "zero_point");
+  wide.inputs[2] = builder.constant(implied_zero_point(node, storage), "zero_point");
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "analysis/constants.h"
+#include "analysis/stored_numbers.h"
+#include "ir/floats.h"
 #include "ir/graph.h"
 
 namespace onnx_rewrite {
@@ -35,14 +37,14 @@ bool is_power_of_two(double number) {
 /// The product and the quotient each round once. That stays under half a step as long as the real type
 /// has a few more bits than the stored one, and the product neither overflows nor is flushed to zero.
 bool survives_scaling(ElementType storage, ElementType real, double scale) {
-  constexpr double kLargestFloat16 = 65504;
-  constexpr double kLargestFloat8 = 448;
   const bool is_float8 = storage == ElementType::kFloat8E4M3Fn;
   if (!is_float8 && (!is_integer(storage) || bit_width(storage) > 16)) return false;
-  const double largest = scale * (is_float8 ? kLargestFloat8 : std::ldexp(1, bit_width(storage)) - 1);
+  const double largest =
+      scale * (is_float8 ? storage_range(storage)->high : std::ldexp(1, bit_width(storage)) - 1);
   if (real == ElementType::kFloat16) {
     // ONNX Runtime truncates a float16 quotient where it should round it, so nothing may round at all.
-    return !is_float8 && bit_width(storage) <= 8 && is_power_of_two(scale) && largest <= kLargestFloat16;
+    return !is_float8 && bit_width(storage) <= 8 && is_power_of_two(scale) &&
+           largest <= float_range(real)->largest;
   }
   const double smallest = is_float8 ? std::ldexp(scale, -9) : scale;
   return real == ElementType::kFloat && smallest >= std::numeric_limits<float>::min() &&
@@ -97,6 +99,11 @@ const Value* origin_of(const Value* value) {
   // A Cast to float8 saturates, so even one from the same type may change a number.
   const bool keeps_numbers = tensor && (is_integer(tensor->type) || bit_width(tensor->type) > 8);
   return keeps_numbers && cast_type == static_cast<int64_t>(tensor->type) ? value : origin;
+}
+
+TensorPtr implied_zero_point(const Node& node, ElementType storage) {
+  const Dims dims = constant_of(node.input(1))->dims;
+  return make_tensor(storage, dims, std::string(*raw_size(storage, dims), '\0'));
 }
 
 std::optional<ScaleLayout> scale_layout(const Node& node) {

@@ -24,6 +24,9 @@ ElementType quantizer_input_type(const Node& node, ShapeAnalysis& shapes);
 /// The value behind any Identity nodes and Casts that change nothing, which exporters put before constants.
 const Value* origin_of(const Value* value);
 
+/// The zeros that stand for a zero point which is left out. The scale has to be constant.
+TensorPtr implied_zero_point(const Node& node, ElementType storage);
+
 /// How several scales are spread over the data.
 struct ScaleLayout {
   int64_t axis = 1;

@@ -27,6 +27,13 @@ std::string Bytes::read_all() const {
   return content;
 }
 
+void read_from_whole_elements(const Bytes& bytes, size_t width, uint64_t offset, std::span<char> out) {
+  const size_t lead = offset % width;
+  std::string whole_elements((lead + out.size() + width - 1) / width * width, '\0');
+  bytes.read(offset - lead, whole_elements);
+  whole_elements.copy(out.data(), out.size(), lead);
+}
+
 BytesPtr bytes_in_memory(std::string content) { return std::make_shared<MemoryBytes>(std::move(content)); }
 
 }  // namespace onnx_rewrite

@@ -20,6 +20,9 @@ class Bytes {
   std::string read_all() const;
 };
 
+/// For a recipe that computes whole elements of `width` bytes, and is asked for a range that cuts one.
+void read_from_whole_elements(const Bytes& bytes, size_t width, uint64_t offset, std::span<char> out);
+
 using BytesPtr = std::shared_ptr<const Bytes>;
 
 BytesPtr bytes_in_memory(std::string content);

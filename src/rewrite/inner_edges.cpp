@@ -83,10 +83,7 @@ bool InnerEdges::adopt(const Node& node) {
   zero_point_ = node.input(2);
   if (!node.input(2)) {
     // It is the zero point that gives QuantizeLinear its output type at every opset.
-    const ElementType type = storage_type(node, shapes_);
-    const Dims dims = constant_of(node.input(1))->dims;
-    zero_point_ =
-        builder_.constant(make_tensor(type, dims, std::string(*raw_size(type, dims), '\0')), "zero_point");
+    zero_point_ = builder_.constant(implied_zero_point(node, storage_type(node, shapes_)), "zero_point");
   }
   return true;
 }

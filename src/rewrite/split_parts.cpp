@@ -49,17 +49,20 @@ OrRefusal<SplitParts> from_length(const Node& split, Kind kind, ShapeAnalysis& s
   const std::optional<int64_t> axis = split.attribute_or<int64_t>("axis", 0);
   const std::optional<int64_t> length = axis ? shapes.static_dim(*split.input(0), *axis) : std::nullopt;
   if (!length) return SplitParts{.kind = kind};
-  const int64_t count = std::ssize(split.outputs());
-  const int64_t size = *length / count + (*length % count != 0 ? 1 : 0);
-  const int64_t last = *length - size * (count - 1);
+  std::vector<int64_t> sizes = rounded_up_parts(*length, std::ssize(split.outputs()));
   // Such a Split fails when it runs, but may sit in a branch that this length never reaches.
-  if (last < 0 || (kind == Kind::kEqual && last != size)) return SplitParts{.kind = kind};
-  std::vector<int64_t> sizes(count, size);
-  sizes.back() = last;
+  if (sizes.back() < 0 || (kind == Kind::kEqual && sizes.back() != sizes.front()))
+    return SplitParts{.kind = kind};
   return SplitParts{.sizes = std::move(sizes)};
 }
 
 }  // namespace
+
+std::vector<int64_t> rounded_up_parts(int64_t length, int64_t count) {
+  std::vector<int64_t> sizes(count, length / count + (length % count != 0 ? 1 : 0));
+  sizes.back() = length - sizes.front() * (count - 1);
+  return sizes;
+}
 
 OrRefusal<SplitParts> read_split_parts(const Node& split, ShapeAnalysis& shapes) {
   for (const std::string_view name : {"split", "num_outputs"}) {

@@ -20,6 +20,9 @@ struct SplitParts {
   std::vector<int64_t> sizes;
 };
 
+/// Equal parts of `length`, rounded up. The last takes what is left, which may be less than nothing.
+std::vector<int64_t> rounded_up_parts(int64_t length, int64_t count);
+
 OrRefusal<SplitParts> read_split_parts(const Node& split, ShapeAnalysis& shapes);
 
 }  // namespace onnx_rewrite

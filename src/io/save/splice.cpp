@@ -51,6 +51,11 @@ class Splicer {
 };
 
 ByteChain splice(const EncodedModel& model, TensorEncoder encode) {
+  if (model.detached.empty()) {
+    ByteChain whole;
+    whole.append(model.skeleton);
+    return whole;
+  }
   return Splicer(*model.skeleton, std::move(encode)).splice({0, model.skeleton->size()}, MessageKind::kModel);
 }
 

@@ -51,12 +51,9 @@ OrRefusal<ChannelSpan> through_split(const Value& output, const ChannelSpan& inp
                    "the Split '{}' cuts along another axis, so its parts share their channels",
                    split.label());
   }
-  Integers sizes = parts->sizes;
-  if (parts->kind != SplitParts::Kind::kKnown) {
-    const int64_t count = std::ssize(split.outputs());
-    sizes.assign(count, (input.axis.count + count - 1) / count);
-    sizes.back() = input.axis.count - sizes.front() * (count - 1);
-  }
+  const Integers sizes = parts->kind == SplitParts::Kind::kKnown
+                             ? parts->sizes
+                             : rounded_up_parts(input.axis.count, std::ssize(split.outputs()));
   if (sizes.back() < 0 || std::reduce(sizes.begin(), sizes.end()) != input.axis.count)
     return decline("malformed", "the sizes of the Split '{}' do not add up to {}", split.label(),
                    input.axis.count);

@@ -80,10 +80,7 @@ void ScaledWeight::evaluate(uint64_t first, const char* raw_data, std::span<doub
 
 void ScaledWeight::read(uint64_t offset, std::span<char> out) const {
   if (offset % width() != 0 || out.size() % width() != 0) {
-    const size_t lead = offset % width();
-    std::string whole_elements((lead + out.size() + width() - 1) / width() * width(), '\0');
-    read(offset - lead, whole_elements);
-    whole_elements.copy(out.data(), out.size(), lead);
+    read_from_whole_elements(*this, width(), offset, out);
     return;
   }
   const size_t element_size = width();
