@@ -10,13 +10,19 @@ NodeRewrite constants_to_initializers;
 NodeRewrite dequantize_weights;
 NodeRewrite fold_affine;
 NodeRewrite fold_batchnorm;
+NodeRewrite fold_constants;
 ModelRewrite infer_shapes;
 ModelRewrite inline_functions;
 NodeRewrite input_tree;
+NodeRewrite narrow_int64;
 NodeRewrite remove_qdq;
+NodeRewrite simplify;
 NodeRewrite split_to_slice;
 NodeRewrite split_tree;
+NodeRewrite sum_to_add;
 NodeRewrite wrap_qdq_rank;
+
+SweepEnd remove_unused;
 
 NodeTest is_affine_after_conv;
 NodeTest is_batchnorm_after_conv;
@@ -38,6 +44,18 @@ std::span<const Pass> all_passes() {
        .summary = "Turn quantized weights into float initializers",
        .fidelity = Fidelity::kRounding,
        .rewrite = dequantize_weights},
+      {.name = "fold-constants",
+       .summary = "Compute ahead what does not depend on the inputs' values",
+       .fidelity = Fidelity::kRounding,
+       .enabled_by = EnabledBy::kOptimize,
+       .rewrite = fold_constants,
+       .reveals_shapes = true},
+      {.name = "simplify",
+       .summary = "Remove what is unused, repeated or changes nothing",
+       .enabled_by = EnabledBy::kOptimize,
+       .rewrite = simplify,
+       .end_sweep = remove_unused,
+       .reveals_shapes = true},
       {.name = "fold-batchnorm",
        .summary = "Fold BatchNormalization into the Conv, Gemm or MatMul before it",
        .fidelity = Fidelity::kRounding,
@@ -52,6 +70,10 @@ std::span<const Pass> all_passes() {
        .rewrite = fold_affine,
        .suggestion = {is_affine_after_conv, "per-channel scale or shift follows a Conv; -O folds it",
                       "per-channel scales or shifts follow a Conv; -O folds them"}},
+      {.name = "sum-to-add", .summary = "Replace a Sum with Adds", .rewrite = sum_to_add},
+      {.name = "narrow-int64",
+       .summary = "Compute in int32 where int64 is provably not needed",
+       .rewrite = narrow_int64},
       {.name = "split-to-slice",
        .summary = "Replace a Split of static sizes with Slices",
        .rewrite = split_to_slice},

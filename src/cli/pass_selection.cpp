@@ -48,6 +48,15 @@ void PassSelection::declare_options(Parser& parser) {
       [this](const std::string& text) { options_.weight_types = parse_storage_types(text); },
       "The quantized types whose weights become floats (default all)");
   declare_pass_option(
+      parser, "fold-constants", "--fold-limit", "BYTES",
+      [this](const std::string& text) { options_.fold_limit = parse_size(text); },
+      "The most that one fold may add to the model (default 1MiB)");
+  declare_pass_option(
+      parser, "narrow-int64", "--assume-range", "NAME:MIN,MAX",
+      [this](const std::string& text) { options_.assumed_ranges.push_back(parse_assumed_range(text)); },
+      "Declare the values that an integer input takes; repeatable");
+  parser.flag("--narrow-io", options_.narrow_io, "Make int64 inputs and outputs int32 too, where they fit");
+  declare_pass_option(
       parser, "split-tree", "--max-outputs", "N",
       [this](const std::string& text) { options_.max_outputs = parse_integer(text, 2); },
       fmt::format("The most outputs that a Split may have (default {})", options_.max_outputs));
@@ -83,6 +92,7 @@ bool PassSelection::is_on(const Pass& pass) const {
   if (const auto toggle = toggled_.find(&pass); toggle != toggled_.end()) return toggle->second;
   if (only_) return only_->contains(&pass);
   if (optimize_ && pass.enabled_by == EnabledBy::kOptimize) return true;
+  if (options_.narrow_io && pass.name == "narrow-int64") return true;
   return pass.enabled_by == EnabledBy::kDefault || given_option_.contains(&pass);
 }
 

@@ -112,11 +112,11 @@ class RewriteCommand final : public Command {
       fail(ErrorKind::kUsage, "{} is for --verify. Add that, or leave it out", verify_flags_.given_option());
     }
     if (verify_) request_.verify = verify_flags_.options();
-    request_.runtime = verify_flags_.runtime();
     request_.input = input_;
     request_.save.path = output_;
     request_.passes = selection_.passes();
     request_.pass_options = selection_.options();
+    request_.pass_options.runtime = verify_flags_.runtime();
     if (full_check_) request_.check = CheckDepth::kFull;
     if (skip_check_) request_.check = CheckDepth::kNone;
   }

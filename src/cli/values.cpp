@@ -57,6 +57,18 @@ NamedShape parse_named_shape(std::string_view text) {
   return shape;
 }
 
+AssumedRange parse_assumed_range(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  const std::vector<std::string_view> ends = parse_list(text.substr(colon + 1));
+  AssumedRange range{std::string(text.substr(0, colon))};
+  if (colon == std::string_view::npos || colon == 0 || ends.size() != 2 ||
+      !absl::SimpleAtoi(ends[0], &range.least) || !absl::SimpleAtoi(ends[1], &range.most)) {
+    fail(ErrorKind::kUsage, "'{}' is not of the form NAME:0,50000", text);
+  }
+  if (range.least > range.most) fail(ErrorKind::kUsage, "'{}' is empty. Put the least value first", text);
+  return range;
+}
+
 uint64_t parse_size(std::string_view text) {
   constexpr double kLargest = 1e18;
   const size_t unit_start = std::min(text.size(), text.find_first_not_of("0123456789. "));

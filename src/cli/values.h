@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/assumed_range.h"
+
 namespace onnx_rewrite::cli {
 
 /// The items between commas, without the spaces around them.
@@ -23,6 +25,9 @@ struct NamedShape {
 
 /// `NAME:1,3,224,224`, or `NAME:` for a scalar. The name may hold colons.
 NamedShape parse_named_shape(std::string_view text);
+
+/// `NAME:0,50000`. The name may hold colons.
+AssumedRange parse_assumed_range(std::string_view text);
 
 /// `4096`, `500MB` or `1.5GiB`. kB, MB and GB are powers of 1000. KiB, MiB, GiB, and K, M, G, are powers of
 /// 1024.

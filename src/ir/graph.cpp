@@ -172,7 +172,7 @@ void Graph::move(const Node& node, const Node* successor) {
 
 void Graph::remove(const Node& node) {
   Node& removed = edit(node);
-  for (size_t i = 0; i < node.inputs_.size(); ++i) drop_use(node, i);
+  drop_uses(node);
   for (const Value* output : node.outputs_) {
     if (output) edit(*output).producer_ = nullptr;
   }
@@ -180,13 +180,28 @@ void Graph::remove(const Node& node) {
   removed.is_removed_ = true;
 }
 
-void Graph::drop_use(const Node& node, size_t index) {
-  if (!node.inputs_[index]) return;
-  auto& uses = unlocked(*node.inputs_[index]).uses_;
-  const uint32_t slot = node.use_slots_[index];
+void Graph::drop_uses(const Node& node) {
+  for (size_t i = 0; i < node.inputs_.size(); ++i) drop_use(node, i);
+  for (const Graph* subgraph : node.subgraphs()) {
+    for (const Node& inner : subgraph->nodes()) drop_uses(inner);
+    for (const Declaration& output : subgraph->outputs()) drop_nameless_use(*output.value);
+  }
+}
+
+void Graph::drop_nameless_use(const Value& value) {
+  auto& uses = unlocked(value).uses_;
+  erase_use(value, std::ranges::find(uses, nullptr, &Use::node) - uses.begin());
+}
+
+void Graph::erase_use(const Value& value, uint32_t slot) {
+  auto& uses = unlocked(value).uses_;
   const Use moved = uses[slot] = uses.back();
   if (moved.node) moved.node->use_slots_[moved.index] = slot;
   uses.pop_back();
+}
+
+void Graph::drop_use(const Node& node, size_t index) {
+  if (node.inputs_[index]) erase_use(*node.inputs_[index], node.use_slots_[index]);
 }
 
 void Graph::link(Node& node, const Node* successor) {

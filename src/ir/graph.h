@@ -115,6 +115,7 @@ class Graph {
   void move(const Node& node, const Node* successor);
 
   /// The node's outputs stay, without a producer: give them a new one, or remove them.
+  /// Its subgraphs go with it.
   void remove(const Node& node);
 
  private:
@@ -122,7 +123,10 @@ class Graph {
   Node& edit(const Node& node);
   void link(Node& node, const Node* successor);
   void unlink(Node& node);
+  static void drop_uses(const Node& node);
   static void drop_use(const Node& node, size_t index);
+  static void drop_nameless_use(const Value& value);
+  static void erase_use(const Value& value, uint32_t slot);
 
   Model& model_;
   const Node* owner_;

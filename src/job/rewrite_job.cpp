@@ -23,7 +23,8 @@ class RewriteJob {
     validate(request_.save);
     [[maybe_unused]] const auto preparation =
         request_.check == CheckDepth::kNone ? std::future<void>() : prepare_checker();
-    if (request_.verify) runtime_.emplace(request_.runtime);  // A missing library shows before the work.
+    if (request_.verify)
+      runtime_.emplace(request_.pass_options.runtime);  // A missing library shows before the work.
     load_and_rewrite();
     require_stated_shapes_to_load();
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);

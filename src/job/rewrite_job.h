@@ -30,7 +30,6 @@ struct RewriteRequest {
   std::vector<std::filesystem::path> reports;  ///< Files that the caller will write, and no data file may be.
   bool dry_run = false;
   std::optional<VerifyOptions> verify;
-  RuntimeOptions runtime;
 };
 
 struct ModelFigures {

@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "analysis/constants.h"
-#include "analysis/quantization.h"
+#include "analysis/effects.h"
 #include "analysis/schemas.h"
+#include "ir/order.h"
 #include "rewrite/redirect.h"
 
 namespace onnx_rewrite {
@@ -45,10 +46,16 @@ bool stays_as_input(const Value& value, const Patch& patch) {
   return value.is_graph_input() && !value.is_added_input() && !is_replaced_weight;
 }
 
-/// An operator that we do not know may have effects beside its outputs, and so may a subgraph.
 bool is_dead(const Node& node) {
-  const bool is_known = node.op().is_standard() || is_quantize(&node) || is_dequantize(&node);
-  return is_known && node.subgraphs().empty() && std::ranges::all_of(node.outputs(), is_unread);
+  return std::ranges::all_of(node.outputs(), is_unread) && is_free_of_effects(node);
+}
+
+/// Adds what the node read to `suspects`.
+void remove_node(Graph& graph, const Node& node, std::vector<const Value*>& suspects) {
+  const std::vector<const Value*> captured = captured_values(node);
+  suspects.insert(suspects.end(), node.inputs().begin(), node.inputs().end());
+  suspects.insert(suspects.end(), captured.begin(), captured.end());
+  graph.remove(node);
 }
 
 std::optional<Refusal> find_obstacle(const Graph& graph, std::string_view domain, std::string_view name) {
@@ -104,8 +111,7 @@ void Applier::apply(const Patch& patch) {
 
   std::vector<const Value*> suspects = fresh_values;
   for (const Node* node : patch.removed) {
-    suspects.insert(suspects.end(), node->inputs().begin(), node->inputs().end());
-    graph.remove(*node);
+    remove_node(graph, *node, suspects);
   }
   for (const auto& [value, tensor] : patch.initializers) set_initializer(graph, *value, tensor);
   std::vector<const Node*> added;
@@ -208,8 +214,7 @@ void Applier::remove_orphans(const Patch& patch, std::vector<const Value*> suspe
     if (!producer) {
       if (!stays_as_input(*value, patch)) graph.remove(*value);
     } else if (is_dead(*producer)) {
-      graph.remove(*producer);
-      suspects.insert(suspects.end(), producer->inputs().begin(), producer->inputs().end());
+      remove_node(graph, *producer, suspects);
       suspects.insert(suspects.end(), producer->outputs().begin(), producer->outputs().end());
     }
   }

@@ -51,6 +51,9 @@ class Builder {
 
   void add_caveat(Reason reason);
 
+  /// Notes that the rewrite is right only while this input keeps to its declared range.
+  void assume(std::string_view input) { patch_.assumptions.emplace_back(input); }
+
   /// `description` completes a sentence about the subject, such as "became an initializer".
   Patch finish(std::string description);
 

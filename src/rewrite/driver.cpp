@@ -1,6 +1,7 @@
 #include "rewrite/driver.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,8 +16,7 @@ constexpr size_t kMaxRounds = 32;
 
 class Driver {
  public:
-  Driver(Model& model, const PassOptions& options)
-      : model_(model), applier_(model), shapes_(model), context_{options, shapes_} {}
+  Driver(Model& model, const PassOptions& options) : model_(model), options_(options), applier_(model) {}
 
   /// Offers each node to the pass once. Returns whether it fired.
   bool sweep(PassReport& report) {
@@ -24,11 +24,14 @@ class Driver {
     if (nodes_.empty()) list_nodes();
     const size_t applied_before = report.applied.size();
     report.declined.clear();
+    Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_));
     for (const Node* node : nodes_) {
-      if (!node->is_removed()) offer(*node, report);
+      if (!node->is_removed() && !node->graph().is_removed()) offer(*node, context, report);
     }
+    if (report.pass->end_sweep) report.pass->end_sweep(model_, report);
     const bool fired = report.applied.size() > applied_before;
     if (fired) nodes_.clear();
+    if (fired && report.pass->reveals_shapes) shapes_.reset();
     report.seconds += stopwatch.lap();
     return fired;
   }
@@ -42,8 +45,8 @@ class Driver {
     });
   }
 
-  void offer(const Node& node, PassReport& report) {
-    Outcome outcome = report.pass->rewrite(node, context_);
+  void offer(const Node& node, Context& context, PassReport& report) {
+    Outcome outcome = report.pass->rewrite(node, context);
     if (const auto* patch = std::get_if<Patch>(&outcome)) {
       if (std::optional<Refusal> obstacle = find_obstacle(*patch)) outcome = *std::move(obstacle);
     }
@@ -52,14 +55,15 @@ class Driver {
     } else if (const auto* patch = std::get_if<Patch>(&outcome)) {
       report.applied.push_back(remark_on(node, {.detail = patch->description}));
       for (const Reason& caveat : patch->caveats) report.caveats.push_back(remark_on(node, caveat));
+      report.assumptions.insert(patch->assumptions.begin(), patch->assumptions.end());
       applier_.apply(*patch);
     }
   }
 
   Model& model_;
+  const PassOptions& options_;
   Applier applier_;
-  ShapeAnalysis shapes_;
-  Context context_;
+  std::optional<ShapeAnalysis> shapes_;
   std::vector<const Node*> nodes_;  // A snapshot, since patches move nodes. Empty when it is out of date.
 };
 

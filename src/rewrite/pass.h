@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <any>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -12,9 +13,11 @@
 #include <variant>
 #include <vector>
 
+#include "analysis/assumed_range.h"
 #include "analysis/shapes.h"
 #include "analysis/stored_numbers.h"
 #include "rewrite/patch.h"
+#include "runtime/runtime.h"
 
 namespace onnx_rewrite {
 
@@ -52,18 +55,45 @@ struct Pass;
 /// Which Q/DQ pairs leave a Clip behind. Each mode covers those before it.
 enum class QdqClip { kNone, kAuto, kInputs, kAll };
 
+/// What one node may bind on a GPU, where a large tensor takes several bindings.
+struct BindingLimit {
+  size_t count = 0;
+  uint64_t bytes = 0;  ///< Of each.
+};
+
 struct PassOptions {
   std::set<ElementType> qdq_types{ElementType::kInt16, ElementType::kUint16};
   QdqClip qdq_clip = QdqClip::kAuto;
   std::set<ElementType> weight_types{storage_types().begin(), storage_types().end()};
+  uint64_t fold_limit = uint64_t{1} << 20;
+  RuntimeOptions runtime;  ///< For evaluating constants, and for verification.
+  AssumedRanges assumed_ranges;
+  bool narrow_io = false;
+  std::optional<BindingLimit> bindings;
   size_t max_outputs = 6;
   size_t max_inputs = 6;
   std::vector<const Pass*> unmentioned;  ///< Neither on nor turned off, so the report may suggest them.
 };
 
-struct Context {
+/// What a pass has beside the node. It lasts for one sweep over the model.
+class Context {
+ public:
+  Context(const PassOptions& pass_options, ShapeAnalysis& analysis)
+      : options(pass_options), shapes(analysis) {}
+
+  /// What the pass keeps from one node to the next, made from `arguments` on first use. A pass has one such
+  /// type.
+  template <typename T, typename... Arguments>
+  T& memory(Arguments&&... arguments) {
+    if (!memory_.has_value()) memory_ = std::make_shared<T>(std::forward<Arguments>(arguments)...);
+    return *std::any_cast<std::shared_ptr<T>&>(memory_);
+  }
+
   const PassOptions& options;
   ShapeAnalysis& shapes;
+
+ private:
+  std::any memory_;
 };
 
 struct PassReport;
@@ -73,6 +103,9 @@ using NodeRewrite = Outcome(const Node&, Context&);
 
 /// A pass that has to see, or replace, the whole model. It runs once.
 using ModelRewrite = void(std::unique_ptr<Model>&, PassReport&);
+
+/// Ends each sweep of a pass, with the edits that belong to no node.
+using SweepEnd = void(Model&, PassReport&);
 
 /// From the strongest promise to the weakest.
 enum class Fidelity {
@@ -104,8 +137,10 @@ struct Pass {
   EnabledBy enabled_by = EnabledBy::kFlag;
   NodeRewrite* rewrite = nullptr;
   ModelRewrite* rewrite_model = nullptr;  ///< In place of `rewrite`.
-  bool enforces_limit = false;            ///< A candidate that it declines is a limit not met.
-  bool states_shapes = false;  ///< Its result gets strict shape inference, as a runtime would give it.
+  SweepEnd* end_sweep = nullptr;
+  bool reveals_shapes = false;  ///< After it fires, a new analysis may know more than the old.
+  bool enforces_limit = false;  ///< A candidate that it declines is a limit not met.
+  bool states_shapes = false;   ///< Its result gets strict shape inference, as a runtime would give it.
   Suggestion suggestion;
 };
 

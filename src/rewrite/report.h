@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,9 @@ std::string graph_path(const Graph& graph);
 struct PassReport {
   const Pass* pass = nullptr;
   std::vector<Remark> applied;
-  std::vector<Remark> declined;  ///< Candidates that are still in the result.
-  std::vector<Remark> caveats;   ///< What a rewrite did not achieve.
+  std::vector<Remark> declined;       ///< Candidates that are still in the result.
+  std::vector<Remark> caveats;        ///< What a rewrite did not achieve.
+  std::set<std::string> assumptions;  ///< The inputs whose declared ranges its rewrites rest on.
   double seconds = 0;
 };
 

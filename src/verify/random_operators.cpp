@@ -1,25 +1,19 @@
 #include "verify/random_operators.h"
 
 #include <algorithm>
-#include <array>
 #include <random>
 #include <set>
 
+#include "analysis/effects.h"
+
 namespace onnx_rewrite {
 namespace {
-
-bool is_random(const Node& node) {
-  constexpr std::array kAlways{"Bernoulli",        "Multinomial",   "RandomNormal",
-                               "RandomNormalLike", "RandomUniform", "RandomUniformLike"};
-  const bool may_train = node.is("Dropout") && node.input(2);
-  return node.output(0) && (may_train || std::ranges::any_of(kAlways, [&](auto op) { return node.is(op); }));
-}
 
 std::vector<const Node*> random_nodes(const Model& model) {
   std::vector<const Node*> nodes;
   for_each_graph(model, [&](const Graph& graph) {
     for (const Node& node : graph.nodes()) {
-      if (is_random(node)) nodes.push_back(&node);
+      if (node.output(0) && may_be_random(node)) nodes.push_back(&node);
     }
   });
   return nodes;

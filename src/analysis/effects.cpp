@@ -1,0 +1,62 @@
+#include "analysis/effects.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "analysis/constants.h"
+#include "analysis/quantization.h"
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// Whether `test` holds for every operator that running the node may reach, in subgraphs and functions too.
+template <typename Test>
+bool holds_throughout(const Node& node, const Test& test, std::set<const Function*>& entered) {
+  const auto holds_in = [&](const Graph* graph) {
+    return std::ranges::all_of(graph->nodes(),
+                               [&](const Node& inner) { return holds_throughout(inner, test, entered); });
+  };
+  const Function* function = node.op().function;
+  if (function ? entered.insert(function).second && !holds_in(function->body) : !test(node)) return false;
+  return std::ranges::all_of(node.subgraphs(), holds_in);
+}
+
+template <typename Test>
+bool holds_throughout(const Node& node, const Test& test) {
+  std::set<const Function*> entered;
+  return holds_throughout(node, test, entered);
+}
+
+bool is_known_operator(const Node& node) {
+  if (node.is("ATen")) return false;  // It calls any operator of PyTorch.
+  return node.op().is_standard() || is_quantize(&node) || is_dequantize(&node);
+}
+
+}  // namespace
+
+bool may_be_random(const Node& node) {
+  constexpr std::array kAlways{"Bernoulli",        "Multinomial",   "RandomNormal",
+                               "RandomNormalLike", "RandomUniform", "RandomUniformLike"};
+  const bool may_train = node.is("Dropout") && node.input(2);
+  return may_train || std::ranges::any_of(kAlways, [&](auto op) { return node.is(op); });
+}
+
+bool is_inference_dropout(const Node& node) {
+  constexpr int64_t kFirstWithoutIsTest = 7;
+  if (!node.is("Dropout")) return false;
+  if (node.graph().opset() < kFirstWithoutIsTest)
+    return node.attribute_or<int64_t>("is_test", 0).value_or(0) != 0;
+  return !node.input(2) || constant_number(node.input(2)) == 0;
+}
+
+bool is_free_of_effects(const Node& node) { return holds_throughout(node, is_known_operator); }
+
+bool is_repeatable(const Node& node) {
+  return holds_throughout(node, [](const Node& each) {
+    return each.is("Dropout") ? is_inference_dropout(each) : is_known_operator(each) && !may_be_random(each);
+  });
+}
+
+}  // namespace onnx_rewrite
