@@ -28,7 +28,8 @@ find_library(ORT_LIBRARY onnxruntime REQUIRED)
 
 # Globbed, so that a new pass is one file and one row of the pipeline table.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp passes/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+list(REMOVE_ITEM library_sources ${cli_sources})
 add_library(onnx_rewrite STATIC ${library_sources})
 target_include_directories(onnx_rewrite PUBLIC include src .)
 target_link_libraries(onnx_rewrite
@@ -40,7 +41,6 @@ target_compile_definitions(onnx_rewrite PRIVATE ONNX_REWRITE_ORT_LIBRARY="${ORT_
 set_source_files_properties(src/version.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNX_REWRITE_VERSION="${PROJECT_VERSION}")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(onnx-rewrite ${cli_sources})
 target_link_libraries(onnx-rewrite
   PRIVATE onnx_rewrite absl::strings CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)

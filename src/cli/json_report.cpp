@@ -14,6 +14,18 @@ Json json_of(const std::vector<Remark>& remarks) {
   return list;
 }
 
+Json json_of(const Sketch& sketch) {
+  Json boxes = Json::array();
+  for (const Box& box : sketch)
+    boxes.push_back({{"kind", box.kind}, {"label", box.label}, {"reads", box.reads}});
+  return boxes;
+}
+
+Json json_of(const Example& example) {
+  return {
+      {"caption", example.caption}, {"before", json_of(example.before)}, {"after", json_of(example.after)}};
+}
+
 Json json_of(const PassReport& report) {
   return {{"name", report.pass->name},
           {"fidelity", fidelity_name(report.pass->fidelity)},
@@ -21,6 +33,7 @@ Json json_of(const PassReport& report) {
           {"declined", json_of(report.declined)},
           {"rewrites", json_of(report.applied)},
           {"caveats", json_of(report.caveats)},
+          {"example", report.example ? json_of(*report.example) : Json()},
           {"seconds", report.seconds}};
 }
 

@@ -109,7 +109,7 @@ ExitStatus run_command(const CommandEntry& entry, std::span<const std::string> a
   parser.flag("-v,--verbose", verbose, "Log each stage and its time");
   parser.option(
       "--report", "FILE", [&](const std::string& path) { console.reports.emplace_back(path); },
-      "Write the results as JSON, on failure too; - is standard output");
+      "Write the results as JSON, or by extension as .html or .md, on failure too; - is standard output");
   command->declare_options(parser);
   bool wants_to_run = true;
   Ending ending = attempt([&] {

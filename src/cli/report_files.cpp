@@ -7,6 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "cli/page/page.h"
 #include "fail.h"
 #include "io/file/paths.h"
 
@@ -34,11 +35,6 @@ void require_replaceable(const fs::path& path) {
 }
 
 void validate(const fs::path& path, const Command& command) {
-  const std::string extension = absl::AsciiStrToLower(path.extension().string());
-  if (extension == ".md" || extension == ".html") {
-    fail(ErrorKind::kUsage, "--report: this release writes JSON only. Name a .json file in place of '{}'",
-         path.string());
-  }
   if (is_standard_output(path) && command.writes_model_to_stdout()) {
     fail(ErrorKind::kUsage,
          "the model and the report cannot both go to standard output. Name a file for one");
@@ -48,6 +44,13 @@ void validate(const fs::path& path, const Command& command) {
     fail(ErrorKind::kUsage, "--report: '{}' is the model. Name another file", path.string());
   }
   require_replaceable(path);
+}
+
+std::string report_text(const Json& report, const fs::path& path) {
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  if (extension == ".html" || extension == ".htm") return to_html(page_of(report));
+  if (extension == ".md" || extension == ".markdown") return to_markdown(page_of(report));
+  return report.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace
@@ -61,10 +64,9 @@ ReportFiles::ReportFiles(std::span<const fs::path> paths, const Command& command
 }
 
 void ReportFiles::write(const Json& report) {
-  const std::string text = report.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
   for (const auto& file : files_) {
     require_replaceable(file->path());  // The run may have put a data file there.
-    file->append(text);
+    file->append(report_text(report, file->path()));
     file->finish();
     file->publish();
   }

@@ -47,8 +47,6 @@ std::string escape(std::string_view text, bool keep_line_breaks) {
   return safe;
 }
 
-size_t width_of(std::string_view text) { return text.size() - std::ranges::count_if(text, is_continuation); }
-
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
@@ -59,6 +57,14 @@ std::string_view environment(const char* name) {
 std::string printable(std::string_view text) { return escape(text, false); }
 
 std::string printable_lines(std::string_view text) { return escape(text, true); }
+
+size_t width_of(std::string_view text) { return text.size() - std::ranges::count_if(text, is_continuation); }
+
+std::string_view last_letters(std::string_view text, size_t count) {
+  size_t start = text.size();
+  while (start > 0 && count > 0) count -= is_continuation(text[--start]) ? 0 : 1;
+  return text.substr(start);
+}
 
 std::string size_text(uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);

@@ -15,6 +15,10 @@ std::string printable(std::string_view text);
 /// The same, but keeps the line breaks.
 std::string printable_lines(std::string_view text);
 
+/// These two count the code points of printable text.
+size_t width_of(std::string_view text);
+std::string_view last_letters(std::string_view text, size_t count);
+
 /// Such as `1.5 MiB`.
 std::string size_text(uint64_t bytes);
 

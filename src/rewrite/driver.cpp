@@ -56,6 +56,7 @@ class Driver {
       report.applied.push_back(remark_on(node, {.detail = patch->description}));
       for (const Reason& caveat : patch->caveats) report.caveats.push_back(remark_on(node, caveat));
       report.assumptions.insert(patch->assumptions.begin(), patch->assumptions.end());
+      if (!report.example) report.example = example_of(*patch);
       applier_.apply(*patch);
     }
   }

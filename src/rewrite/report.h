@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "rewrite/pass.h"
+#include "rewrite/sketch.h"
 
 namespace onnx_rewrite {
 
@@ -25,6 +27,7 @@ std::string graph_path(const Graph& graph);
 struct PassReport {
   const Pass* pass = nullptr;
   std::vector<Remark> applied;
+  std::optional<Example> example;     ///< The first patch.
   std::vector<Remark> declined;       ///< Candidates that are still in the result.
   std::vector<Remark> caveats;        ///< What a rewrite did not achieve.
   std::set<std::string> assumptions;  ///< The inputs whose declared ranges its rewrites rest on.

@@ -1,0 +1,177 @@
+#include "rewrite/sketch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "analysis/constants.h"
+#include "rewrite/patch.h"
+
+namespace onnx_rewrite {
+namespace {
+
+constexpr size_t kMostNodesSketched = 8;
+constexpr size_t kMostValuesListed = 3;
+
+/// A value of the graph or a fresh one, with the box that it gets where no sketched node produces it.
+struct Wire {
+  const void* identity = nullptr;
+  Box box;
+  bool leaves = false;  ///< Something beyond the sketch reads it.
+};
+
+struct Step {
+  std::string op;  ///< Empty if the input simply stands in for the output.
+  std::vector<Wire> inputs;
+  std::vector<Wire> outputs;
+};
+
+class Sketcher {
+ public:
+  Sketch draw(std::span<const Step> steps) && {
+    for (const Step& step : steps.first(std::min(steps.size(), kMostNodesSketched))) draw(step);
+    if (steps.size() > kMostNodesSketched) draw_rest(steps.subspan(kMostNodesSketched));
+    return std::move(boxes_);
+  }
+
+ private:
+  size_t add(Box box) {
+    boxes_.push_back(std::move(box));
+    return boxes_.size() - 1;
+  }
+
+  void draw(const Step& step) {
+    std::vector<size_t> reads = draw_inputs(step.inputs);
+    if (!step.op.empty()) reads = {add({.label = step.op, .reads = std::move(reads)})};
+    std::vector<Box> leaving;
+    for (const Wire& output : step.outputs) {
+      if (!reads.empty()) sources_[output.identity] = reads.front();
+      if (output.leaves) leaving.push_back({output.box.kind, output.box.label, reads});
+    }
+    if (leaving.size() > kMostValuesListed) leaving = {many_values(leaving.size(), reads)};
+    for (Box& box : leaving) add(std::move(box));
+  }
+
+  std::vector<size_t> draw_inputs(std::span<const Wire> inputs) {
+    const auto is_new = [&](const Wire& input) { return !sources_.contains(input.identity); };
+    const size_t new_count = std::ranges::count_if(inputs, is_new);
+    const bool is_crowded = new_count > kMostValuesListed + 2;
+    std::set<size_t> reads;
+    if (is_crowded) reads.insert(add(many_values(new_count, {})));
+    for (const Wire& input : inputs) {
+      if (is_new(input) && !is_crowded) sources_[input.identity] = add(input.box);
+      if (!is_new(input)) reads.insert(sources_[input.identity]);
+    }
+    return {reads.begin(), reads.end()};
+  }
+
+  void draw_rest(std::span<const Step> steps) {
+    std::set<size_t> reads;
+    for (const Step& step : steps) {
+      for (const Wire& input : step.inputs) {
+        if (sources_.contains(input.identity)) reads.insert(sources_[input.identity]);
+      }
+    }
+    add({.label = fmt::format("{} more", steps.size()), .reads = {reads.begin(), reads.end()}});
+  }
+
+  static Box many_values(size_t count, std::vector<size_t> reads) {
+    return {Box::kValue, fmt::format("{} values", count), std::move(reads)};
+  }
+
+  Sketch boxes_;
+  std::map<const void*, size_t> sources_;
+};
+
+Box box_of(std::string_view name, bool is_constant) {
+  return {is_constant ? Box::kConstant : Box::kValue, std::string(name)};
+}
+
+class PatchSteps {
+ public:
+  explicit PatchSteps(const Patch& patch)
+      : patch_(patch), gone_(patch.removed), is_gone_(gone_.begin(), gone_.end()) {
+    add_orphans();
+    std::ranges::stable_sort(gone_, {}, &Node::position);
+  }
+
+  std::vector<Step> before() const {
+    std::vector<Step> steps;
+    steps.reserve(gone_.size());
+    for (const Node* node : gone_) {
+      const Operands inputs(node->inputs().begin(), node->inputs().end());
+      const Operands outputs(node->outputs().begin(), node->outputs().end());
+      steps.push_back({node->op().qualified_name(), wires(inputs), wires(outputs)});
+      for (Wire& output : steps.back().outputs) output.box.kind = Box::kValue;
+    }
+    return steps;
+  }
+
+  std::vector<Step> after() const {
+    std::vector<Step> steps;
+    for (const auto& [value, tensor] : patch_.initializers)
+      steps.push_back({.outputs = {{value, box_of(value->name(), true), true}}});
+    for (const NewNode& node : patch_.nodes)
+      steps.push_back({node.op, wires(node.inputs), wires(node.outputs)});
+    for (const auto [from, to] : patch_.redirects) steps.push_back({"", wires({to}), wires({from})});
+    return steps;
+  }
+
+ private:
+  /// The applier also removes the producers that the patch leaves unread.
+  void add_orphans() {
+    std::set<const Value*> still_read;
+    for (const NewNode& node : patch_.nodes) {
+      for (const Operand& input : node.inputs) still_read.insert(input.existing);
+    }
+    for (const Redirect& redirect : patch_.redirects) still_read.insert(redirect.to);
+    const auto stays = [&](const Value* value) {
+      return value && (still_read.contains(value) || leaves(*value));
+    };
+    for (size_t i = 0; i < gone_.size() && gone_.size() < kMostNodesSketched; ++i) {
+      for (const Value* input : gone_[i]->inputs()) {
+        const Node* producer = input ? input->producer() : nullptr;
+        if (!producer || is_gone_.contains(producer) || producer->is("Constant")) continue;
+        if (std::ranges::any_of(producer->outputs(), stays)) continue;
+        is_gone_.insert(producer);
+        gone_.push_back(producer);
+      }
+    }
+    std::ranges::reverse(gone_);  // Producers first, where positions are equal.
+  }
+
+  bool leaves(const Value& value) const {
+    return std::ranges::any_of(value.uses(), [&](const Use& use) { return !is_gone_.contains(use.node); });
+  }
+
+  std::vector<Wire> wires(const Operands& operands) const {
+    std::vector<Wire> list;
+    for (const Operand& operand : operands) {
+      if (operand.fresh) {
+        const NewValue& value = patch_.values[*operand.fresh];
+        list.push_back({&value, box_of(value.name_hint, value.constant != nullptr)});
+      } else if (const Value* value = operand.existing) {
+        list.push_back({value, box_of(value->name(), constant_of(value) != nullptr), leaves(*value)});
+      }
+    }
+    return list;
+  }
+
+  const Patch& patch_;
+  std::vector<const Node*> gone_;
+  std::set<const Node*> is_gone_;
+};
+
+}  // namespace
+
+Example example_of(const Patch& patch) {
+  const PatchSteps steps(patch);
+  const Node& subject = *patch.subject;
+  return {fmt::format("{} '{}' {}", subject.op().qualified_name(), subject.label(), patch.description),
+          Sketcher().draw(steps.before()), Sketcher().draw(steps.after())};
+}
+
+}  // namespace onnx_rewrite
