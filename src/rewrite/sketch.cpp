@@ -14,7 +14,8 @@ namespace onnx_rewrite {
 namespace {
 
 constexpr size_t kMostNodesSketched = 8;
-constexpr size_t kMostValuesListed = 3;
+constexpr size_t kMostNodesInDetail = 3;  ///< Past that, constants are left out and values are counted.
+constexpr size_t kMostValuesListed = 5;
 
 /// A value of the graph or a fresh one, with the box that it gets where no sketched node produces it.
 struct Wire {
@@ -32,12 +33,15 @@ struct Step {
 class Sketcher {
  public:
   Sketch draw(std::span<const Step> steps) && {
+    is_detailed_ = steps.size() <= kMostNodesInDetail;
     for (const Step& step : steps.first(std::min(steps.size(), kMostNodesSketched))) draw(step);
     if (steps.size() > kMostNodesSketched) draw_rest(steps.subspan(kMostNodesSketched));
     return std::move(boxes_);
   }
 
  private:
+  bool is_too_many(size_t values) const { return values > (is_detailed_ ? kMostValuesListed : 1); }
+
   size_t add(Box box) {
     boxes_.push_back(std::move(box));
     return boxes_.size() - 1;
@@ -51,14 +55,16 @@ class Sketcher {
       if (!reads.empty()) sources_[output.identity] = reads.front();
       if (output.leaves) leaving.push_back({output.box.kind, output.box.label, reads});
     }
-    if (leaving.size() > kMostValuesListed) leaving = {many_values(leaving.size(), reads)};
+    if (is_too_many(leaving.size())) leaving = {many_values(leaving.size(), reads)};
     for (Box& box : leaving) add(std::move(box));
   }
 
-  std::vector<size_t> draw_inputs(std::span<const Wire> inputs) {
+  std::vector<size_t> draw_inputs(std::vector<Wire> inputs) {
+    if (!is_detailed_)
+      std::erase_if(inputs, [](const Wire& input) { return input.box.kind == Box::kConstant; });
     const auto is_new = [&](const Wire& input) { return !sources_.contains(input.identity); };
     const size_t new_count = std::ranges::count_if(inputs, is_new);
-    const bool is_crowded = new_count > kMostValuesListed + 2;
+    const bool is_crowded = is_too_many(new_count);
     std::set<size_t> reads;
     if (is_crowded) reads.insert(add(many_values(new_count, {})));
     for (const Wire& input : inputs) {
@@ -82,6 +88,7 @@ class Sketcher {
     return {Box::kValue, fmt::format("{} values", count), std::move(reads)};
   }
 
+  bool is_detailed_ = true;
   Sketch boxes_;
   std::map<const void*, size_t> sources_;
 };
@@ -170,7 +177,7 @@ class PatchSteps {
 Example example_of(const Patch& patch) {
   const PatchSteps steps(patch);
   const Node& subject = *patch.subject;
-  return {fmt::format("{} '{}' {}", subject.op().qualified_name(), subject.label(), patch.description),
+  return {fmt::format("{} '{}': {}", subject.op().qualified_name(), subject.label(), patch.description),
           Sketcher().draw(steps.before()), Sketcher().draw(steps.after())};
 }
 

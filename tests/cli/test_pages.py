@@ -81,7 +81,7 @@ def test_markdown_is_short_and_lists_what_changed(tool, source):
 
 def test_page_stays_small_on_a_large_model(tool):
     nodes = " ".join(f"c{i} = Constant <value_float = {i}.0> ()  v{i + 1} = Add (v{i}, c{i})" for i in range(3000))
-    text = f"g (float[500] v0) => (float[1] o0) {{ {nodes}  $o*500 = Split (v3000) }}"
+    text = f"g (float[500] v0) => (float[500] y) {{ {nodes}  $o*500 = Split (v3000)  y = Concat <axis = 0> ($o*500) }}"
     tool(save(build_model(text, 13), Path("in.onnx")), "out.onnx", "--report", "out.html")
     assert Path("out.html").stat().st_size < 40_000
     page = Document("out.html")
