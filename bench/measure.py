@@ -1,5 +1,6 @@
 """Wall time and peak memory of one command."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -27,3 +28,7 @@ def measure(command: Command) -> Sample:
         subprocess.run(timed, capture_output=True, text=True, check=True)
         seconds = time.perf_counter() - start
         return Sample(seconds, int(peak_kib.read()) / 1024)
+
+
+def median_seconds(samples: list[Sample]) -> float:
+    return statistics.median(sample.seconds for sample in samples)

@@ -1,8 +1,7 @@
-"""Measure the tool beside a baseline and print a Markdown table. Exits 1 if a target is missed."""
+"""Measure the tool beside baselines and other optimizers, and print Markdown tables. Exits 1 if a target is missed."""
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,17 +9,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import Command, Sample, measure
-from bench.table import BENCHMARKS, Benchmark
-from bench.workloads import ensure_workload
+from bench.measure import Command, Sample, measure, median_seconds
+from bench.peer_models import model_names
+from bench.peers import compare_node_counts, compare_with_peers
+from bench.table import BENCHMARKS, Benchmark, SmallerWorkload
+from bench.workloads import CACHE, ensure_workload
+from models.fetch import FetchError
 
-CACHE = Path(__file__).parent.parent / ".cache" / "bench"
+ALL_MODELS = "peers"
 HEADER = ("Workload", "onnx-rewrite", "Baseline", "Ratio (target)", "Peak memory (target)", "Verdict")
-WIDTHS = (20, 24, 31, 14, 20, 7)
-
-
-def median_seconds(samples: list[Sample]) -> float:
-    return statistics.median(sample.seconds for sample in samples)
+WIDTHS = (20, 24, 33, 14, 20, 7)
 
 
 def describe_time(samples: list[Sample]) -> str:
@@ -44,15 +42,17 @@ class Result:
 
     @property
     def met(self) -> bool:
-        return self.ratio <= self.benchmark.max_ratio and self.peak_mib <= self.benchmark.max_peak_mib
+        max_peak_mib = self.benchmark.max_peak_mib
+        return self.ratio <= self.benchmark.max_ratio and (max_peak_mib is None or self.peak_mib <= max_peak_mib)
 
     def cells(self) -> tuple[str, ...]:
+        max_peak_mib = self.benchmark.max_peak_mib
         return (
-            self.benchmark.workload,
+            self.benchmark.name,
             describe_time(self.tool),
             f"{self.benchmark.baseline.name} {describe_time(self.baseline)}",
             f"{self.ratio:.2f}x ({self.benchmark.max_ratio}x)",
-            f"{self.peak_mib:.0f} MiB ({self.benchmark.max_peak_mib} MiB)",
+            f"{self.peak_mib:.0f} MiB" + (f" ({max_peak_mib} MiB)" if max_peak_mib else ""),
             "met" if self.met else "MISSED",
         )
 
@@ -69,9 +69,12 @@ def run_benchmark(tool: Path, benchmark: Benchmark, runs: int) -> Result:
         return [tool, source, target, *benchmark.flags]
 
     model = ensure_workload(benchmark.workload, CACHE)
-    rounds = [
-        (measure_fresh(rewrite, model), measure_fresh(benchmark.baseline.command, model)) for _ in range(runs + 1)
-    ]
+    baseline: tuple[Callable[[Path, Path], Command], Path]
+    if isinstance(benchmark.baseline, SmallerWorkload):
+        baseline = rewrite, ensure_workload(benchmark.baseline.name, CACHE)
+    else:
+        baseline = benchmark.baseline.command, model
+    rounds = [(measure_fresh(rewrite, model), measure_fresh(*baseline)) for _ in range(runs + 1)]
     warm = rounds[1:]  # the first round fills the page cache
     return Result(benchmark, [ours for ours, _ in warm], [theirs for _, theirs in warm])
 
@@ -80,35 +83,56 @@ def print_row(cells: tuple[str, ...]) -> None:
     print("|", " | ".join(map(str.ljust, cells, WIDTHS)), "|", flush=True)
 
 
+def compare_with_baselines(tool: Path, benchmarks: list[Benchmark], runs: int) -> bool:
+    print_row(HEADER)
+    print_row(tuple("-" * width for width in WIDTHS))
+    results = []
+    for benchmark in benchmarks:
+        results.append(run_benchmark(tool, benchmark, runs))
+        print_row(results[-1].cells())
+    print()
+    return all(result.met for result in results)
+
+
 def parse_arguments() -> argparse.Namespace:
+    known = [*(benchmark.name for benchmark in BENCHMARKS), ALL_MODELS, *model_names()]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="workloads (default: all)")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)} (default: all)")
     parser.add_argument("--tool", type=Path, required=True, help="the binary to measure")
     parser.add_argument("--runs", type=int, default=7, help="measured runs of each command (default: %(default)s)")
+    parser.add_argument(
+        "--nodes", action="store_true", help="only count what -O leaves, beside the best peer of the last run"
+    )
     args = parser.parse_args()
-    known = [benchmark.workload for benchmark in BENCHMARKS]
     if unknown := [name for name in args.names if name not in known]:
         parser.error(f"no benchmark on {', '.join(unknown)}; there are {', '.join(known)}")
+    if args.nodes and any(benchmark.name in args.names for benchmark in BENCHMARKS):
+        parser.error(f"--nodes takes {ALL_MODELS} or any of {', '.join(model_names())}")
     if args.runs < 1:
         parser.error("--runs must be at least 1")
+    args.names = args.names or known
     return args
 
 
 def main() -> int:
     args = parse_arguments()
     CACHE.mkdir(parents=True, exist_ok=True)
-    print_row(HEADER)
-    print_row(tuple("-" * width for width in WIDTHS))
-    results = []
-    for benchmark in BENCHMARKS:
-        if not args.names or benchmark.workload in args.names:
-            results.append(run_benchmark(args.tool, benchmark, args.runs))
-            print_row(results[-1].cells())
-    return 0 if all(result.met for result in results) else 1
+    benchmarks = [benchmark for benchmark in BENCHMARKS if benchmark.name in args.names]
+    models = [name for name in model_names() if name in args.names or ALL_MODELS in args.names]
+    if args.nodes:
+        return 0 if compare_node_counts(args.tool, models) else 1
+    met = []
+    if benchmarks:
+        met.append(compare_with_baselines(args.tool, benchmarks, args.runs))
+    if models:
+        met.append(compare_with_peers(args.tool, models, args.runs))
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":
     try:
         sys.exit(main())
     except subprocess.CalledProcessError as error:
-        sys.exit(f"{error}\n{error.stderr}")
+        sys.exit(f"{error}\n{error.stderr or ''}")
+    except FetchError as error:
+        sys.exit(str(error))

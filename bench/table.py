@@ -17,12 +17,24 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class SmallerWorkload:
+    """The tool as its own baseline, with the same flags."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Benchmark:
     workload: str
     flags: tuple[str, ...]
-    baseline: Baseline
+    baseline: Baseline | SmallerWorkload
     max_ratio: float
-    max_peak_mib: int
+    max_peak_mib: int | None = None
+    label: str = ""  # for a workload's second benchmark
+
+    @property
+    def name(self) -> str:
+        return self.label or self.workload
 
 
 COPY = Baseline("cp", lambda source, target: ["cp", *sorted(source.parent.iterdir()), target.parent])
@@ -33,4 +45,5 @@ BENCHMARKS = [
     Benchmark("split59-3gb-external", ("--max-outputs", "6"), COPY, max_ratio=1.3, max_peak_mib=100),
     Benchmark("nodes-100k", ("--max-outputs", "6"), PYTHON, max_ratio=0.6, max_peak_mib=200),
     Benchmark("conv-500mb", ("--fold-batchnorm",), COPY, max_ratio=2.5, max_peak_mib=150),
+    Benchmark("nodes-100k", ("-O",), SmallerWorkload("nodes-10k"), max_ratio=13, label="scaling"),
 ]

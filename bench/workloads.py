@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+CACHE = Path(__file__).parent.parent / ".cache" / "bench"
 MIB = 1 << 20
 
 

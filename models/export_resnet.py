@@ -1,14 +1,15 @@
 """Export a ResNet from PyTorch with its BatchNormalization nodes, which the exporter would otherwise fold.
 
-It needs torch, torchvision and onnx, which the project does not install. The weights are random.
+It needs torch, torchvision and onnx, which `./dev bench-python export` installs. The weights are random.
 """
 
 import argparse
 import importlib
 from pathlib import Path
+from typing import Any
 
 
-def export(architecture: str, target: Path) -> None:
+def seeded_resnet(architecture: str) -> Any:
     # By name, so that the project's type check does not need them.
     torch, zoo = importlib.import_module("torch"), importlib.import_module("torchvision.models")
     torch.manual_seed(0)
@@ -17,12 +18,16 @@ def export(architecture: str, target: Path) -> None:
         torch.nn.init.uniform_(norm.weight, 0.5, 1.5)
         torch.nn.init.normal_(norm.bias, std=0.1)
         norm.momentum = None  # so that one batch sets the running statistics
-    images = torch.randn(4, 3, 224, 224)
     with torch.no_grad():
-        model.train()(images)
+        model.train()(torch.randn(4, 3, 224, 224))
+    return model.eval()
+
+
+def export(architecture: str, target: Path) -> None:
+    torch = importlib.import_module("torch")
     torch.onnx.export(
-        model.eval(),
-        (images[:1],),
+        seeded_resnet(architecture),
+        (torch.zeros(1, 3, 224, 224),),
         target,
         input_names=["x"],
         output_names=["logits"],

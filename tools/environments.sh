@@ -2,6 +2,7 @@
 # The pinned environments in .tools/. Each is made on first use, and again when its file changes.
 
 readonly BUILD_ENV=$TOOLS/build PYTHON_ENV=$TOOLS/python LINT_ENV=$TOOLS/lint
+readonly PEERS_ENV=$TOOLS/peers EXPORT_ENV=$TOOLS/export
 readonly STAMP=.made-from
 
 # Holds the path too, because an environment stops working when its checkout is moved.
@@ -51,6 +52,25 @@ need_python_environment() {
 
 need_lint_environment() {
   need_environment "$LINT_ENV" "$ROOT/tools/lint-environment.yml"
+}
+
+# install_requirements PREFIX FILE
+install_requirements() {
+  ! cmp -s "$2" "$1/$STAMP-pypi" || return 0 # by the run that held the lock
+  say "installing ${2#"$ROOT"/} into ${1#"$ROOT"/}"
+  "$1/bin/python" -I -m pip install --quiet --only-binary :all: --requirement "$2" ||
+    fail "$EXIT_ENVIRONMENT" "cannot install $2"
+  cp "$2" "$1/$STAMP-pypi"
+}
+
+need_peers_environment() {
+  local requirements=$ROOT/tools/peers-requirements.txt
+  need_environment "$PEERS_ENV" "$ROOT/tools/peers-environment.yml"
+  cmp -s "$requirements" "$PEERS_ENV/$STAMP-pypi" || set_up "$TOOLS" install_requirements "$PEERS_ENV" "$requirements"
+}
+
+need_export_environment() {
+  need_environment "$EXPORT_ENV" "$ROOT/tools/export-environment.yml"
 }
 
 # in_build_environment COMMAND...

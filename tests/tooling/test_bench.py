@@ -2,12 +2,20 @@
 
 import subprocess
 import sys
+from collections import Counter
 
+import numpy as np
+import onnx
 import pytest
 
+from bench.judge import judge
 from bench.measure import Sample, measure
+from bench.optimizers import Outcome, run_optimizer
+from bench.peer_models import model_names
+from bench.peers import Comparison, describe_difference
 from bench.run import Result
-from bench.table import COPY, Benchmark
+from bench.table import COPY, Benchmark, SmallerWorkload
+from tests.real_models.inputs import FEEDS
 
 MIB = 1 << 20
 
@@ -34,3 +42,75 @@ def test_failing_command_is_not_a_measurement():
 def test_verdict_takes_the_median_time_and_the_largest_peak(tool_runs, met):
     benchmark = Benchmark("workload", (), COPY, max_ratio=1.3, max_peak_mib=100)
     assert Result(benchmark, [Sample(*run) for run in tool_runs], [Sample(1.0, 1)] * 3).met == met
+
+
+@pytest.mark.parametrize(("seconds", "met"), [(12.9, True), (13.1, False)])
+def test_scaling_is_judged_by_time_alone(seconds, met):
+    benchmark = Benchmark("large", (), SmallerWorkload("small"), max_ratio=13)
+    assert Result(benchmark, [Sample(seconds, 9000)], [Sample(1.0, 1)]).met == met
+
+
+def outcome(optimizer, nodes, seconds, **faults):
+    return Outcome(optimizer, operators={"Add": nodes}, seconds=seconds, **faults)
+
+
+@pytest.mark.parametrize(
+    ("ours", "misses"),
+    [
+        (outcome("ours", 10, 0.2), []),
+        (outcome("ours", 11, 0.2), ["nodes"]),
+        (outcome("ours", 10, 0.21), ["time"]),
+        (outcome("ours", 1, 0.1, invalid="why", wrong="why"), ["valid", "right"]),
+        (Outcome("ours", failure="why"), ["no result"]),
+    ],
+)
+def test_targets_are_set_by_the_best_right_peer_and_the_fastest_finished_one(ours, misses):
+    peers = [
+        Outcome("onnxsim", failure="timed out"),
+        outcome("onnxslim", 5, 1.0, wrong="why"),
+        outcome("onnxscript", 12, 2.0),
+        outcome("ort-basic", 10, 0.1),
+    ]
+    assert Comparison("model", Outcome("original"), ours, peers).misses == misses
+
+
+@pytest.mark.parametrize(
+    ("script", "timeout", "failure"),
+    [
+        ("echo first >&2; echo last >&2; exit 3", 60, "exit status 3: last"),
+        ("exec sleep 60", 0.1, "timed out"),
+        ("true", 60, "wrote no model"),
+    ],
+)
+def test_failing_peer_is_an_outcome(script, timeout, failure, tmp_path):
+    target = tmp_path / "out.onnx"
+    target.write_text("from an earlier run")
+    assert run_optimizer("peer", ["sh", "-c", script], target, 1, timeout).failure == failure
+
+
+@pytest.mark.parametrize(
+    ("body", "operators", "valid", "right"),
+    [
+        ("two = Constant <value_float = 2.0> () y = Mul(x, two)", {"Mul": 1}, True, True),
+        ("y = Mul(x, x)", {"Mul": 1}, True, False),  # right at the first size only
+        ("y = Add(x, missing)", {"Add": 1}, False, False),
+    ],
+)
+def test_judge_tells_valid_from_right(body, operators, valid, right, tmp_path):
+    paths = tmp_path / "original.onnx", tmp_path / "optimized.onnx"
+    for path, nodes in zip(paths, ("y = Add(x, x)", body), strict=True):
+        text = f'<ir_version: 8, opset_import: ["": 17]> g (float[N] x) => (float[N] y) {{ {nodes} }}'
+        onnx.save(onnx.parser.parse_model(text), path)
+    verdict = judge(*paths, [{"x": np.full(size, size, np.float32)} for size in (2, 3)])
+    assert (verdict["operators"], not verdict["invalid"], not verdict["wrong"]) == (operators, valid, right)
+
+
+def test_difference_lists_our_surplus_first():
+    assert describe_difference(Counter(Add=3, MatMul=2, Relu=1), {"Gemm": 2, "Add": 2, "Relu": 1}) == (
+        "MatMul +2, Add +1, Gemm -2"
+    )
+
+
+def test_every_model_has_inputs_at_two_sizes():
+    for name in model_names():
+        assert len({str([value.shape for value in feeds.values()]) for feeds in FEEDS[name]}) >= 2, name

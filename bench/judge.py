@@ -1,0 +1,61 @@
+"""Print, as JSON, the operators of an optimized model and why it is not valid or not right.
+
+It runs as a process of its own, since a broken model can crash the runtime, and in the peers' environment, so that no
+peer fails for writing what only a newer ONNX accepts.
+"""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnxruntime as ort  # type: ignore[import-untyped]
+
+from tests.real_models.inputs import FEEDS
+from tests.support.graphs import all_nodes
+from tests.support.runtime import assert_match, load_session
+
+# mypy: allow-untyped-calls
+
+
+def count_operators(path: Path) -> Counter[str]:
+    """At every depth and without Constant, which some tools write where others write an initializer."""
+    nodes = all_nodes(onnx.load(path, load_external_data=False))
+    return Counter(node.op_type for node in nodes if node.op_type != "Constant")
+
+
+def check_valid(path: Path) -> None:
+    options = ort.SessionOptions()
+    options.log_severity_level = 4
+    ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    onnx.checker.check_model(path, full_check=True)
+
+
+def check_right(original: Path, path: Path, all_feeds: list[dict[str, Any]]) -> None:
+    before, after = load_session(original), load_session(path)
+    for feeds in all_feeds:
+        assert_match(before.run(None, feeds), after.run(None, feeds), "rounding")
+
+
+def fault_of(check: Callable[[], None]) -> str:
+    try:
+        check()
+    except Exception as error:  # the runtime's errors have no common base
+        return " ".join(str(error).split()) or type(error).__name__
+    return ""
+
+
+def judge(original: Path, path: Path, all_feeds: list[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        "operators": count_operators(path),
+        "invalid": fault_of(lambda: check_valid(path)),
+        "wrong": fault_of(lambda: check_right(original, path, all_feeds)),
+    }
+
+
+if __name__ == "__main__":
+    model_name, original_path, optimized_path = sys.argv[1:]
+    print(json.dumps(judge(Path(original_path), Path(optimized_path), FEEDS[model_name])))
