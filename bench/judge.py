@@ -8,22 +8,22 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import onnx
 import onnxruntime as ort  # type: ignore[import-untyped]
 
-from tests.real_models.inputs import FEEDS
-from tests.support.graphs import all_nodes
-from tests.support.runtime import assert_match, load_session
-
-# mypy: allow-untyped-calls
+# By name, because the tests have no annotations and stay out of the type check.
+inputs, graphs, runtime = map(
+    import_module, ("tests.real_models.inputs", "tests.support.graphs", "tests.support.runtime")
+)
 
 
 def count_operators(path: Path) -> Counter[str]:
     """At every depth and without Constant, which some tools write where others write an initializer."""
-    nodes = all_nodes(onnx.load(path, load_external_data=False))
+    nodes = graphs.all_nodes(onnx.load(path, load_external_data=False))
     return Counter(node.op_type for node in nodes if node.op_type != "Constant")
 
 
@@ -35,9 +35,9 @@ def check_valid(path: Path) -> None:
 
 
 def check_right(original: Path, path: Path, all_feeds: list[dict[str, Any]]) -> None:
-    before, after = load_session(original), load_session(path)
+    before, after = runtime.load_session(original), runtime.load_session(path)
     for feeds in all_feeds:
-        assert_match(before.run(None, feeds), after.run(None, feeds), "rounding")
+        runtime.assert_match(before.run(None, feeds), after.run(None, feeds), "rounding")
 
 
 def fault_of(check: Callable[[], None]) -> str:
@@ -58,4 +58,4 @@ def judge(original: Path, path: Path, all_feeds: list[dict[str, Any]]) -> dict[s
 
 if __name__ == "__main__":
     model_name, original_path, optimized_path = sys.argv[1:]
-    print(json.dumps(judge(Path(original_path), Path(optimized_path), FEEDS[model_name])))
+    print(json.dumps(judge(Path(original_path), Path(optimized_path), inputs.FEEDS[model_name])))
