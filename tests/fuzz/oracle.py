@@ -1,0 +1,213 @@
+"""What has to hold of a rewritten case."""
+
+import re
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime as ort
+
+from tests.fuzz.generator import Case, Feeds, Passes, Recipe, make_case
+from tests.fuzz.rewriter import Binary, Report
+from tests.fuzz.scope import F16, HALF_NOISE, I32, Array
+from tests.support.claims import bind_symbols, wrong_claims
+from tests.support.graphs import interface
+from tests.support.runtime import assert_identical, rounding_bound
+
+MODEL = "model.onnx"
+REFUSED = "the original is refused"  # No fault of the tool.
+JITTERED_RUNS, JITTER_MARGIN = 6, 8
+
+
+@dataclass
+class Outcome:
+    fired: Counter[str] = field(default_factory=Counter)
+    stage: str | None = None  # What did not hold.
+    detail: str = ""
+
+    @property
+    def kind(self) -> str:
+        """The same for faults that differ only in names and numbers."""
+        first_line = re.sub(r"\[ONNXRuntimeError\] : \d+ : |\S*/\S*", "", self.detail.partition("\n")[0])
+        return f"{self.stage}: {re.sub(r'[^ ]*[0-9][^ ]*', '#', first_line)[:140]}"
+
+
+@cache
+def session_options(optimize: bool) -> ort.SessionOptions:
+    options = ort.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    if not optimize:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.disable_prepacking", "1")
+    return options
+
+
+def load(model: Path | bytes, optimize: bool = False) -> ort.InferenceSession:
+    return ort.InferenceSession(model, session_options(optimize), ["CPUExecutionProvider"], enable_fallback=False)
+
+
+def run(model: Path | bytes, runs: list[Feeds]) -> list[list[Array]]:
+    session = load(model)
+    return [session.run(None, feeds) for feeds in runs]
+
+
+def save(case: Case, path: Path) -> None:
+    """Short lists stay in the model file, where shape inference can read them."""
+    stored = onnx.ModelProto()
+    stored.CopyFrom(case.model)
+    onnx.save(stored, path, save_as_external_data=case.has_data_file, location="weights.bin", size_threshold=200)
+
+
+def contents(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def applied(report: Report) -> Counter[str]:
+    return Counter({entry["name"]: entry["applied"] for entry in report["passes"] if entry["applied"]})
+
+
+def has_caveat(report: Report, code: str) -> bool:
+    return any(remark["code"] == code for entry in report["passes"] for remark in entry["caveats"])
+
+
+class Trial:
+    """One case's way through the checks. `announce` hears of each stage, so that a crash can be placed."""
+
+    def __init__(self, recipe: Recipe, passes: Passes, tool: Binary, announce: Callable[[str], None]) -> None:
+        self.recipe, self.passes, self.tool, self.announce = recipe, passes, tool, announce
+        self.outcome = Outcome()
+
+    def judge(self, folder: Path) -> Outcome:
+        paths = [folder / name / MODEL for name in ("original", "result", "again")]
+        for path in paths:
+            path.parent.mkdir()
+        try:
+            self.check_all(*paths)
+        except Exception as error:  # The runtime's errors have no narrower base.
+            self.outcome.detail = str(error).strip() or repr(error)
+        for path in paths:
+            shutil.rmtree(path.parent)
+        return self.outcome
+
+    @contextmanager
+    def stage(self, failure: str) -> Iterator[None]:
+        """`failure` is what an error inside the block means."""
+        outer, self.outcome.stage = self.outcome.stage, failure
+        self.announce(failure)
+        yield
+        self.outcome.stage = outer
+
+    def check_all(self, original: Path, result: Path, again: Path) -> None:
+        with self.stage("the generator fails"):
+            self.case = case = make_case(self.recipe, self.passes)
+            save(case, original)
+        with self.stage(REFUSED):
+            onnx.checker.check_model(case.model, full_check=True)
+            wanted = run(original, case.runs)
+        with self.stage("the rewrite fails"):
+            report = self.tool(original, result, *case.flags)
+            if report["exit_status"] == 2 and case.may_refuse_pins:
+                return
+            assert report["exit_status"] < 2, f"exit {report['exit_status']}: {report['error']}"
+        self.outcome.fired = applied(report)
+        if contents(original.parent) == contents(result.parent):
+            return
+        with self.stage("the result is invalid"):
+            rewritten = onnx.load(result)
+            onnx.checker.check_model(rewritten, full_check=True)
+        with self.stage("the interface changes"):
+            runs = self.bridge_interface(rewritten)
+        with self.stage("the result does not run"):
+            got = run(result, runs)
+        self.check_results(rewritten, wanted, got, exact=report["fidelity"] == "exact")
+        if not has_caveat(report, "runtime-optimizer"):
+            self.check_default_session(original, result)
+        with self.stage("a second run changes the result"):
+            second = self.tool(result, again, *self.flags_for_second_run())
+            assert second["exit_status"] < 2, f"exit {second['exit_status']}: {second['error']}"
+            assert contents(result.parent) == contents(again.parent), f"by {', '.join(applied(second)) or 'no pass'}"
+
+    def flags_for_second_run(self) -> list[str]:
+        """A name that --dim has pinned is gone."""
+        flags = self.case.flags
+        return [word for word, before in zip(flags, ["", *flags], strict=False) if "--dim" not in (word, before)]
+
+    def bridge_interface(self, rewritten: onnx.ModelProto) -> list[Feeds]:
+        """Checks the interface, and returns the feeds in the types that the result takes."""
+        before, after = interface(self.case.model), interface(rewritten)
+        narrowed = set()
+        if "--narrow-io" in self.case.flags:
+            narrowed = {name for side in after for name, kind in side if kind == onnx.TensorProto.INT32}
+            narrowed &= {name for side in before for name, kind in side if kind == onnx.TensorProto.INT64}
+        expected = [[(name, onnx.TensorProto.INT32 if name in narrowed else kind) for name, kind in s] for s in before]
+        assert after == expected, f"names or types\n{before} became {after}"
+        return [{k: v.astype(I32) if k in narrowed else v for k, v in feeds.items()} for feeds in self.case.runs]
+
+    def check_results(
+        self, rewritten: onnx.ModelProto, wanted: list[list[Array]], got: list[list[Array]], exact: bool
+    ) -> None:
+        for index, feeds in enumerate(self.case.runs):
+            with self.stage("the results differ"):
+                for position, pair in enumerate(zip(wanted[index], got[index], strict=True)):
+                    self.compare(index, position, *pair, exact=exact)
+            with self.stage("a stated shape is wrong"):
+                values = {output.name: array for output, array in zip(self.case.outputs, got[index], strict=True)}
+                wrong = wrong_claims(rewritten, values, bind_symbols(rewritten, feeds))
+                assert not wrong, f"of an output\n{wrong}"
+
+    def compare(self, index: int, position: int, want: Array, got: Array, exact: bool) -> None:
+        output = self.case.outputs[position]
+        where = f"{output.name} in run {index}"
+        if want.dtype.kind != "f":
+            assert_identical(want, got.astype(want.dtype), f"integer {where}")
+        elif exact and output.noise < HALF_NOISE and want.dtype != F16:
+            assert_identical(want, got, where)
+        else:
+            assert want.shape == got.shape, f"{where} changed its shape"
+            error, bound = distance(want, got), rounding_bound(want.astype(F16) if is_half(want, output.noise) else want)
+            if error > bound:
+                bound += JITTER_MARGIN * self.sensitivity(index, position, want)
+            assert error <= bound, f"{where} is off by {error:.3g}, over the bound of {bound:.3g}"
+
+    def sensitivity(self, index: int, position: int, want: Array) -> float:
+        """How far an output of the original moves when each noisy value moves by one rounding error."""
+        models = [make_case(self.recipe, self.passes, jitter).model for jitter in range(JITTERED_RUNS)]
+        feeds = [self.case.runs[index]]
+        return max(distance(want, run(model.SerializeToString(), feeds)[0][position]) for model in models)
+
+    def check_default_session(self, original: Path, result: Path) -> None:
+        with self.stage("a default session refuses the result"):
+            try:
+                load(result, optimize=True)
+            except Exception:
+                with self.stage(REFUSED):
+                    if not loads_by_default(original):
+                        return
+                raise
+
+
+def loads_by_default(path: Path) -> bool:
+    try:
+        load(path, optimize=True)
+    except Exception:
+        return False
+    return True
+
+
+def is_half(array: Array, noise: float) -> bool:
+    return noise >= HALF_NOISE and bool(np.abs(array).max(initial=0) < np.finfo(F16).max)
+
+
+def distance(want: Array, got: Array) -> float:
+    """The largest difference where `want` is finite. A NaN there is infinitely far."""
+    finite = np.isfinite(want)
+    differences = np.abs(want[finite].astype(float) - got[finite].astype(float))
+    return float(np.nan_to_num(differences, nan=np.inf, posinf=np.inf).max(initial=0))
