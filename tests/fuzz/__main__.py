@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 
 from tests.fuzz.generator import MOST_STEPS, Passes, Recipe, make_case
-from tests.fuzz.oracle import MODEL, REFUSED, Outcome, save
+from tests.fuzz.oracle import GENERATOR, MODEL, REFUSED, Outcome, save
 from tests.fuzz.rewriter import Binary, Server
 from tests.fuzz.workers import Worker, judge_all
 from tests.support.tool import ROOT
@@ -65,7 +65,7 @@ def keep(folder: Path, recipe: Recipe, outcome: Outcome, passes: Passes) -> None
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     (folder / "fault.txt").write_text(f"{outcome.stage}: {outcome.detail}\n")
-    if outcome.stage == "the generator fails":
+    if outcome.stage == GENERATOR:
         return
     case = make_case(recipe, passes)
     save(case, folder / MODEL)

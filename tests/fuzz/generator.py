@@ -57,7 +57,7 @@ def choose_options(rng: random.Random, running: set[str]) -> dict[str, str]:
         ("input-tree", "--max-inputs", ["", "2", "3", "4"]),
         ("fold-constants", "--fold-limit", ["", "", "0", "64"]),
         ("remove-qdq", "--qdq-types", ["", "all", "all", "all", "int8,uint16"]),
-        ("remove-qdq", "--qdq-clip", ["", "auto", "none"]),
+        ("remove-qdq", "--qdq-clip", ["", "auto", "none", "all", "inputs"]),
         ("dequantize-weights", "--weight-types", ["", "", "int8", "uint8,int32"]),
     ]
     drawn = [(name, option, rng.choice(values)) for name, option, values in choices]

@@ -22,6 +22,8 @@ from tests.support.runtime import assert_identical, rounding_bound
 
 MODEL = "model.onnx"
 REFUSED = "the original is refused"  # No fault of the tool.
+DEFAULT_SESSION = "a default session refuses the result"
+GENERATOR = "the generator fails"
 JITTERED_RUNS, JITTER_MARGIN = 6, 8
 
 
@@ -59,11 +61,18 @@ def run(model: Path | bytes, runs: list[Feeds]) -> list[list[Array]]:
     return [session.run(None, feeds) for feeds in runs]
 
 
+def check_fully(model: onnx.ModelProto) -> None:
+    onnx.checker.check_model(model, full_check=True)
+
+
 def save(case: Case, path: Path) -> None:
     """Short lists stay in the model file, where shape inference can read them."""
+    if not case.has_data_file:
+        path.write_bytes(case.model.SerializeToString())
+        return
     stored = onnx.ModelProto()
     stored.CopyFrom(case.model)
-    onnx.save(stored, path, save_as_external_data=case.has_data_file, location="weights.bin", size_threshold=200)
+    onnx.save(stored, path, save_as_external_data=True, location="weights.bin", size_threshold=200)
 
 
 def contents(folder: Path) -> dict[str, bytes]:
@@ -78,12 +87,26 @@ def has_caveat(report: Report, code: str) -> bool:
     return any(remark["code"] == code for entry in report["passes"] for remark in entry["caveats"])
 
 
+def is_documented_refusal(case: Case, report: Report) -> bool:
+    if report["exit_status"] == 3:  # No Clip can stand for a pair whose parameters are not fixed.
+        return "--qdq-clip" in case.flags and "--qdq-clip" in report["error"]
+    return bool(report["exit_status"] == 2 and case.may_refuse_pins)
+
+
 class Trial:
     """One case's way through the checks. `announce` hears of each stage, so that a crash can be placed."""
 
-    def __init__(self, recipe: Recipe, passes: Passes, tool: Binary, announce: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        passes: Passes,
+        tool: Binary,
+        announce: Callable[[str], None],
+        optimizer_crashed: bool = False,
+    ) -> None:
         self.recipe, self.passes, self.tool, self.announce = recipe, passes, tool, announce
         self.outcome = Outcome()
+        self.optimizer_crashed = optimizer_crashed
 
     def judge(self, folder: Path) -> Outcome:
         paths = [folder / name / MODEL for name in ("original", "result", "again")]
@@ -93,6 +116,8 @@ class Trial:
             self.check_all(*paths)
         except Exception as error:  # The runtime's errors have no narrower base.
             self.outcome.detail = str(error).strip() or repr(error)
+            if self.outcome.stage != GENERATOR and not succeeds(lambda: check_fully(self.case.model)):
+                self.outcome.stage = REFUSED
         for path in paths:
             shutil.rmtree(path.parent)
         return self.outcome
@@ -100,29 +125,29 @@ class Trial:
     @contextmanager
     def stage(self, failure: str) -> Iterator[None]:
         """`failure` is what an error inside the block means."""
-        outer, self.outcome.stage = self.outcome.stage, failure
+        self.outcome.stage = failure
         self.announce(failure)
         yield
-        self.outcome.stage = outer
+        self.outcome.stage = None
 
     def check_all(self, original: Path, result: Path, again: Path) -> None:
-        with self.stage("the generator fails"):
+        with self.stage(GENERATOR):
             self.case = case = make_case(self.recipe, self.passes)
             save(case, original)
         with self.stage(REFUSED):
-            onnx.checker.check_model(case.model, full_check=True)
             wanted = run(original, case.runs)
         with self.stage("the rewrite fails"):
             report = self.tool(original, result, *case.flags)
-            if report["exit_status"] == 2 and case.may_refuse_pins:
+            if is_documented_refusal(case, report):
                 return
             assert report["exit_status"] < 2, f"exit {report['exit_status']}: {report['error']}"
         self.outcome.fired = applied(report)
-        if contents(original.parent) == contents(result.parent):
+        written = contents(result.parent)
+        if written == contents(original.parent):
             return
         with self.stage("the result is invalid"):
-            rewritten = onnx.load(result)
-            onnx.checker.check_model(rewritten, full_check=True)
+            rewritten = onnx.load(result, load_external_data=len(written) > 1)
+            check_fully(rewritten)
         with self.stage("the interface changes"):
             runs = self.bridge_interface(rewritten)
         with self.stage("the result does not run"):
@@ -133,7 +158,7 @@ class Trial:
         with self.stage("a second run changes the result"):
             second = self.tool(result, again, *self.flags_for_second_run())
             assert second["exit_status"] < 2, f"exit {second['exit_status']}: {second['error']}"
-            assert contents(result.parent) == contents(again.parent), f"by {', '.join(applied(second)) or 'no pass'}"
+            assert written == contents(again.parent), f"by {', '.join(applied(second)) or 'no pass'}"
 
     def flags_for_second_run(self) -> list[str]:
         """A name that --dim has pinned is gone."""
@@ -172,7 +197,10 @@ class Trial:
             assert_identical(want, got, where)
         else:
             assert want.shape == got.shape, f"{where} changed its shape"
-            error, bound = distance(want, got), rounding_bound(want.astype(F16) if is_half(want, output.noise) else want)
+            error, bound = (
+                distance(want, got),
+                rounding_bound(want.astype(F16) if is_half(want, output.noise) else want),
+            )
             if error > bound:
                 bound += JITTER_MARGIN * self.sensitivity(index, position, want)
             assert error <= bound, f"{where} is off by {error:.3g}, over the bound of {bound:.3g}"
@@ -184,19 +212,21 @@ class Trial:
         return max(distance(want, run(model.SerializeToString(), feeds)[0][position]) for model in models)
 
     def check_default_session(self, original: Path, result: Path) -> None:
-        with self.stage("a default session refuses the result"):
+        """The original is loaded only to excuse a failure, or first where the optimizer is known to crash."""
+        if self.optimizer_crashed:
+            with self.stage(REFUSED):
+                load(original, optimize=True)
+        with self.stage(DEFAULT_SESSION):
             try:
                 load(result, optimize=True)
             except Exception:
-                with self.stage(REFUSED):
-                    if not loads_by_default(original):
-                        return
-                raise
+                if succeeds(lambda: load(original, optimize=True)):
+                    raise
 
 
-def loads_by_default(path: Path) -> bool:
+def succeeds(action: Callable[[], object]) -> bool:
     try:
-        load(path, optimize=True)
+        action()
     except Exception:
         return False
     return True

@@ -210,7 +210,8 @@ class Scope:
         value = Value(f"k{len(self.root.initializers)}", dtype, array.shape)
         if holder is not self.root:
             value = self.value(dtype, array.shape)
-        elif self.draft.ir_version < 4 or self.chance(0.02 if override is None else 0.08):
+        # A float16 default crashes ONNX Runtime's optimizer.
+        elif self.draft.ir_version < 4 or (dtype != F16 and self.chance(0.02 if override is None else 0.08)):
             self.draft.defaults[value.name] = value, array if override is None else np.asarray(override, dtype)
         holder.initializers.append(numpy_helper.from_array(array, value.name))
         return value

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from tests.fuzz.generator import Passes, Recipe
-from tests.fuzz.oracle import Outcome, Trial
+from tests.fuzz.oracle import DEFAULT_SESSION, Outcome, Trial
 from tests.fuzz.rewriter import Binary
 from tests.support.tool import HANG_SECONDS
 
@@ -38,7 +38,8 @@ class Worker:
         self.pipe.close()
         pipe.send("ready")
         while True:
-            pipe.send(Trial(pipe.recv(), self.passes, self.tool, self.announce).judge(self.folder))
+            recipe, optimizer_crashed = pipe.recv()
+            pipe.send(Trial(recipe, self.passes, self.tool, self.announce, optimizer_crashed).judge(self.folder))
 
     def announce(self, stage: str) -> None:
         self.stage.value = stage.encode()  # type: ignore[attr-defined]
@@ -50,9 +51,9 @@ class Worker:
         self.pipe.close()
         shutil.rmtree(self.folder)
 
-    def submit(self, recipe: Recipe) -> None:
-        self.recipe, self.deadline = recipe, time.monotonic() + HANG_SECONDS
-        self.pipe.send(recipe)
+    def submit(self, recipe: Recipe, optimizer_crashed: bool = False) -> None:
+        self.recipe, self.is_retry, self.deadline = recipe, optimizer_crashed, time.monotonic() + HANG_SECONDS
+        self.pipe.send((recipe, optimizer_crashed))
 
     def collect(self) -> Outcome:
         try:
@@ -65,6 +66,9 @@ class Worker:
         stage = bytes(self.stage).partition(b"\0")[0].decode()
         self.stop()
         self.start()
+        if stage == DEFAULT_SESSION and not self.is_retry:
+            self.submit(self.recipe, optimizer_crashed=True)
+            return self.collect()
         return Outcome(stage=stage, detail=detail)
 
 

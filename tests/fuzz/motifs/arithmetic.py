@@ -31,8 +31,9 @@ def selection(s: Scope) -> None:
     if s.opset >= 9:
         x = forms.as_float32(s, s.floats(steady=True))
         mask = s.emit("Greater", x, s.constant(0.25, F32), dtype=BOOL)
-        if s.chance(0.3):
-            mask = s.emit("Not", mask)
+        for op in s.rng.choices(["Not", "Not", "And", "Or", "Xor"], k=s.rng.randint(0, 2)):
+            other = s.constant(s.chance(0.5), BOOL) if s.chance(0.7) else s.like(mask)
+            mask = s.emit(op, mask, None if op == "Not" else other)
         s.offer(mask, s.emit("Where", mask, s.like(x), s.weight(F32, ()), dtype=F32))
 
 
@@ -40,6 +41,12 @@ def reduction(s: Scope) -> None:
     x = forms.as_float32(s, s.floats())
     op = s.rng.choice(["ReduceSum", "ReduceMean", "ReduceMax"])
     s.offer(forms.reduce(s, op, x, [s.rng.randrange(x.rank)], s.chance(0.5)))
+
+
+def padded_pool(s: Scope) -> None:
+    x = forms.as_float32(s, s.floats([3, 4]))
+    padded = forms.pad(s, x, [0, 0, *[1] * (x.rank - 2)] * 2, s.rng.choice([0, 0, -1]))
+    s.offer(s.emit(s.rng.choice(["MaxPool", "AveragePool"]), padded, shape=x.shape, kernel_shape=[3] * (x.rank - 2)))
 
 
 def constant_subgraph(s: Scope) -> None:
@@ -52,4 +59,4 @@ def constant_subgraph(s: Scope) -> None:
     s.offer(s.rng.choice(layout.STEPS)(s, k), s.emit("Add", x, k))
 
 
-MOTIFS = [elementwise, near_duplicates, selection, reduction, constant_subgraph]
+MOTIFS = [elementwise, near_duplicates, selection, reduction, padded_pool, constant_subgraph]

@@ -1,5 +1,7 @@
 """Runs of operators that move or convert data, many of which change nothing."""
 
+import math
+
 from tests.fuzz import forms
 from tests.fuzz.forms import INT64_MAX, INT64_MIN
 from tests.fuzz.scope import BOOL, F16, F32, F64, I32, I64, Scope, Value, product, with_dim
@@ -64,6 +66,8 @@ def cast_and_back(s: Scope, x: Value) -> Value:
         through = s.rng.choice([F32, F64, x.dtype, *([F16] if s.chance(0.2) else [])])
         if not x.noise and s.chance(0.2):
             x, through = s.emit("Tanh", forms.as_float32(s, x)), s.rng.choice([I32, I64, BOOL])
+    if s.opset >= 15 and s.chance(0.2):
+        return s.emit("CastLike", forms.cast(s, x, through), x, dtype=x.dtype)
     return forms.cast(s, forms.cast(s, x, through), x.dtype)
 
 
@@ -93,8 +97,43 @@ def passed_on(s: Scope, x: Value) -> Value:
     return s.emit("Identity", x)
 
 
+def gathered(s: Scope, x: Value) -> Value:
+    if not forms.static_axes(x):
+        return x
+    axis, dim = s.rng.choice(forms.static_axes(x))
+    if s.chance(0.4):
+        index = s.constant(s.rng.randrange(-dim if s.opset >= 11 else 0, dim))
+        return s.emit("Gather", x, index, axis=axis, shape=x.shape[:axis] + x.shape[axis + 1 :])
+    taken = list(range(dim))[:: s.rng.choice([1, 1, -1, 2])][:8]
+    return s.emit("Gather", x, s.constant(taken), axis=axis, shape=with_dim(x.shape, axis, len(taken)))
+
+
+def clipped(s: Scope, x: Value) -> Value:
+    if x.dtype != F32:
+        return x
+    if s.chance(0.3):
+        return s.emit("Relu", x)
+    return forms.clip(s, x, s.rng.choice([-math.inf, -1, 0, 0.5]), s.rng.choice([0.5, 1, 6, math.inf]))
+
+
+def through_sequence(s: Scope, x: Value) -> Value:
+    if s.opset < 11 or x.rank == 0 or x.dtype not in (F32, I64):
+        return x
+    sequence, axis = s.value(x.dtype, (), x.noise), s.rng.randrange(x.rank)
+    if s.chance(0.5):
+        s.add_node("SplitToSequence", [x], [sequence], axis=axis)
+        element, whole = with_dim(x.shape, axis, 1), x.shape
+    else:
+        s.add_node("SequenceConstruct", [x, s.emit("Abs", x)], [sequence])
+        element, whole = x.shape, with_dim(x.shape, axis, product([x.shape[axis], 2]))
+    if s.chance(0.6):
+        return s.emit("SequenceAt", sequence, s.constant(s.rng.choice([0, -1])), shape=element)
+    return s.emit("ConcatFromSequence", sequence, axis=axis, shape=whole)
+
+
 RESHAPES = [reshaped, squeezed_or_unsqueezed, flattened]
 STEPS = [*RESHAPES, transposed, sliced, padded, cast_and_back, neutral_arithmetic, passed_on]
+STEPS += [gathered, clipped, through_sequence]
 
 
 def run_of_steps(s: Scope) -> None:

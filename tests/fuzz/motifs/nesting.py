@@ -12,7 +12,9 @@ from tests.fuzz.motifs import arithmetic, integers, layout, linear, quantized, s
 from tests.fuzz.scope import BOOL, F32, I64, Scope, Value, product
 
 DEEPEST = 2
-FLAT_MOTIFS = [motif for kind in (arithmetic, integers, layout, linear, quantized, shapes, wide) for motif in kind.MOTIFS]
+FLAT_MOTIFS = [
+    motif for kind in (arithmetic, integers, layout, linear, quantized, shapes, wide) for motif in kind.MOTIFS
+]
 
 
 def add_motif(s: Scope) -> None:

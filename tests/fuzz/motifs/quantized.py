@@ -23,7 +23,7 @@ class Quantizer:
         self.stored: Type = s.rng.choice([I8, U8, I16, U16] if contrib or s.opset >= 21 else [I8, U8])
         self.attributes: dict[str, Any] = {"domain": "com.microsoft"} if contrib else {}
         shape = []
-        if per_axis and s.opset >= 13 and forms.static_axes(x):
+        if per_axis and s.opset >= 13 and s.draft.qdq_clip != "all" and forms.static_axes(x):
             axis, length = s.rng.choice(forms.static_axes(x))
             self.attributes["axis"], shape = forms.spelled(s, axis, x.rank), [length]
         scales = [0.5, 0.25, 0.0625] if s.draft.qdq_clip else [0.25, 0.1, 0.013]
@@ -54,7 +54,7 @@ def quantizable(s: Scope) -> Value:
         return x
     x = forms.as_float32(s, x)
     if s.draft.qdq_clip:
-        x = s.emit("Floor", s.emit("Mul", x, s.constant(40 if s.draft.qdq_clip == "all" else 3, F32)))
+        x = s.emit("Floor", s.emit("Mul", x, s.constant(20 if s.draft.qdq_clip == "all" else 3, F32)))
         if s.draft.qdq_clip != "all":
             x = forms.clip(s, x, -GRID_LIMIT, GRID_LIMIT)
     return s.emit(s.rng.choice(["Relu", "Abs", "Neg"]), x) if s.chance(0.3) else x

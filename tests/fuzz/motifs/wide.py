@@ -45,7 +45,9 @@ def split_of_anything(s: Scope) -> None:
 
 def wide_concat(s: Scope) -> None:
     x = s.floats()
-    parts = [s.like(x) if s.chance(0.6) else s.emit("Mul", x, s.weight(x.dtype, ())) for _ in range(s.rng.randint(2, 9))]
+    parts = [
+        s.like(x) if s.chance(0.6) else s.emit("Mul", x, s.weight(x.dtype, ())) for _ in range(s.rng.randint(2, 9))
+    ]
     s.offer(forms.concat(s, parts, s.rng.randrange(x.rank)))
 
 
