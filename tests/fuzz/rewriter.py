@@ -44,7 +44,7 @@ class Server(Binary):
         assert answers
         requests.write("\t".join(words).encode() + b"\n")
         requests.flush()
-        lines = []
+        lines: list[bytes] = []
         for line in answers:
             if line.startswith(b"\0"):
                 return b"".join(lines), int(line[1:])

@@ -42,7 +42,7 @@ class Worker:
             pipe.send(Trial(recipe, self.passes, self.tool, self.announce, optimizer_crashed).judge(self.folder))
 
     def announce(self, stage: str) -> None:
-        self.stage.value = stage.encode()  # type: ignore[attr-defined]
+        self.stage.value = stage.encode()
 
     def stop(self) -> None:
         assert self.process.pid

@@ -1,7 +1,7 @@
 """Nodes with many inputs or outputs."""
 
 from tests.fuzz import forms
-from tests.fuzz.scope import F64, I64, Dim, Scope, Value, is_small, product, with_dim
+from tests.fuzz.scope import F64, I64, Scope, Value, is_small, product, with_dim
 
 
 def use_parts(s: Scope, parts: list[Value], axis: int) -> None:
@@ -39,7 +39,7 @@ def split_of_anything(s: Scope) -> None:
     if x:
         axis, length = s.rng.choice([(axis, dim) for axis, dim in forms.static_axes(x) if dim > 1])
         count = s.rng.randint(2, min(length, 9))
-        sizes: list[Dim] = [1] * (count - 1) + [length - count + 1]
+        sizes = [1] * (count - 1) + [length - count + 1]
         use_parts(s, forms.split(s, x, axis, sizes), axis)
 
 
