@@ -60,8 +60,10 @@ foreach(source IN LISTS library_sources cli_sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 set_source_files_properties(src/cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # Long, and rarely edited.
+set_source_files_properties(src/cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # The fuzzer has its own.
 
 if(ONNX_REWRITE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
+  add_subdirectory(tests/fuzz)
 endif()
