@@ -22,22 +22,24 @@ fs::path as_library_path(const fs::path& path) {
   return fs::exists(path, ignored) ? fs::absolute(path) : path;
 }
 
+/// The loader looks for a bare name along the program's run path first, which leads to a package's own copy.
 std::vector<fs::path> installed_places() {
-  const fs::path name = "libonnxruntime.so.1";
-  std::vector<fs::path> places{name, ONNX_REWRITE_ORT_LIBRARY};
-  std::error_code unknown;
-  const fs::path program = fs::read_symlink("/proc/self/exe", unknown);
-  if (!unknown) places.insert(places.begin(), program.parent_path().parent_path() / "lib" / name);
-  return places;
+#ifdef __APPLE__
+  return {"libonnxruntime.1.dylib", "@loader_path/../lib/libonnxruntime.1.dylib"};
+#else
+  return {"libonnxruntime.so.1", "$ORIGIN/../lib/libonnxruntime.so.1"};
+#endif
 }
 
 /// It is never closed: the runtime has static state that outlives its sessions.
 void* open_library(const fs::path& named) {
+  std::string first_failure;
   for (const fs::path& place : named.empty() ? installed_places() : std::vector{as_library_path(named)}) {
     if (void* handle = ::dlopen(place.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
+    if (first_failure.empty()) first_failure = ::dlerror();
   }
   fail(ErrorKind::kEnvironment, "cannot load ONNX Runtime: {}. Name a libonnxruntime.so with --ort-library",
-       ::dlerror());
+       first_failure);
 }
 
 const OrtApiBase& find_entry(const fs::path& named) {
