@@ -1,13 +1,71 @@
 #include "cli/parser.h"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <ranges>
+#include <sstream>
 #include <utility>
 
+#include "cli/config_text.h"
 #include "cli/terminal.h"
 #include "fail.h"
 #include "onnx_rewrite/version.h"
 
 namespace onnx_rewrite::cli {
+namespace {
+
+bool is_toggle(const CLI::Option& option) { return !option.get_fnames().empty(); }
+
+/// CLI11's TOML, held to the options of one command.
+class ConfigReader final : public CLI::ConfigTOML {
+ public:
+  /// `app` has parsed the command line.
+  explicit ConfigReader(const CLI::App& app) : app_(app) {
+    const CLI::Option* only = app.get_option_no_throw("--only");
+    ignores_toggles_ = only && !only->empty();
+  }
+
+  std::vector<CLI::ConfigItem> from_config(std::istream& text) const override {
+    std::vector<CLI::ConfigItem> kept;
+    for (CLI::ConfigItem& item : CLI::ConfigTOML::from_config(text)) {
+      const CLI::Option& option = option_for(item);
+      // CLI11 puts a mark between the values of a repeated key, and reads a last comma as an empty value.
+      std::erase_if(item.inputs, [](const std::string& value) { return value == "%%" || value.empty(); });
+      if (option.get_expected_min() == 0) require_truth_value(item);
+      if (item.inputs.empty() || (ignores_toggles_ && is_toggle(option))) continue;
+      // One by one, each item of a list would replace the one before.
+      if (option.get_option_text() == "LIST") item.inputs = {fmt::to_string(fmt::join(item.inputs, ","))};
+      kept.push_back(std::move(item));
+    }
+    return kept;
+  }
+
+ private:
+  const CLI::Option& option_for(const CLI::ConfigItem& item) const {
+    const CLI::Option* option = app_.get_option_no_throw("--" + item.fullname());
+    if (!option || !option->get_configurable()) {
+      fail(ErrorKind::kUsage,
+           "'{}' is no key of this command. A key is a long option without its dashes, as in "
+           "'quiet = true'. See --help",
+           item.fullname());
+    }
+    return *option;
+  }
+
+  static void require_truth_value(const CLI::ConfigItem& item) {
+    const std::string value = fmt::to_string(fmt::join(item.inputs, ", "));
+    const std::string lower = CLI::detail::to_lower(value);
+    if (lower != "true" && lower != "false")
+      fail(ErrorKind::kUsage, "'{}' takes true or false, once, and not '{}'", item.name, value);
+  }
+
+  const CLI::App& app_;
+  bool ignores_toggles_ = false;  ///< They would beat an --only on the command line.
+};
+
+}  // namespace
 
 Parser::Parser(const std::string& description, const std::string& usage, const std::string& footer)
     : app_(std::make_unique<CLI::App>(description, "onnx-rewrite")) {
@@ -16,6 +74,14 @@ Parser::Parser(const std::string& description, const std::string& usage, const s
   app_->set_version_flag("--version", fmt::format("onnx-rewrite {} (ONNX {})", version(), onnx_version()),
                          "Show the version")
       ->group(group_);
+  app_->add_option("--completion", completion_shell_, "Print the script that completes words in a shell")
+      ->option_text("bash|zsh")
+      ->configurable(false)
+      ->group(group_);
+  option(
+      "--config", "FILE", [this](const std::string& path) { config_paths_.push_back(path); },
+      "Take the options that are not given here from a TOML file; repeatable");
+  app_->get_option("--config")->configurable(false);
   const auto formatter = app_->get_formatter();
   formatter->column_width(32);
   formatter->right_column_width(66);
@@ -52,9 +118,24 @@ void Parser::toggle(const std::string& name, std::function<void(bool)> handler, 
   app_->add_flag_function(fmt::format("--{0},!--no-{0}", name), handle, help)->take_last()->group(group_);
 }
 
+void Parser::mention_command(std::string_view name, std::string_view summary) {
+  commands_.push_back({.word = std::string(name), .help = std::string(summary)});
+}
+
 bool Parser::parse(std::span<const std::string> arguments) {
+  if (is_completion_request(arguments)) {
+    print(stdout, complete(arguments, offered_options(), commands_));
+    return false;
+  }
   try {
     app_->parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    if (app_->count("--completion") > 0) {
+      print(stdout, completion_script(completion_shell_));
+      return false;
+    }
+    app_->config_formatter(std::make_shared<ConfigReader>(*app_));
+    // An option keeps the first values that it is given, so the last file goes first.
+    for (const std::string& path : config_paths_ | std::views::reverse) read_config(path);
     return true;
   } catch (const CLI::CallForHelp&) {
     print(stdout, app_->help());
@@ -64,6 +145,28 @@ bool Parser::parse(std::span<const std::string> arguments) {
     fail(ErrorKind::kUsage, "{}. See --help", error.what());
   }
   return false;
+}
+
+void Parser::read_config(const std::string& path) {
+  try {
+    std::istringstream text(read_config_text(path));
+    app_->parse_from_stream(text);
+  } catch (const std::runtime_error& error) {  // Ours, or CLI11's.
+    fail(ErrorKind::kUsage, "--config '{}': {}", path, error.what());
+  }
+}
+
+std::vector<Offer> Parser::offered_options() const {
+  std::vector<Offer> offers;
+  for (const CLI::Option* option : std::as_const(*app_).get_options()) {
+    for (const std::string& name : option->get_snames())
+      offers.push_back({"-" + name, option->get_description(), option->get_option_text()});
+    for (const std::string& name : option->get_lnames()) {
+      const std::string help = option->check_fname(name) ? "Leave this pass out" : option->get_description();
+      offers.push_back({"--" + name, help, option->get_option_text()});
+    }
+  }
+  return offers;
 }
 
 }  // namespace onnx_rewrite::cli

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/completion.h"
+
 namespace CLI {  // NOLINT(readability-identifier-naming): the library's name.
 class App;
 }
@@ -33,12 +35,22 @@ class Parser {
   /// `--NAME` and `--no-NAME`. The last one given counts.
   void toggle(const std::string& name, std::function<void(bool)> handler, const std::string& help);
 
-  /// False if the arguments only asked for the help or the version, which is then printed.
+  /// For the shell to offer as a first word.
+  void mention_command(std::string_view name, std::string_view summary);
+
+  /// Reads `--config` files too. False if the arguments only asked for the help, the version or a
+  /// completion, which is then printed.
   bool parse(std::span<const std::string> arguments);
 
  private:
+  void read_config(const std::string& path);
+  std::vector<Offer> offered_options() const;
+
   std::unique_ptr<CLI::App> app_;
   std::string group_ = "Options";
+  std::vector<std::string> config_paths_;
+  std::string completion_shell_;
+  std::vector<Offer> commands_;
 };
 
 }  // namespace onnx_rewrite::cli

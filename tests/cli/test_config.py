@@ -1,0 +1,133 @@
+"""--config FILE"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.files import save
+from tests.support.text_models import build_model
+
+SETTINGS = """\
+# For the browser.
+optimize = true
+fold-affine = false  # A pass.
+max-outputs = 3
+input-shape = [
+  "x:8,2", # The first.
+  'z:4,1',
+]
+"""
+FLAGS = "-O --no-fold-affine --max-outputs 3 --input-shape x:8,2 --input-shape z:4,1"
+
+
+@pytest.fixture
+def outcome(tool):
+    """What a run does, given the text of `a.toml` and flags."""
+    text = """g (float[8,N] x, float[M,K] z) => (float[8,N] y, float[M,K] v) <int64[8] s = {$1*8}> {
+        $o*8 = Split (x, s)  y = Concat <axis = 0> ($o*-8)  v = Relu (z) }"""
+    source = save(build_model(text), Path("in.onnx"))
+
+    def run(config, flags=""):
+        if config is not None:
+            Path("a.toml").write_bytes(config.encode())
+            flags = f"--config a.toml {flags}"
+        report = json.loads(tool(source, "out.onnx", "--report", "-", *flags.split()).stdout)
+        return [entry["name"] for entry in report["passes"]], report["pinned"], Path("out.onnx").read_bytes()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("config", "flags"),
+    [
+        (SETTINGS, FLAGS),
+        ("\ufeff" + SETTINGS.split("\n", 1)[1], FLAGS),
+        (SETTINGS.replace("\n", "\r\n"), FLAGS),
+        (SETTINGS.replace("\n", "\r"), FLAGS),
+        (SETTINGS.replace(" = ", "\t=\t").replace("\n", " \n\n  ").strip(), FLAGS),
+        ("", ""),
+        ("dim = []\noptimize = false", ""),
+        ("max_outputs=3\noptimize = True", "--max-outputs 3 -O"),
+        ("no-split-tree = true", "--no-split-tree"),
+        ("input-shape = x:8,2\ninput-shape = z:4, 1", "--input-shape x:8,2 --input-shape z:4,1"),
+        ('dim = ["N=2"]\ndim = ["M=3", "K=4"]', "--dim N=2 --dim M=3 --dim K=4"),
+        ('only = ["input-tree", "split-tree"]', "--only input-tree,split-tree"),
+        ('only = "input-tree"\nsplit-tree = true', "--only input-tree --split-tree"),
+    ],
+)
+def test_file_means_what_flags_mean(outcome, config, flags):
+    assert outcome(config) == outcome(None, flags)
+
+
+@pytest.mark.parametrize(
+    ("config", "flags"),
+    [
+        ("max-outputs = 3", "--max-outputs 4"),
+        ("split-tree = false", "--split-tree"),
+        ("input-tree = true", "--no-input-tree"),
+        ("optimize = true", "--optimize=false"),
+        ('dim = ["N=2", "M=3"]', "--dim N=4"),
+        ("input-tree = true\nsplit-tree = false", "--only split-tree"),
+    ],
+)
+def test_flags_beat_the_file(outcome, config, flags):
+    assert outcome(config, flags) == outcome(None, flags)
+
+
+def test_later_file_beats_earlier(outcome):
+    Path("b.toml").write_text("max-outputs = 4")
+    assert outcome("max-outputs = 3\nmax-inputs = 2", "--config b.toml") == outcome("max-outputs = 4\nmax-inputs = 2")
+
+
+def test_list_of_types_counts_whole(tool):
+    text = """g (float[4] x) => (float[4] y) <float s = {0.1}, int8 z = {0}> {
+        q = QuantizeLinear (x, s, z)  y = DequantizeLinear (q, s, z) }"""
+    save(build_model(text), Path("in.onnx"))
+    Path("a.toml").write_text('qdq-types = ["int8", "int16"]')
+    assert json.loads(tool("in.onnx", "--dry-run", "--config", "a.toml", "--report", "-").stdout)["changed"]
+
+
+@pytest.mark.parametrize("value", ["my report, 1.json", '"my report, 1.json" # Quoted.', "'a#b é.json'"])
+def test_file_name_stays_whole(tool, here, value):
+    Path("a.toml").write_text(f"report = {value}", encoding="utf-8")
+    tool("passes", "--config", "a.toml")
+    assert [path.name for path in here.glob("*.json")] == [value.split(" #")[0].strip("\"'")]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (b"max-output = 3", "'max-output' is no key"),
+        (b"--max-outputs = 3", "without its dashes"),
+        (b"OUT = other.onnx", "'OUT' is no key"),
+        (b"config = a.toml", "'config' is no key"),
+        (b"help = true", "'help' is no key"),
+        (b"-O", "KEY = VALUE"),
+        (b"optimize: true", "KEY = VALUE"),
+        (b"optimize =", "KEY = VALUE"),
+        (b"[rewrite]\noptimize = true", "KEY = VALUE"),
+        (b"optimize = maybe", "true or false"),
+        (b'optimize = ""', "true or false"),
+        (b"max-outputs = 1", "--max-outputs: '1'"),
+        (b"verify = true\natol = 0,001", "'0,001' is not a number"),
+        (b'data-name = "a.data', "quote is not closed"),
+        (b'report = ["a.json"\nverify = true', "] is missing"),
+        ("optimize = true".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_bad_file_is_a_usage_error(tool, source, config, message):
+    Path("a.toml").write_bytes(config)
+    done = tool(source, "out.onnx", "--config", "a.toml", "--report", "-", status=2)
+    assert message in done.stderr
+    assert "--config 'a.toml'" in json.loads(done.stdout)["error"]
+    assert not Path("out.onnx").exists()
+
+
+@pytest.mark.parametrize(("path", "message"), [("no.toml", "No such file"), (".", "directory"), ("in.onnx", "UTF-8")])
+def test_unreadable_file_is_a_usage_error(tool, source, path, message):
+    assert message in tool(source, "out.onnx", "--config", path, status=2).stderr
+
+
+def test_file_may_be_a_pipe(tool):
+    assert tool("passes", "--config", "/dev/stdin", input="quiet = true").stdout == ""
