@@ -1,0 +1,30 @@
+# Makes `cmake --install` give a folder that can be moved: the program, the libraries that it loads, their
+# licences, and a package for find_package(onnx_rewrite).
+include(CMakePackageConfigHelpers)
+
+# Not under lib/, which `pip install --target` drops from a wheel.
+set(private_libraries libexec/onnx-rewrite)
+set(package_folder lib/cmake/onnx_rewrite)
+
+# Linked with the installed run path, so that installing only has to shorten it. CMake would otherwise reserve
+# room with empty entries, and those make the loader search the current folder.
+cmake_path(GET ORT_LIBRARY PARENT_PATH ort_folder)
+set_target_properties(onnx-rewrite PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON
+  INSTALL_RPATH "$ORIGIN/../${private_libraries};${ort_folder}")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # This kind of run path beats LD_LIBRARY_PATH, and serves the libraries' own dependencies too.
+  target_link_options(onnx-rewrite PRIVATE LINKER:--disable-new-dtags)
+endif()
+
+install(TARGETS onnx_rewrite ARCHIVE DESTINATION lib)
+install(DIRECTORY include/onnx_rewrite DESTINATION include)
+install(FILES LICENSE DESTINATION share/doc/onnx-rewrite)
+install(DIRECTORY licenses DESTINATION share/doc/onnx-rewrite)
+
+write_basic_package_version_file(onnx_rewrite-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/onnx_rewrite-config-version.cmake DESTINATION ${package_folder})
+
+configure_file(${CMAKE_CURRENT_LIST_DIR}/bundle.cmake.in bundle.cmake @ONLY)
+install(CODE "set(built_program [[$<TARGET_FILE:onnx-rewrite>]])")
+install(SCRIPT ${PROJECT_BINARY_DIR}/bundle.cmake)
