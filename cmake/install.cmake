@@ -28,3 +28,9 @@ install(FILES ${PROJECT_BINARY_DIR}/onnx_rewrite-config-version.cmake DESTINATIO
 configure_file(${CMAKE_CURRENT_LIST_DIR}/bundle.cmake.in bundle.cmake @ONLY)
 install(CODE "set(built_program [[$<TARGET_FILE:onnx-rewrite>]])")
 install(SCRIPT ${PROJECT_BINARY_DIR}/bundle.cmake)
+
+if(ONNX_REWRITE_BUILD_TESTS)
+  # Its test builds it on the installed package. This gives clang-tidy a command for it.
+  add_library(package_consumer OBJECT EXCLUDE_FROM_ALL tests/packages/consumer/consumer.cpp)
+  target_include_directories(package_consumer PRIVATE include)
+endif()

@@ -42,7 +42,7 @@ bundled_records() {
   done
   for name in "$1"/libexec/onnx-rewrite/*; do
     echo "\"lib/${name##*/}\""
-  done | grep --files-with-matches --fixed-strings --file - "$BUILD_ENV"/conda-meta/*.json
+  done | grep --files-with-matches --fixed-strings -f - "$BUILD_ENV"/conda-meta/*.json
 }
 
 # record_sources PREFIX

@@ -6,5 +6,5 @@ import sys
 from onnx_rewrite import program_path
 
 if __name__ == "__main__":
-    program = program_path()
+    program = str(program_path())
     os.execv(program, [program, *sys.argv[1:]])

@@ -54,7 +54,8 @@ struct ConfigEntry {
 ConfigEntry parse_config_entry(std::string_view line) {
   const size_t equals = line.find('=');
   std::string value(absl::StripAsciiWhitespace(line.substr(equals + 1)));
-  if (equals == std::string_view::npos || equals == 0 || value.empty())
+  const bool is_empty = value.empty() || value == "\"\"" || value == "''";
+  if (equals == std::string_view::npos || equals == 0 || is_empty)
     fail(ErrorKind::kUsage, "'{}' is not of the form KEY = VALUE, as in 'quiet = true'", line);
   if (value.find_first_of("\"'[") != 0)
     value = fmt::format("\"{}\"", absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\"", "\\\""}}));

@@ -108,7 +108,7 @@ def test_file_name_stays_whole(tool, here, value):
         (b"optimize =", "KEY = VALUE"),
         (b"[rewrite]\noptimize = true", "KEY = VALUE"),
         (b"optimize = maybe", "true or false"),
-        (b'optimize = ""', "true or false"),
+        (b'max-outputs = ""', "KEY = VALUE"),
         (b"max-outputs = 1", "--max-outputs: '1'"),
         (b"verify = true\natol = 0,001", "'0,001' is not a number"),
         (b'data-name = "a.data', "quote is not closed"),
