@@ -36,13 +36,13 @@ require_old_glibc() {
 # Prints the record in conda-meta of each package that ends up in PREFIX.
 # bundled_records PREFIX
 bundled_records() {
-  local name
+  local name records=("$BUILD_ENV"/conda-meta/*.json)
   for name in "${HEADER_ONLY_PACKAGES[@]}"; do
     echo "$BUILD_ENV/conda-meta/$name"-[0-9]*.json
   done
   for name in "$1"/libexec/onnx-rewrite/*; do
     echo "\"lib/${name##*/}\""
-  done | grep --files-with-matches --fixed-strings -f - "$BUILD_ENV"/conda-meta/*.json
+  done | grep --files-with-matches --fixed-strings --file - "${records[@]}"
 }
 
 # record_sources PREFIX
