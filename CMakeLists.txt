@@ -37,7 +37,6 @@ target_link_libraries(onnx_rewrite
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf absl::flat_hash_map absl::flat_hash_set
           Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(onnx_rewrite SYSTEM PRIVATE ${ORT_INCLUDE_DIR})
-target_compile_definitions(onnx_rewrite PRIVATE ONNX_REWRITE_ORT_LIBRARY="${ORT_LIBRARY}")
 set_source_files_properties(src/version.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNX_REWRITE_VERSION="${PROJECT_VERSION}")
 
@@ -67,3 +66,5 @@ if(ONNX_REWRITE_BUILD_TESTS)
   add_subdirectory(tests/cpp)
   add_subdirectory(tests/fuzz)
 endif()
+
+include(cmake/install.cmake)

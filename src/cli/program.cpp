@@ -111,6 +111,9 @@ ExitStatus run_command(const CommandEntry& entry, std::span<const std::string> a
       "--report", "FILE", [&](const std::string& path) { console.reports.emplace_back(path); },
       "Write the results as JSON, or by extension as .html or .md, on failure too; - is standard output");
   command->declare_options(parser);
+  for (const CommandEntry& other : std::span(kCommands).subspan(1)) {
+    if (&entry == &kCommands.front()) parser.mention_command(other.name, other.summary);
+  }
   bool wants_to_run = true;
   Ending ending = attempt([&] {
     wants_to_run = parser.parse(arguments);
