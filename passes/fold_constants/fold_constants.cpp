@@ -1,7 +1,163 @@
-#include "rewrite/pass.h"
+// What does not depend on the inputs' values is computed ahead.
+//
+//   t = Transpose(w)                     =>   initializer t
+//   Reshape(x, Concat(Shape(x)[0], 12))  =>   Reshape(x, [-1, 12])
+//   If(true) { a } else { b }            =>   a
+//
+// Sizes come from the shape analysis, and everything else from ONNX Runtime.
+#include <unordered_set>
+
+#include "analysis/constants.h"
+#include "ir/model.h"
+#include "passes/fold_constants/branches.h"
+#include "passes/fold_constants/eligibility.h"
+#include "passes/fold_constants/forced_conditions.h"
+#include "passes/fold_constants/growth.h"
+#include "passes/fold_constants/plan.h"
+#include "passes/fold_constants/shortcuts.h"
+#include "passes/fold_constants/targets.h"
+#include "rewrite/applier.h"
+#include "rewrite/builder.h"
+#include "rewrite/redirect.h"
 
 namespace onnx_rewrite {
+namespace fold {
+namespace {
 
-Outcome fold_constants(const Node& /*node*/, Context& /*context*/) { return kNotACandidate; }
+bool is_weight_or_unread(const TensorPtr& result) { return !result || result->element_count() > kMaxContents; }
+
+class Sweep {
+ public:
+  explicit Sweep(Context& context) : context_(context), shapes_(context.shapes), plan_(context.options) {}
+
+  Outcome offer(const Node& node) {
+    const Graph* branch = taken_branch(node, shapes_);
+    if (!branch) branch = forced_.forced_branch(node, shapes_);
+    if (branch) return guarded(replace_with_branch(node, *branch));
+    if (node.is("Constant") || std::ranges::none_of(node.outputs(), is_read)) return kNotACandidate;
+    if (node.is("Identity") && constant_of(node.input(0))) return bypass(node);
+    const bool is_constant = has_constant_inputs(node);
+    if (is_constant || may_compute_sizes(node)) {
+      Outcome outcome = fold_sizes(node, is_constant);
+      if (!std::holds_alternative<NotACandidate>(outcome)) return outcome;
+    }
+    if (is_constant) plan_.cover(node);
+    if (const OrRefusal<Results>* planned = plan_.outcome_of(node))
+      return *planned ? replace(node, **planned) : planned->refusal();
+    if (has_computed_target(node)) return guarded(fix_target(node, shapes_));
+    if (std::optional<Refusal> refusal = overridable_input(node)) return *std::move(refusal);
+    return kNotACandidate;
+  }
+
+ private:
+  /// Spares the other nodes the shape analysis.
+  bool may_compute_sizes(const Node& node) const {
+    return is_one_of(node, {"Shape", "Size"}) || std::ranges::any_of(node.inputs(), [&](const Value* input) {
+             const Node* producer = input ? input->producer() : nullptr;
+             return producer && (sizes_.contains(input) || producer->op().function || producer->is("If"));
+           });
+  }
+
+  static bool has_computed_target(const Node& node) {
+    return is_one_of(node, {"Reshape", "Expand"}) && node.input(0) && node.input(1) &&
+           !constant_of(node.input(1)) && can_hold(node.graph(), ElementType::kInt64);
+  }
+
+  static Outcome bypass(const Node& identity) {
+    if (has_fixed_reader(*identity.output(0))) return kNotACandidate;
+    Builder builder(identity);
+    builder.redirect(*identity.output(0), *identity.input(0));
+    return builder.finish("gave way to the constant that it passed on");
+  }
+
+  Outcome fold_sizes(const Node& node, bool is_constant) {
+    if (reason_to_keep(node)) return kNotACandidate;
+    Results results;
+    for (const Value* output : node.outputs()) {
+      if (output && shapes_.of(*output).contents) sizes_.insert(output);
+      results.push_back(is_read(output) ? small_constant(*output) : nullptr);
+    }
+    if (node.is("Identity")) return kNotACandidate;
+    const auto is_found = [](const TensorPtr& result) { return result != nullptr; };
+    if (std::ranges::count_if(results, is_found) == std::ranges::count_if(node.outputs(), is_read))
+      return replace(node, results);
+    return is_constant || node.outputs().size() != 1 ? Outcome() : shorten(node);
+  }
+
+  TensorPtr small_constant(const Value& value) {
+    const Facts& facts = shapes_.of(value);
+    TensorPtr tensor = tensor_of_contents(facts);
+    const bool is_small = tensor && tensor->byte_size() <= negligible_bytes(context_.options.fold_limit);
+    return is_small && can_hold(value.graph(), facts.type) ? tensor : nullptr;
+  }
+
+  Outcome shorten(const Node& node) {
+    const std::optional<std::vector<Dim>>& contents = shapes_.of(*node.output(0)).contents;
+    if (!contents || !std::ranges::all_of(*contents, &Dim::is_known) || numbers_of(*contents))
+      return kNotACandidate;
+    if (!index_) index_.emplace(node.graph().model(), shapes_);
+    std::optional<Patch> patch = find_shortcut(node, *index_, context_);
+    if (!patch || patch->redirects.empty()) index_->add(node);
+    return patch ? guarded(*std::move(patch)) : kNotACandidate;
+  }
+
+  Outcome replace(const Node& node, const Results& results) {
+    // The shape of a computed weight was no secret before.
+    if (!std::ranges::all_of(results, is_weight_or_unread)) {
+      if (std::optional<Refusal> refusal = danger_in(node)) return *std::move(refusal);
+    }
+    Builder builder(node);
+    builder.replace_weights();
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (results[i] && is_read(node.output(i))) store(builder, *node.output(i), results[i]);
+    }
+    return builder.finish("became a constant");
+  }
+
+  /// Some back ends want a node to produce a graph's output.
+  void store(Builder& builder, const Value& value, const TensorPtr& tensor) {
+    const Graph& graph = value.graph();
+    shapes_.learn(value, tensor);
+    const bool wants_node = value.is_graph_output() && fits_constant_node(graph, tensor->type);
+    if (can_have_initializers(graph) && !wants_node) {
+      builder.make_initializer(value, tensor);
+    } else {
+      builder.add({.op = "Constant", .outputs = {&value}, .attributes = {{"value", tensor}}});
+    }
+  }
+
+  std::optional<Refusal> danger_in(const Node& node) {
+    if (!fragile_) fragile_ = find_fragile_values(node.graph().model(), shapes_);
+    for (const Value* output : node.outputs()) {
+      const auto found = fragile_->find(output);
+      if (found == fragile_->end()) continue;
+      return decline("fragile-branch",
+                     "a runtime could then see that '{}' does not fit the shapes in its branch, and refuse the model",
+                     found->second->label());
+    }
+    return std::nullopt;
+  }
+
+  Outcome guarded(Outcome outcome) {
+    const auto* patch = std::get_if<Patch>(&outcome);
+    std::optional<Refusal> refusal = patch ? danger_in(*patch->subject) : std::nullopt;
+    return refusal ? *std::move(refusal) : std::move(outcome);
+  }
+
+  Context& context_;
+  ShapeAnalysis& shapes_;
+  Plan plan_;
+  ForcedConditions forced_;
+  std::unordered_set<const Value*> sizes_;  // The values so far whose contents the analysis follows.
+  std::optional<SizeIndex> index_;
+  std::optional<FragileValues> fragile_;
+};
+
+}  // namespace
+}  // namespace fold
+
+Outcome fold_constants(const Node& node, Context& context) {
+  return context.memory<fold::Sweep>(context).offer(node);
+}
 
 }  // namespace onnx_rewrite

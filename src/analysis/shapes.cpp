@@ -1,8 +1,11 @@
 #include "analysis/shapes.h"
 
+#include <algorithm>
+
 #include "analysis/constants.h"
 #include "analysis/shapes/frame.h"
 #include "analysis/shapes/onnx_inference.h"
+#include "analysis/shapes/rules.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -51,6 +54,10 @@ Dim ShapeAnalysis::dim(const Value& value, int64_t axis) {
   return (*of(value).shape)[axis < 0 ? axis + count : axis];
 }
 
+void ShapeAnalysis::learn(const Value& value, const TensorPtr& constant) {
+  inference_->frame.bind(value, facts_of(constant));
+}
+
 std::optional<std::string> ShapeAnalysis::objection_to(const Node& node) {
   for (const Value* output : node.outputs()) {
     if (output) of(*output);
@@ -60,6 +67,15 @@ std::optional<std::string> ShapeAnalysis::objection_to(const Node& node) {
 }
 
 const std::vector<std::pair<Dim, Dim>>& ShapeAnalysis::meetings() const { return inference_->state.meetings; }
+
+NodeFacts infer_alone(const Node& node, std::vector<const Facts*> inputs) {
+  Meetings meetings;
+  NodeView view(node, std::move(inputs), node.attributes(), meetings);
+  std::optional<std::string> objection = infer_with_onnx(view);
+  if (!objection) all_rules().apply(view);
+  std::ranges::for_each(view.outputs(), settle);
+  return {std::move(view.outputs()), std::move(objection)};
+}
 
 bool is_symbol_name(std::string_view name) {
   return !name.empty() && name != "?" && name != "-1" && name != "None";

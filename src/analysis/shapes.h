@@ -42,6 +42,9 @@ class ShapeAnalysis {
     return is_same(dim(a, a_axis), dim(b, b_axis));
   }
 
+  /// For a value that is about to become this constant. What is inferred from now on follows from it.
+  void learn(const Value& value, const TensorPtr& constant);
+
   /// Why the node cannot run on the inputs that it would get, if ONNX's inference sees a reason.
   std::optional<std::string> objection_to(const Node& node);
 
@@ -53,6 +56,15 @@ class ShapeAnalysis {
 
   std::unique_ptr<Inference> inference_;
 };
+
+struct NodeFacts {
+  std::vector<Facts> outputs;
+  std::optional<std::string> objection;
+};
+
+/// What a built-in operator without subgraphs or attribute references makes of such inputs. An omitted one is
+/// null.
+NodeFacts infer_alone(const Node& node, std::vector<const Facts*> inputs);
 
 /// False for the names that exporters give to a dimension that has none.
 bool is_symbol_name(std::string_view name);

@@ -67,6 +67,8 @@ const Value& Graph::add_value(std::string_view name) {
 
 void Graph::rename(const Value& value, std::string_view name) { edit(value).name_ = model_.keep(name); }
 
+void Graph::rename(const Node& node, std::string_view name) { edit(node).name_ = model_.keep(name); }
+
 void Graph::add_input(Declaration input) {
   Value& value = edit(*input.value);
   value.is_graph_input_ = true;
@@ -170,6 +172,26 @@ void Graph::move(const Node& node, const Node* successor) {
   link(edit(node), successor);
 }
 
+void Graph::adopt(const Node& node, const Node* successor) {
+  Graph& former = model_.edit(node.graph());
+  Node& adopted = former.edit(node);
+  former.unlink(adopted);
+  adopted.graph_ = this;
+  link(adopted, successor);
+  for (const Value* output : node.outputs()) {
+    if (output) adopt(*output);
+  }
+}
+
+void Graph::adopt(const Value& value) {
+  Value& adopted = unlocked(value);
+  adopted.graph_ = this;
+  adopted.initializer_.reset();
+  adopted.sparse_initializer_ = nullptr;
+  adopted.declaration_ = nullptr;
+  adopted.is_graph_input_ = false;
+}
+
 void Graph::remove(const Node& node) {
   Node& removed = edit(node);
   drop_uses(node);
@@ -191,6 +213,7 @@ void Graph::drop_uses(const Node& node) {
 void Graph::drop_nameless_use(const Value& value) {
   auto& uses = unlocked(value).uses_;
   erase_use(value, std::ranges::find(uses, nullptr, &Use::node) - uses.begin());
+  if (std::ranges::find(uses, nullptr, &Use::node) == uses.end()) unlocked(value).is_graph_output_ = false;
 }
 
 void Graph::erase_use(const Value& value, uint32_t slot) {

@@ -81,6 +81,7 @@ class Graph {
 
   const Value& add_value(std::string_view name);
   void rename(const Value& value, std::string_view name);
+  void rename(const Node& node, std::string_view name);
   void add_input(Declaration input);
   void add_output(Declaration output);
   void add_value_info(Declaration info);
@@ -113,6 +114,12 @@ class Graph {
 
   /// Moves a node before `successor`, or else to the end.
   void move(const Node& node, const Node* successor);
+
+  /// Takes over a node and its outputs from a subgraph that is about to go, and puts it before `successor`.
+  void adopt(const Node& node, const Node* successor);
+
+  /// Takes over a value from such a subgraph. It comes without its initializer and its declaration.
+  void adopt(const Value& value);
 
   /// The node's outputs stay, without a producer: give them a new one, or remove them.
   /// Its subgraphs go with it.

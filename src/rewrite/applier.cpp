@@ -1,6 +1,7 @@
 #include "rewrite/applier.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "analysis/constants.h"
@@ -94,7 +95,8 @@ std::optional<Refusal> find_obstacle(const Patch& patch) {
     if (auto obstacle = find_obstacle(graph, "", "Identity")) return obstacle;
   }
   const bool adds_constants =
-      std::ranges::any_of(patch.values, [](const NewValue& value) { return value.constant != nullptr; });
+      std::ranges::any_of(patch.values, [](const NewValue& value) { return value.constant != nullptr; }) ||
+      (patch.unwrapped && !patch.unwrapped->initializers().empty());
   return adds_constants && !can_have_initializers(graph) ? find_obstacle(graph, "", "Constant")
                                                          : std::nullopt;
 }
@@ -108,6 +110,8 @@ void Applier::apply(const Patch& patch) {
   std::vector<const Value*> fresh_values;
   fresh_values.reserve(patch.values.size());
   for (const NewValue& value : patch.values) fresh_values.push_back(&add_value(graph, value));
+
+  if (patch.unwrapped) unwrap(*patch.unwrapped);
 
   std::vector<const Value*> suspects = fresh_values;
   for (const Node* node : patch.removed) {
@@ -186,6 +190,56 @@ const Node& Applier::add_node(const Patch& patch, const NewNode& node, ValueList
                      resolve(node.outputs), successor_of(place_of(node, patch)));
   graph.connect(added, resolve(node.inputs), node.attributes);
   return added;
+}
+
+void Applier::unwrap(const Graph& subgraph) {
+  rename_repeated(subgraph);
+  Graph& graph = model_.edit(*subgraph.parent());
+  std::vector<Declaration> stated;
+  std::ranges::copy_if(subgraph.value_info(), std::back_inserter(stated), [&](const Declaration& entry) {
+    return entry.value && !entry.value->is_removed() && &entry.value->graph() == &subgraph;
+  });
+  for (const Value* value : subgraph.initializers()) {
+    if (!value->is_removed()) adopt_initializer(graph, *value);
+  }
+  while (const Node* node = first_node(subgraph)) graph.adopt(*node, subgraph.owner());
+  if (graph.function()) return;
+  for (Declaration& entry : stated) graph.add_value_info(std::move(entry));
+}
+
+void Applier::adopt_initializer(Graph& graph, const Value& value) {
+  const TensorPtr dense = value.initializer();
+  const SparseTensorPtr sparse = dense ? nullptr : std::make_shared<SparseTensor>(*value.sparse_initializer());
+  graph.adopt(value);
+  if (!can_have_initializers(graph)) {
+    const Value* output = &value;
+    const Node& node =
+        graph.add_node(model_.intern_operator("", "Constant"), {}, {}, {&output, 1}, first_node(graph));
+    graph.connect(node, {}, {dense ? Attribute{"value", dense} : Attribute{"sparse_value", sparse}});
+  } else if (dense) {
+    set_initializer(graph, value, dense);
+  } else {
+    graph.set_initializer(value, sparse);
+  }
+}
+
+/// A name that was unique in its subgraph may not be so in the graph around it.
+void Applier::rename_repeated(const Graph& subgraph) {
+  if (value_name_counts_.empty()) {
+    for_each_graph(model_, [&](const Graph& graph) {
+      for_each_value(graph, [&](const Value& value) { ++value_name_counts_[value.name()]; });
+      for (const Node& node : graph.nodes()) ++node_name_counts_[node.name()];
+    });
+    for (const std::string_view name : model_.reserved_names()) ++value_name_counts_[name];
+  }
+  Graph& graph = model_.edit(subgraph);
+  for_each_value(subgraph, [&](const Value& value) {
+    if (value_name_counts_[value.name()] > 1) graph.rename(value, names().value_name(value.name()));
+  });
+  for (const Node& node : subgraph.nodes()) {
+    if (!node.name().empty() && node_name_counts_[node.name()] > 1)
+      graph.rename(node, names().node_name(node.name()));
+  }
 }
 
 void Applier::redirect_all(const Patch& patch) {

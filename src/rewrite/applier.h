@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "ir/model.h"
@@ -37,6 +38,9 @@ class Applier {
   const Value& add_constant(Graph& graph, const NewValue& value);
   void set_initializer(Graph& graph, const Value& value, TensorPtr tensor);
   const Node& add_node(const Patch& patch, const NewNode& node, ValueList fresh_values);
+  void unwrap(const Graph& subgraph);
+  void adopt_initializer(Graph& graph, const Value& value);
+  void rename_repeated(const Graph& subgraph);
   void redirect_all(const Patch& patch);
   void remove_orphans(const Patch& patch, std::vector<const Value*> suspects);
 
@@ -44,6 +48,9 @@ class Applier {
   std::optional<NameAllocator> names_;  // Made on first use, since it reads every name of the model.
   std::map<ConstantKey, const Value*> shared_constants_;
   std::map<WeightKey, const Value*> shared_weights_;
+  // How often the model had each name when the first subgraph was unwrapped. Later names are unique.
+  std::unordered_map<std::string_view, int> value_name_counts_;
+  std::unordered_map<std::string_view, int> node_name_counts_;
 };
 
 }  // namespace onnx_rewrite

@@ -64,6 +64,9 @@ struct Patch {
 
   /// Up to IR 3 a constant is listed among the inputs. Whether that entry goes with one that is left unread.
   bool replaces_weights = false;
+
+  /// A subgraph of the subject, whose nodes and initializers move to the subject's place.
+  const Graph* unwrapped = nullptr;
 };
 
 }  // namespace onnx_rewrite

@@ -129,6 +129,7 @@ std::vector<RunValue> Session::run(const Feeds& feeds, std::span<const std::stri
   std::vector<OrtValue*> answers(output_names.size());
   ort.call(&OrtApi::Run, session_.get(), nullptr, input_names.data(), borrowed(inputs).data(), inputs.size(),
            c_strings(output_names).data(), answers.size(), answers.data());
+  inputs.clear();  // Before the outputs are copied.
 
   std::vector<OwnedValue> owned;
   owned.reserve(answers.size());

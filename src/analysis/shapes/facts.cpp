@@ -39,6 +39,15 @@ Facts facts_of(const TensorPtr& constant) {
   return facts;
 }
 
+TensorPtr tensor_of_contents(const Facts& facts) {
+  const auto numbers = facts.contents ? numbers_of(*facts.contents) : std::nullopt;
+  if (!numbers || bit_width(facts.type) < 8) return nullptr;
+  std::string raw_data;
+  for (const int64_t& number : *numbers)
+    raw_data.append(reinterpret_cast<const char*>(&number), bit_width(facts.type) / 8);
+  return make_tensor(facts.type, *numbers_of(*facts.shape), std::move(raw_data));
+}
+
 Facts either_of(const Facts& a, const Facts& b) {
   Facts facts{.shape = either_of(a.shape, b.shape), .contents = either_of(a.contents, b.contents)};
   // ONNX lets only the shapes differ, so one side is enough to tell the type. An optional may stand in for

@@ -26,6 +26,9 @@ struct Facts {
 
 Facts facts_of(const TensorPtr& constant);
 
+/// Null unless the contents are all numbers, of a type that takes whole bytes.
+TensorPtr tensor_of_contents(const Facts& facts);
+
 /// What holds of a value that may be either. The dimensions that differ are unknown.
 Facts either_of(const Facts& a, const Facts& b);
 

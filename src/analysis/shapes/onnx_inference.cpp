@@ -33,12 +33,7 @@ TensorPtr readable_data(const Facts& facts) {
     const bool is_list = tensor->type == ElementType::kInt64 && tensor->dims.size() == 1;
     return tensor->element_count() <= (is_list ? kLongestList : kMaxContents) ? tensor : nullptr;
   }
-  const auto numbers = facts.contents ? numbers_of(*facts.contents) : std::nullopt;
-  if (!numbers || bit_width(facts.type) < 8) return nullptr;
-  std::string raw_data;
-  for (const int64_t& number : *numbers)
-    raw_data.append(reinterpret_cast<const char*>(&number), bit_width(facts.type) / 8);
-  return make_tensor(facts.type, *numbers_of(*facts.shape), std::move(raw_data));
+  return tensor_of_contents(facts);
 }
 
 /// An expression passes through ONNX as a symbol whose name is its place in a list.

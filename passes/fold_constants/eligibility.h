@@ -1,0 +1,46 @@
+// Which nodes may be computed ahead, and which of those are safe to hand to the runtime.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite::fold {
+
+inline bool is_one_of(const Node& node, std::initializer_list<std::string_view> operators) {
+  return std::ranges::any_of(operators, [&](std::string_view op) { return node.is(op); });
+}
+
+inline bool is_read(const Value* value) { return value && !value->uses().empty(); }
+
+/// Whether it is read, is no Constant itself, and has only constants as inputs.
+bool has_constant_inputs(const Node& node);
+
+/// Why the node stays, though its inputs are constant.
+std::optional<Refusal> reason_to_keep(const Node& node);
+
+/// For a node that would be folded if some of its inputs were not defaults.
+std::optional<Refusal> overridable_input(const Node& node);
+
+/// Before opset 9 a Constant node holds only floats.
+bool fits_constant_node(const Graph& graph, ElementType type);
+
+/// Whether the graph can take a constant of that type, in either form.
+bool can_hold(const Graph& graph, ElementType type);
+
+/// Whether the output is the first input's bytes under another shape.
+bool is_view(const Node& node, ElementType from, ElementType to);
+
+/// Whether the size of the outputs, though not known, is at most a small multiple of the inputs'.
+bool is_bounded_by_inputs(const Node& node);
+
+/// Whether the runtime is known to take an empty first input. Several of its kernels divide by the size.
+bool takes_empty_input(const Node& node);
+
+/// True also if the tensor cannot be read.
+bool may_hold(const Tensor& tensor, double number);
+
+}  // namespace onnx_rewrite::fold
