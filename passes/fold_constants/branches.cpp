@@ -13,7 +13,8 @@ bool contradicts_stated_shape(const Value* value, ShapeAnalysis& shapes) {
   const Declaration* entry = value ? value->declaration() : nullptr;
   if (!entry || !entry->type || !entry->type->shape) return false;
   const std::optional<Shape>& shape = shapes.of(*value).shape;
-  return shape && !std::ranges::equal(*shape, *entry->type->shape, [](const Dim& dim, const StatedDim& stated) {
+  return shape &&
+         !std::ranges::equal(*shape, *entry->type->shape, [](const Dim& dim, const StatedDim& stated) {
            return !dim.number() || !stated.size || dim.number() == stated.size;
          });
 }

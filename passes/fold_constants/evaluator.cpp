@@ -59,7 +59,8 @@ class Evaluator::Job {
     std::unordered_set<const Value*> counted{nullptr};
     uint64_t bytes = 0;
     size_t end = begin;
-    for (; end < std::min(steps_.size(), begin + kMostNodes) && steps_[end]->graph().opset() == opset; ++end) {
+    for (; end < std::min(steps_.size(), begin + kMostNodes) && steps_[end]->graph().opset() == opset;
+         ++end) {
       for (const ValueList values : {steps_[end]->inputs(), steps_[end]->outputs()}) {
         for (const Value* value : values) bytes += counted.insert(value).second ? known(value).bytes : 0;
       }
@@ -71,7 +72,8 @@ class Evaluator::Job {
   BatchInput input_of(const Value* value) const {
     const RunValue& result = *known(value).result;
     if (!result.tensor) {
-      return {value, result.items.empty() ? ElementType::kUndefined : result.items.front().tensor->type, true};
+      return {value, result.items.empty() ? ElementType::kUndefined : result.items.front().tensor->type,
+              true};
     }
     // A string that is fed would end at its first zero byte.
     const ElementType type = result.tensor->type;
@@ -82,7 +84,9 @@ class Evaluator::Job {
   Batch batch_of(size_t begin, size_t end) const {
     Batch batch;
     std::unordered_set<const Value*> present{nullptr};
-    const auto is_at_hand = [&](const Value* value) { return present.contains(value) || known(value).result; };
+    const auto is_at_hand = [&](const Value* value) {
+      return present.contains(value) || known(value).result;
+    };
     for (const Node* node : std::span(steps_).subspan(begin, end - begin)) {
       if (graph_.refusals.contains(node) || !std::ranges::all_of(node->inputs(), is_at_hand)) continue;
       batch.nodes.push_back(node);
@@ -107,8 +111,9 @@ class Evaluator::Job {
       return;
     } catch (const RuntimeFailure& failure) {
       if (batch.nodes.size() == 1) {
-        graph_.refusals.emplace(batch.nodes.front(),
-                                decline("not-evaluated", "ONNX Runtime cannot compute it: {}", failure.what()));
+        graph_.refusals.emplace(
+            batch.nodes.front(),
+            decline("not-evaluated", "ONNX Runtime cannot compute it: {}", failure.what()));
         return;
       }
     }

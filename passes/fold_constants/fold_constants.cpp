@@ -24,7 +24,9 @@ namespace onnx_rewrite {
 namespace fold {
 namespace {
 
-bool is_weight_or_unread(const TensorPtr& result) { return !result || result->element_count() > kMaxContents; }
+bool is_weight_or_unread(const TensorPtr& result) {
+  return !result || result->element_count() > kMaxContents;
+}
 
 class Sweep {
  public:
@@ -131,9 +133,10 @@ class Sweep {
     for (const Value* output : node.outputs()) {
       const auto found = fragile_->find(output);
       if (found == fragile_->end()) continue;
-      return decline("fragile-branch",
-                     "a runtime could then see that '{}' does not fit the shapes in its branch, and refuse the model",
-                     found->second->label());
+      return decline(
+          "fragile-branch",
+          "a runtime could then see that '{}' does not fit the shapes in its branch, and refuse the model",
+          found->second->label());
     }
     return std::nullopt;
   }

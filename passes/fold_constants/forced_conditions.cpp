@@ -14,8 +14,8 @@ constexpr int kMostSteps = 8;
 const Value* condition_of(const Node& node) {
   const Value* condition = node.input(0);
   const Node* cast = condition ? condition->producer() : nullptr;
-  const bool is_to_bool =
-      cast && cast->is("Cast") && cast->attribute_or<int64_t>("to", 0) == static_cast<int64_t>(ElementType::kBool);
+  const bool is_to_bool = cast && cast->is("Cast") &&
+                          cast->attribute_or<int64_t>("to", 0) == static_cast<int64_t>(ElementType::kBool);
   return is_to_bool ? cast->input(0) : condition;
 }
 

@@ -1,5 +1,5 @@
-// PyTorch exports a recurrent layer with Ifs that ask whether its input has a batch axis. One answer hands the
-// layer a tensor of the wrong rank, so every run that succeeds gives the other.
+// PyTorch exports a recurrent layer with Ifs that ask whether its input has a batch axis. One answer hands
+// the layer a tensor of the wrong rank, so every run that succeeds gives the other.
 #pragma once
 
 #include <unordered_map>

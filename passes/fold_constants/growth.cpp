@@ -33,8 +33,9 @@ class Judge {
       if (goes_[step] || !is_first) continue;
       verdict_.refusals.emplace(
           &node(step),
-          decline("too-large", "with the nodes that belong to it, it would add {:.0f} bytes; --fold-limit is {}",
-                  added, limit_));
+          decline("too-large",
+                  "with the nodes that belong to it, it would add {:.0f} bytes; --fold-limit is {}", added,
+                  limit_));
     }
     keep_what_cannot_be_stored();
     for (size_t step = 0; step < size(); ++step) {
@@ -69,7 +70,8 @@ class Judge {
   void keep_what_cannot_be_stored() {
     for (size_t step = size(); step-- > 0;) {
       if (!is_replaced(step)) continue;
-      // Such an Identity is how a graph gives a constant out. Folding it would undo the merging of equal ones.
+      // Such an Identity is how a graph gives a constant out. Folding it would undo the merging of equal
+      // ones.
       if (node(step).is("Identity") && has_fixed_reader(*node(step).output(0))) goes_[step] = false;
       for (const Value* output : node(step).outputs()) {
         if (!is_read(output)) continue;
@@ -96,7 +98,8 @@ class Judge {
         std::optional<size_t> other = known(input).step;
         if (!other) {
           const auto [entry, is_new] = first_readers.try_emplace(input);
-          if (is_new && (known(input).bytes > kSmallestWeight || input->uses().size() == 1) && !stays(input)) {
+          if (is_new && (known(input).bytes > kSmallestWeight || input->uses().size() == 1) &&
+              !stays(input)) {
             entry->second = step;
             freed_.emplace_back(input, step);
           }

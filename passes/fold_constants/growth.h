@@ -9,7 +9,8 @@
 
 namespace onnx_rewrite::fold {
 
-/// A result up to this size takes about the room of the node that it replaces, or is nothing beside the limit.
+/// A result up to this size takes about the room of the node that it replaces, or is nothing beside the
+/// limit.
 uint64_t negligible_bytes(uint64_t limit);
 
 struct Verdict {

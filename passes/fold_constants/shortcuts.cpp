@@ -54,7 +54,8 @@ class SizeBuilder {
     Patch patch = builder_.finish(fmt::format("became a {} of sizes that are at hand", op));
     const size_t orphans = count_orphans(patch);
     const bool is_more_direct = directness(op) > directness(node_.op().name);
-    if (patch.nodes.size() > orphans || (patch.nodes.size() == orphans && !is_more_direct)) return std::nullopt;
+    if (patch.nodes.size() > orphans || (patch.nodes.size() == orphans && !is_more_direct))
+      return std::nullopt;
     return patch;
   }
 
@@ -74,8 +75,8 @@ class SizeBuilder {
   std::optional<NewNode> gather(std::span<const Dim> sizes, bool is_scalar) {
     const std::optional<SizeIndex::Selection> found = index_.find_selection(node_, sizes);
     if (!found) return std::nullopt;
-    const Operand indices =
-        is_scalar ? builder_.integer(found->indices.front(), "index") : builder_.integers(found->indices, "indices");
+    const Operand indices = is_scalar ? builder_.integer(found->indices.front(), "index")
+                                      : builder_.integers(found->indices, "indices");
     return NewNode{.op = "Gather", .inputs = {found->list, indices}};
   }
 

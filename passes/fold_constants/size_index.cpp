@@ -9,7 +9,8 @@
 namespace onnx_rewrite::fold {
 
 bool SizeIndex::Key::operator<(const Key& other) const {
-  if (const auto order = std::tie(graph, type, dims) <=> std::tie(other.graph, other.type, other.dims); order != 0)
+  if (const auto order = std::tie(graph, type, dims) <=> std::tie(other.graph, other.type, other.dims);
+      order != 0)
     return order < 0;
   return std::ranges::lexicographical_compare(
       contents, other.contents, [](const Dim& a, const Dim& b) { return compare_forms(a, b) < 0; });
@@ -41,7 +42,8 @@ void SizeIndex::insert(Table& table, Key key, const Value& value) {
   if (values.size() < kMostAlternatives && std::ranges::count(values, &value) == 0) values.push_back(&value);
 }
 
-void SizeIndex::add_by_size(Table& table, const Graph& graph, const Value& value, std::span<const Dim> sizes) {
+void SizeIndex::add_by_size(Table& table, const Graph& graph, const Value& value,
+                            std::span<const Dim> sizes) {
   for (const Dim& size : sizes) {
     if (size.is_known() && !size.number()) insert(table, {.graph = &graph, .contents = {size}}, value);
   }
@@ -74,7 +76,8 @@ std::vector<const Value*> SizeIndex::readable(const Table& table, const Node& re
 
 const Value* SizeIndex::find_equal(const Node& reader, ElementType type, const Dims& dims,
                                    std::span<const Dim> contents) const {
-  const auto values = readable(by_contents_, reader, {nullptr, type, dims, {contents.begin(), contents.end()}});
+  const auto values =
+      readable(by_contents_, reader, {nullptr, type, dims, {contents.begin(), contents.end()}});
   return values.empty() ? nullptr : values.front();
 }
 
@@ -83,7 +86,8 @@ SizeIndex::Run SizeIndex::find_run(const Node& reader, std::span<const Dim> size
   for (const Value* tensor : readable(tensors_by_size_, reader, {.contents = {sizes.front()}})) {
     const Shape shape = shapes_.of(*tensor).shape.value_or(Shape());
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-      const size_t length = std::ranges::mismatch(sizes, std::span(shape).subspan(axis), is_same).in1 - sizes.begin();
+      const size_t length =
+          std::ranges::mismatch(sizes, std::span(shape).subspan(axis), is_same).in1 - sizes.begin();
       if (length > best.length) best = {tensor, static_cast<int64_t>(axis), length};
     }
   }

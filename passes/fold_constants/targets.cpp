@@ -56,9 +56,11 @@ Outcome fix_target(const Node& node, ShapeAnalysis& shapes) {
   const Facts& target = shapes.of(*node.input(1));
   const std::optional<int64_t> allowzero = node.attribute_or<int64_t>("allowzero", 0);
   if (!target.contents || target.shape->size() != 1 || !allowzero) return kNotACandidate;
-  const std::optional<Dims> entries = node.is("Expand") ? expand_target(*target.contents, data)
-                                                        : reshape_target(*target.contents, data, *allowzero != 0);
-  if (!entries) return decline("dynamic-target", "no constant target gives its shape for every size of the inputs");
+  const std::optional<Dims> entries = node.is("Expand")
+                                          ? expand_target(*target.contents, data)
+                                          : reshape_target(*target.contents, data, *allowzero != 0);
+  if (!entries)
+    return decline("dynamic-target", "no constant target gives its shape for every size of the inputs");
 
   Builder builder(node);
   NewNode heir = builder.succeed(node);

@@ -209,7 +209,8 @@ void Applier::unwrap(const Graph& subgraph) {
 
 void Applier::adopt_initializer(Graph& graph, const Value& value) {
   const TensorPtr dense = value.initializer();
-  const SparseTensorPtr sparse = dense ? nullptr : std::make_shared<SparseTensor>(*value.sparse_initializer());
+  const SparseTensorPtr sparse =
+      dense ? nullptr : std::make_shared<SparseTensor>(*value.sparse_initializer());
   graph.adopt(value);
   if (!can_have_initializers(graph)) {
     const Value* output = &value;

@@ -49,7 +49,8 @@ class Builder {
   /// Makes `to` stand in for an output of a removed node.
   void redirect(const Value& from, const Value& to);
 
-  /// Moves what a subgraph of the subject holds to the subject's place. Its values may then stand in for others.
+  /// Moves what a subgraph of the subject holds to the subject's place. Its values may then stand in for
+  /// others.
   void unwrap(const Graph& subgraph) { patch_.unwrapped = &subgraph; }
 
   void add_caveat(Reason reason);

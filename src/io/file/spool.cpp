@@ -24,7 +24,8 @@ class SpooledBytes final : public Bytes {
 
   void read(uint64_t offset, std::span<char> out) const override {
     while (!out.empty()) {
-      const ssize_t count = ::pread(file_->get(), out.data(), out.size(), static_cast<off_t>(offset_ + offset));
+      const ssize_t count =
+          ::pread(file_->get(), out.data(), out.size(), static_cast<off_t>(offset_ + offset));
       if (count < 0 && errno == EINTR) continue;
       if (count <= 0) fail_system("read computed weights back from", temporary_folder().string());
       out = out.subspan(count);
