@@ -81,11 +81,16 @@ Patch replace_with_branch(const Node& node, const Graph& branch) {
 }
 
 FragileValues find_fragile_values(const Model& model, ShapeAnalysis& shapes) {
+  const bool has_subgraphs = std::ranges::any_of(
+      model.graphs(), [](const Graph& graph) { return graph.owner() && !graph.is_removed(); });
   std::vector<const Node*> culprits;
   for_each_graph(model, [&](const Graph& graph) {
-    if (!graph.owner()) return;
     for (const Node& node : graph.nodes()) {
-      if (is_objectionable(node, shapes)) culprits.push_back(&node);
+      // What an If hides may be wrong behind it too. And a Range runs on lists of one, but does not load once
+      // that shows.
+      const bool may_be_exposed = has_subgraphs || node.is("Range");
+      if (graph.owner() ? is_objectionable(node, shapes) : may_be_exposed && shapes.objection_to(node))
+        culprits.push_back(&node);
     }
   });
   // An If that has to stay keeps its other branch, and the culprits in that.
