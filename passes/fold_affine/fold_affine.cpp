@@ -8,19 +8,33 @@
 // The candidate is the step nearest to the layer. Between two layers, the earlier one is tried first.
 #include "analysis/constants.h"
 #include "passes/fold_affine/sides.h"
+#include "passes/fold_affine/without_layer.h"
 #include "rewrite/folding/linear_layer.h"
 
 namespace onnx_rewrite {
+namespace {
 
-Outcome fold_affine(const Node& node, Context& context) {
+Outcome fold_into_layer(const Node& node, ShapeAnalysis& shapes) {
   const std::optional<AffineStep> step = AffineStep::match(&node);
   if (!step) return kNotACandidate;
-  Outcome into_producer = fold_into_producer(*step, context.shapes);
+  Outcome into_producer = fold_into_producer(*step, shapes);
   if (std::holds_alternative<Patch>(into_producer)) return into_producer;
-  Outcome into_reader = fold_into_reader(*step, context.shapes);
+  Outcome into_reader = fold_into_reader(*step, shapes);
   if (std::holds_alternative<Refusal>(into_producer) && !std::holds_alternative<Patch>(into_reader))
     return into_producer;
   return into_reader;
+}
+
+}  // namespace
+
+Outcome fold_affine(const Node& node, Context& context) {
+  Outcome into_layer = fold_into_layer(node, context.shapes);
+  if (std::holds_alternative<Patch>(into_layer)) return into_layer;
+  for (const auto fold : {drop_zero_shift, merge_scalar_steps, fold_transposes_into_gemm}) {
+    Outcome outcome = fold(node, context.shapes);
+    if (std::holds_alternative<Patch>(outcome)) return outcome;
+  }
+  return into_layer;
 }
 
 bool is_affine_after_conv(const Node& node) {

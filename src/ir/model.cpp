@@ -24,11 +24,21 @@ Graph& Model::add_graph(const Node* owner, const Function* function) {
 
 Function& Model::add_function(std::string_view domain, std::string_view name, std::string_view overload) {
   Operator& op = operator_entry(domain, name, overload);
-  Function& function = functions_.emplace_back();
+  Function& function = *functions_.emplace_back(&function_storage_.emplace_back());
   op.function = &function;
   function.op = &op;
   function.body = &add_graph(nullptr, &function);
   return function;
+}
+
+void Model::remove_functions_if(const std::function<bool(const Function&)>& goes) {
+  for (Function* function : functions_) {
+    if (!goes(*function)) continue;
+    function->is_removed = true;
+    const Operator& op = *function->op;
+    operator_entry(op.domain, op.name, op.overload).function = nullptr;
+  }
+  std::erase_if(functions_, [](const Function* function) { return function->is_removed; });
 }
 
 const Operator& Model::intern_operator(std::string_view domain, std::string_view name,
@@ -62,7 +72,8 @@ void for_each_graph(const Graph& graph, const std::function<void(const Graph&)>&
 
 void for_each_graph(const Model& model, const std::function<void(const Graph&)>& visit) {
   for (const Graph& graph : model.graphs()) {
-    if (!graph.is_removed()) visit(graph);
+    const bool is_in_removed_function = graph.function() && graph.function()->is_removed;
+    if (!graph.is_removed() && !is_in_removed_function) visit(graph);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory_resource>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -21,6 +22,7 @@ struct Function {
   const Graph* body = nullptr;
   std::vector<Attribute> defaults;  ///< The attributes that a caller may leave out.
   std::string extras;               ///< The FunctionProto's other fields, serialized.
+  bool is_removed = false;
 };
 
 /// What a model says about itself. For reading only: the writer takes these from `Model::extras`.
@@ -39,7 +41,11 @@ class Model {
 
   const ModelHeader& header() const { return header_; }
   const Graph& graph() const { return graphs_.front(); }
-  const std::deque<Function>& functions() const { return functions_; }
+
+  /// Without the removed ones.
+  auto functions() const {
+    return std::views::transform(functions_, [](const Function* each) -> const Function& { return *each; });
+  }
 
   /// At every depth, removed ones included.
   const std::deque<Graph>& graphs() const { return graphs_; }
@@ -61,6 +67,10 @@ class Model {
   Graph& edit(const Graph& graph);
   Graph& add_graph(const Node* owner, const Function* function);
   Function& add_function(std::string_view domain, std::string_view name, std::string_view overload);
+
+  /// Nothing that stays may call a function that goes.
+  void remove_functions_if(const std::function<bool(const Function&)>& goes);
+
   const Operator& intern_operator(std::string_view domain, std::string_view name,
                                   std::string_view overload = {});
   void reserve_name(std::string_view name) { reserved_names_.push_back(keep(name)); }
@@ -84,7 +94,8 @@ class Model {
   ModelHeader header_;
   std::string extras_;
   std::map<OperatorKey, Operator> operators_;
-  std::deque<Function> functions_;
+  std::deque<Function> function_storage_;
+  std::vector<Function*> functions_;
   std::deque<Graph> graphs_;
   std::vector<std::string_view> reserved_names_;
 };

@@ -1,0 +1,75 @@
+#include "passes/simplify/quantized.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/propagation.h"
+#include "analysis/quantization.h"
+
+namespace onnx_rewrite::simplify_rules {
+namespace {
+
+bool is_either_end(const Node* node) { return is_quantize(node) || is_dequantize(node); }
+
+const Node* find_neighbour(const Patch& patch) {
+  std::vector<const Value*> read;
+  for (const Redirect& redirect : patch.redirects) read.push_back(redirect.to);
+  for (const NewNode& node : patch.nodes) {
+    for (const Operand& input : node.inputs) read.push_back(input.existing);
+  }
+  for (const Value* value : read) {
+    if (value && is_either_end(value->producer())) return value->producer();
+  }
+  for (const Node* node : patch.removed) {
+    if (!node->output(0)) continue;
+    for (const Use& use : node->output(0)->uses()) {
+      if (use.index == 0 && is_either_end(use.node)) return use.node;
+    }
+  }
+  return nullptr;
+}
+
+/// The DequantizeLinear that the optimizer would repeat behind the value's producer.
+const Node* propagated_source(const Value& value) {
+  constexpr std::array kCrossed{"MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"};
+  constexpr int kMostSteps = 32;
+  const Node* node = value.producer();
+  for (int step = 0; node && node->input(0) && step < kMostSteps; ++step) {
+    if (std::ranges::none_of(kCrossed, [&](auto op) { return node->is(op); })) break;
+    node = node->input(0)->producer();
+    if (is_dequantize(node) && is_propagated(*node)) return node;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::optional<Refusal> find_quantized_neighbour(const Patch& patch) {
+  const Node* neighbour = find_neighbour(patch);
+  if (!neighbour) return std::nullopt;
+  return decline("quantized", "it would change what stands next to the {} '{}'. Simplify before quantizing",
+                 neighbour->op().name, neighbour->label());
+}
+
+bool is_quantized_unit(const Node& node) {
+  const auto is_dequantized = [](const Value* input) { return input && is_dequantize(input->producer()); };
+  const auto is_quantized = [](const Value* output) {
+    return output && std::ranges::any_of(output->uses(), is_quantize, &Use::node);
+  };
+  return std::ranges::any_of(node.inputs(), is_dequantized) && std::ranges::any_of(node.outputs(), is_quantized);
+}
+
+std::optional<Refusal> find_faulty_propagation(const Patch& patch) {
+  for (const auto& [from, to] : patch.redirects) {
+    const Node* source = propagated_source(*to);
+    if (source && (&from->graph() != &to->graph() || is_read_in_subgraph(*from))) {
+      return decline("runtime-optimizer",
+                     "a subgraph would read '{}', where ONNX Runtime's optimizer fails to repeat the "
+                     "DequantizeLinear '{}'",
+                     to->name(), source->label());
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace onnx_rewrite::simplify_rules
