@@ -20,7 +20,8 @@ namespace onnx_rewrite {
 namespace {
 
 bool stands_beside_quantization(const Value& input, const Node& last) {
-  return is_dequantize(input.producer()) || std::ranges::any_of(last.output(0)->uses(), is_quantize, &Use::node);
+  return is_dequantize(input.producer()) ||
+         std::ranges::any_of(last.output(0)->uses(), is_quantize, &Use::node);
 }
 
 /// `x * number` or `x + number`.
@@ -35,7 +36,8 @@ struct ScalarStep {
 std::optional<ScalarStep> match_scalar_step(const Node* node) {
   const std::optional<AffineStep> step = AffineStep::match(node);
   TensorPtr constant = step ? constant_of(step->parameter) : nullptr;
-  if (!constant || constant->element_count() != 1 || !constant->bytes || node->graph().opset() < 7) return std::nullopt;
+  if (!constant || constant->element_count() != 1 || !constant->bytes || node->graph().opset() < 7)
+    return std::nullopt;
   if (constant->type != ElementType::kFloat && constant->type != ElementType::kDouble) return std::nullopt;
   if ((node->is("Sub") || node->is("Div")) && node->input(0) != step->data) return std::nullopt;
   double number = precise_numbers(*constant).front();

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <utility>
 #include "analysis/constants.h"
-#include "rewrite/neutral_operand.h"
 #include "passes/simplify/common.h"
 #include "passes/simplify/rules.h"
+#include "rewrite/neutral_operand.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -67,7 +67,8 @@ Outcome swap_negated_where(const Node& node, Context& context) {
   if (!negation || !node.input(1) || !node.input(2)) return kNotACandidate;
   if (may_hold_negative_zero(*node.input(1), context.shapes) ||
       may_hold_negative_zero(*node.input(2), context.shapes)) {
-    return decline("signed-zero", "ONNX Runtime's Where keeps -0 on one side only, so its sides cannot be swapped");
+    return decline("signed-zero",
+                   "ONNX Runtime's Where keeps -0 on one side only, so its sides cannot be swapped");
   }
   Builder builder(node);
   return replace_with(builder, {.op = "Where", .inputs = {negation->input(0), node.input(2), node.input(1)}},

@@ -23,8 +23,10 @@ std::optional<std::vector<std::string>> content_of(const Attribute& attribute) {
   if (const auto* value = attribute.as<int64_t>()) return Content{bytes_of(value, 1)};
   if (const auto* value = attribute.as<float>()) return Content{bytes_of(value, 1)};
   if (const auto* value = attribute.as<std::string>()) return Content{*value};
-  if (const auto* list = attribute.as<std::vector<int64_t>>()) return Content{bytes_of(list->data(), list->size())};
-  if (const auto* list = attribute.as<std::vector<float>>()) return Content{bytes_of(list->data(), list->size())};
+  if (const auto* list = attribute.as<std::vector<int64_t>>())
+    return Content{bytes_of(list->data(), list->size())};
+  if (const auto* list = attribute.as<std::vector<float>>())
+    return Content{bytes_of(list->data(), list->size())};
   if (const auto* list = attribute.as<Content>()) return *list;
   if (const auto* reference = attribute.as<AttributeReference>()) return Content{reference->name};
   return std::nullopt;
@@ -51,7 +53,8 @@ size_t hash_of_attributes(const Node& node) {
   size_t sum = 0;
   for (const Attribute& attribute : node.attributes()) {
     const auto* tensor = attribute.as<TensorPtr>();
-    sum += absl::HashOf(attribute.name, attribute.value.index(), content_of(attribute), tensor ? hash_of(**tensor) : 0);
+    sum += absl::HashOf(attribute.name, attribute.value.index(), content_of(attribute),
+                        tensor ? hash_of(**tensor) : 0);
   }
   return sum;
 }

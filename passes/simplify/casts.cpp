@@ -28,7 +28,8 @@ int digits_of(ElementType type) {
 
 bool holds_all_of(ElementType wide, ElementType narrow) {
   if (digits_of(wide) < digits_of(narrow)) return false;
-  if (is_floating(narrow)) return is_floating(wide) && float_range(wide)->largest >= float_range(narrow)->largest;
+  if (is_floating(narrow))
+    return is_floating(wide) && float_range(wide)->largest >= float_range(narrow)->largest;
   return !is_signed_integer(narrow) || is_signed_integer(wide) || is_floating(wide);
 }
 
@@ -63,7 +64,8 @@ Outcome merge_casts(const Node& node, Context& context) {
 }
 
 Outcome resolve_cast_like(const Node& node, Context& context) {
-  const ElementType type = node.input(1) ? context.shapes.element_type(*node.input(1)) : ElementType::kUndefined;
+  const ElementType type =
+      node.input(1) ? context.shapes.element_type(*node.input(1)) : ElementType::kUndefined;
   if (type == ElementType::kUndefined) return kNotACandidate;
   Builder builder(node);
   NewNode cast{.op = "Cast", .inputs = {node.input(0)}, .attributes = node.attributes()};

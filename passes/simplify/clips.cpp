@@ -5,9 +5,9 @@
 #include <cmath>
 #include "analysis/constants.h"
 #include "ir/floats.h"
-#include "rewrite/forms.h"
 #include "passes/simplify/common.h"
 #include "passes/simplify/rules.h"
+#include "rewrite/forms.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

@@ -39,7 +39,8 @@ Patch bypass(const Node& node, const Value& source, std::string_view why) {
 }
 
 Patch cancel(const Node& node, const Node& earlier) {
-  return bypass(node, *earlier.input(0), fmt::format("it undoes the {} '{}'", earlier.op().name, earlier.label()));
+  return bypass(node, *earlier.input(0),
+                fmt::format("it undoes the {} '{}'", earlier.op().name, earlier.label()));
 }
 
 Patch replace_with(Builder& builder, NewNode heir, std::string description) {

@@ -10,7 +10,9 @@ namespace onnx_rewrite::simplify_rules {
 namespace {
 
 /// Before opset 4 a Concat may lack the attribute, and then has another default than Split.
-std::optional<int64_t> joined_axis(const Node& node) { return node.attribute_or<int64_t>("axis", node.is("Split") ? 0 : 1); }
+std::optional<int64_t> joined_axis(const Node& node) {
+  return node.attribute_or<int64_t>("axis", node.is("Split") ? 0 : 1);
+}
 
 bool share_axis(const Node& concat, const Node& other, ShapeAnalysis& shapes) {
   const std::optional<int64_t> first = joined_axis(concat);
@@ -35,15 +37,16 @@ Outcome drop_empty_parts(const Node& node, Context& context) {
   const std::optional<int64_t> axis = joined_axis(node);
   if (!axis) return kNotACandidate;
   std::vector<const Value*> parts(node.inputs().begin(), node.inputs().end());
-  const size_t dropped =
-      std::erase_if(parts, [&](const Value* part) { return !part || context.shapes.static_dim(*part, *axis) == 0; });
+  const size_t dropped = std::erase_if(
+      parts, [&](const Value* part) { return !part || context.shapes.static_dim(*part, *axis) == 0; });
   if (dropped == 0 || parts.empty()) return kNotACandidate;
   return with_parts(node, parts, "lost its empty inputs");
 }
 
 Outcome drop_rejoined_split(const Node& node, Context& context) {
   const Node* split = producer_if(node.input(0), "Split");
-  if (!split || !std::ranges::equal(split->outputs(), node.inputs()) || !share_axis(node, *split, context.shapes))
+  if (!split || !std::ranges::equal(split->outputs(), node.inputs()) ||
+      !share_axis(node, *split, context.shapes))
     return kNotACandidate;
   return cancel(node, *split);
 }
@@ -57,7 +60,8 @@ Outcome merge_concats(const Node& node, Context& context) {
   for (const Value* part : node.inputs()) {
     const Node* inner = producer_if(part, "Concat");
     if (inner && has_one_reader(*part) && &inner->graph() == &node.graph() &&
-        width + inner->inputs().size() - 1 <= context.options.max_inputs && share_axis(node, *inner, context.shapes)) {
+        width + inner->inputs().size() - 1 <= context.options.max_inputs &&
+        share_axis(node, *inner, context.shapes)) {
       parts.insert(parts.end(), inner->inputs().begin(), inner->inputs().end());
       width += inner->inputs().size() - 1;
       merged = inner;

@@ -3,9 +3,9 @@
 //   y = Unsqueeze(Gather(x, 2), [0])   =>   y = Gather(x, [2])
 #include <algorithm>
 #include "analysis/constants.h"
-#include "rewrite/forms.h"
 #include "passes/simplify/common.h"
 #include "passes/simplify/rules.h"
+#include "rewrite/forms.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -36,13 +36,14 @@ Outcome reshape_gather_index(const Node& node, Context& context) {
   if (!has_one_reader(*node.input(0)) || !axes || axes->size() != 1) return kNotACandidate;
   // Either axis counts in a value of the rank of the Gather's data.
   const std::optional<int64_t> axis = gathered_axis(*gather, context.shapes);
-  if (!axis || axis != axis_from_front(axes->front(), *gather->input(0), context.shapes)) return kNotACandidate;
+  if (!axis || axis != axis_from_front(axes->front(), *gather->input(0), context.shapes))
+    return kNotACandidate;
   Builder builder(node);
   const Operand reshaped =
       builder.constant(make_tensor(index->type, adds ? Dims{1} : Dims{}, index->bytes->read_all()), "index");
-  return replace_with(builder,
-                      {.op = "Gather", .inputs = {gather->input(0), reshaped}, .attributes = gather->attributes()},
-                      merged_with(*gather));
+  return replace_with(
+      builder, {.op = "Gather", .inputs = {gather->input(0), reshaped}, .attributes = gather->attributes()},
+      merged_with(*gather));
 }
 
 }  // namespace onnx_rewrite::simplify_rules

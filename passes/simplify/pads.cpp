@@ -80,8 +80,8 @@ Outcome merge_pad_into_conv(const Node& node, Context& context) {
   if (!pad || !pads_with_zeros(*pad)) return kNotACandidate;
   std::optional<std::vector<int64_t>> pads = spatial_pads(*pad, context.shapes);
   if (!pads) {
-    return decline("unsuitable-pads", "the Pad '{}' is not known to add a fixed border to the spatial axes alone",
-                   pad->label());
+    return decline("unsuitable-pads",
+                   "the Pad '{}' is not known to add a fixed border to the spatial axes alone", pad->label());
   }
   if (!add_own_pads(node, *pads))
     return decline("auto-pad", "its own padding is not fixed, so it cannot take that of '{}'", pad->label());

@@ -56,7 +56,8 @@ bool is_quantized_unit(const Node& node) {
   const auto is_quantized = [](const Value* output) {
     return output && std::ranges::any_of(output->uses(), is_quantize, &Use::node);
   };
-  return std::ranges::any_of(node.inputs(), is_dequantized) && std::ranges::any_of(node.outputs(), is_quantized);
+  return std::ranges::any_of(node.inputs(), is_dequantized) &&
+         std::ranges::any_of(node.outputs(), is_quantized);
 }
 
 std::optional<Refusal> find_faulty_propagation(const Patch& patch) {

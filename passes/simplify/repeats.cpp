@@ -23,7 +23,9 @@ TensorPtr small_constant(const Value* value) {
   return tensor && tensor->byte_size() <= kLargest ? tensor : nullptr;
 }
 
-bool is_same_input(const Value* a, const Value* b) { return a == b || (small_constant(a) && is_same_value(a, b)); }
+bool is_same_input(const Value* a, const Value* b) {
+  return a == b || (small_constant(a) && is_same_value(a, b));
+}
 
 bool is_same_call(const Node& a, const Node& b) {
   const auto are_both_given = [](const Value* first, const Value* second) { return !first == !second; };
@@ -69,7 +71,8 @@ Outcome Repeats::merge(const Node& node) {
   if (!twin) twin = find_same_node(node);
   if (!twin || !is_worth_merging(node, *twin, shapes_)) return kNotACandidate;
   if (!is_free_of_effects(node))
-    return decline("unknown-operator", "it repeats '{}', but may do more than compute its outputs", twin->label());
+    return decline("unknown-operator", "it repeats '{}', but may do more than compute its outputs",
+                   twin->label());
   if (!is_repeatable(node)) return kNotACandidate;
 
   Builder builder(node);
@@ -109,7 +112,8 @@ const Node* Repeats::find_same_node(const Node& node) {
 const Node* Repeats::find_same_sizes(const Node& node) {
   const auto holds_sizes = [&](const Value* input) { return sizes_.contains(input); };
   if (node.outputs().size() != 1 || !node.output(0)) return nullptr;
-  if (!node.is("Shape") && !node.is("Size") && std::ranges::none_of(node.inputs(), holds_sizes)) return nullptr;
+  if (!node.is("Shape") && !node.is("Size") && std::ranges::none_of(node.inputs(), holds_sizes))
+    return nullptr;
   const Facts& facts = shapes_.of(*node.output(0));
   if (!facts.contents || !facts.shape) return nullptr;
   sizes_.insert(node.output(0));

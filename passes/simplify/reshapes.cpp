@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <utility>
 #include "analysis/permutation.h"
-#include "rewrite/forms.h"
 #include "passes/simplify/common.h"
 #include "passes/simplify/rules.h"
+#include "rewrite/forms.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -57,7 +57,8 @@ bool target_suits(const Node& reshape, const Value& source, ShapeAnalysis& shape
 }
 
 /// A constant target that gives `source` this shape. Reshape cannot work out a -1 beside a size of 0.
-std::optional<std::vector<int64_t>> constant_target(const Shape& shape, const Value& source, ShapeAnalysis& shapes) {
+std::optional<std::vector<int64_t>> constant_target(const Shape& shape, const Value& source,
+                                                    ShapeAnalysis& shapes) {
   std::vector<int64_t> target;
   bool may_copy_zero = false;
   for (const Dim& dim : shape) {

@@ -16,12 +16,14 @@ std::optional<size_t> position_taken(const Node& at, size_t length) {
   return position >= 0 && std::cmp_less(position, length) ? std::optional<size_t>(position) : std::nullopt;
 }
 
-std::optional<std::vector<int64_t>> sequence_part_sizes(const Node& split, int64_t axis, ShapeAnalysis& shapes) {
+std::optional<std::vector<int64_t>> sequence_part_sizes(const Node& split, int64_t axis,
+                                                        ShapeAnalysis& shapes) {
   constexpr int64_t kMostParts = 4096;
   auto written = split.input(1) ? constant_integers(split.input(1)) : std::vector<int64_t>{1};
   if (!written || (split.input(1) && shapes.rank(*split.input(1)) == 1)) return written;
   const int64_t length = shapes.static_dim(*split.input(0), axis).value_or(0);
-  if (written->size() != 1 || written->front() < 1 || length / written->front() > kMostParts) return std::nullopt;
+  if (written->size() != 1 || written->front() < 1 || length / written->front() > kMostParts)
+    return std::nullopt;
   std::vector<int64_t> sizes(length / written->front(), written->front());
   if (length % written->front() != 0) sizes.push_back(length % written->front());
   return sizes;
@@ -53,7 +55,8 @@ Patch as_gathers(const Node& split, int64_t axis, const std::vector<const Node*>
   return builder.finish("became a Gather for each part that is read");
 }
 
-Patch as_split(const Node& split, int64_t axis, const std::vector<int64_t>& sizes, const std::vector<const Node*>& takers) {
+Patch as_split(const Node& split, int64_t axis, const std::vector<int64_t>& sizes,
+               const std::vector<const Node*>& takers) {
   Builder builder(split);
   NewNode heir{.op = "Split", .inputs = {split.input(0)}, .attributes = {{"axis", axis}}, .heir_of = &split};
   if (builder.opset() < 13) {

@@ -38,7 +38,8 @@ const std::vector<Rule>& rule_table() {
       {merge_clips, {"Clip", "Relu"}, 6},
       {drop_neutral_operand, {"Add", "And", "Div", "Mul", "Or", "Sub"}, 7},
       {drop_expand_before_broadcast,
-       {"Add", "And", "Div", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Mul", "Or", "Sub", "Where", "Xor"},
+       {"Add", "And", "Div", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Mul", "Or", "Sub",
+        "Where", "Xor"},
        7},
       {swap_negated_where, {"Where"}},
       {merge_transposes, {"Transpose"}},
@@ -87,7 +88,8 @@ Outcome apply_rules(const Node& node, Context& context) {
     if (node.graph().opset() < rule->first_opset) continue;
     Outcome outcome = rule->rewrite(node, context);
     if (const auto* patch = std::get_if<Patch>(&outcome)) {
-      std::optional<Refusal> refusal = rule->fires_beside_quantization ? std::nullopt : find_quantized_neighbour(*patch);
+      std::optional<Refusal> refusal =
+          rule->fires_beside_quantization ? std::nullopt : find_quantized_neighbour(*patch);
       if (!refusal) return outcome;
       outcome = *std::move(refusal);
     }
@@ -112,7 +114,8 @@ Outcome simplify(const Node& node, Context& context) {
   auto& repeats = context.memory<simplify_rules::Repeats>(context.shapes);
   Outcome outcome = simplify_rules::simplify_node(node, context, repeats);
   if (auto* patch = std::get_if<Patch>(&outcome)) {
-    if (std::optional<Refusal> refusal = simplify_rules::find_faulty_propagation(*patch)) return *std::move(refusal);
+    if (std::optional<Refusal> refusal = simplify_rules::find_faulty_propagation(*patch))
+      return *std::move(refusal);
     patch->replaces_weights = true;
     repeats.expect(*patch);
   }

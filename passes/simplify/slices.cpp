@@ -88,7 +88,8 @@ std::optional<Cut> compose_at_length(const Cut& first, const Cut& second, int64_
 
 std::optional<Cut> compose_at_any_length(const Cut& first, const Cut& second) {
   const auto is_plain = [](const Cut& cut) {
-    return cut.step > 0 && cut.start >= 0 && is_small(cut.start) && (is_small(cut.end) || cut.end == kOpenEnd);
+    return cut.step > 0 && cut.start >= 0 && is_small(cut.start) &&
+           (is_small(cut.end) || cut.end == kOpenEnd);
   };
   if (!is_plain(first) || !is_plain(second)) return std::nullopt;
   Cut both{first.start + second.start * first.step, first.end, first.step * second.step};
@@ -121,11 +122,13 @@ NewNode slice_node(Builder& builder, const Value& data, const Cuts& cuts) {
     steps.push_back(cut.step);
   }
   if (builder.opset() < 10)
-    return {.op = "Slice", .inputs = {&data}, .attributes = {{"starts", starts}, {"ends", ends}, {"axes", axes}}};
+    return {
+        .op = "Slice", .inputs = {&data}, .attributes = {{"starts", starts}, {"ends", ends}, {"axes", axes}}};
   NewNode slice{.op = "Slice",
                 .inputs = {&data, builder.integers(starts, "starts"), builder.integers(ends, "ends"),
                            builder.integers(axes, "axes")}};
-  if (std::ranges::count(steps, 1) != std::ssize(steps)) slice.inputs.push_back(builder.integers(steps, "steps"));
+  if (std::ranges::count(steps, 1) != std::ssize(steps))
+    slice.inputs.push_back(builder.integers(steps, "steps"));
   return slice;
 }
 
@@ -144,7 +147,8 @@ bool keeps_order(const Node& slice, const std::optional<Cuts>& cuts, ShapeAnalys
 
 Outcome drop_whole_slice(const Node& node, Context& context) {
   const std::optional<Cuts> cuts = read_cuts(node, context.shapes);
-  const bool is_open = cuts && std::ranges::all_of(*cuts, [](const auto& entry) { return entry.second == Cut(); });
+  const bool is_open =
+      cuts && std::ranges::all_of(*cuts, [](const auto& entry) { return entry.second == Cut(); });
   if (is_open) return bypass(node, *node.input(0));
   return keeps_order(node, cuts, context.shapes) ? drop_if_shape_is_kept(node, context) : kNotACandidate;
 }

@@ -18,7 +18,8 @@ Outcome merge_transposes(const Node& node, Context& context) {
   for (int64_t& axis : *order) axis = (*first)[axis];
   if (std::ranges::is_sorted(*order)) return cancel(node, *earlier);
   Builder builder(node);
-  return replace_with(builder, {.op = "Transpose", .inputs = {earlier->input(0)}, .attributes = {{"perm", *order}}},
+  return replace_with(builder,
+                      {.op = "Transpose", .inputs = {earlier->input(0)}, .attributes = {{"perm", *order}}},
                       merged_with(*earlier));
 }
 

@@ -52,7 +52,8 @@ std::vector<std::vector<size_t>> group_equal_tensors(std::span<const TensorPtr> 
     std::map<std::string, std::vector<size_t>> by_piece;
     for (const size_t member : match.members)
       by_piece[piece_at(*tensors[member]->bytes, match.length)].push_back(member);
-    for (auto& [piece, members] : by_piece) pending.push_back({std::move(members), match.length + piece.size()});
+    for (auto& [piece, members] : by_piece)
+      pending.push_back({std::move(members), match.length + piece.size()});
   }
   std::ranges::sort(groups);
   return groups;

@@ -8,7 +8,8 @@ namespace onnx_rewrite {
 std::optional<std::vector<int64_t>> permutation_of(const Node& transpose, ShapeAnalysis& shapes) {
   const auto written = transpose.attribute_or<std::vector<int64_t>>("perm", {});
   if (!written || !transpose.input(0)) return std::nullopt;
-  const std::optional<int64_t> rank = written->empty() ? shapes.rank(*transpose.input(0)) : std::ssize(*written);
+  const std::optional<int64_t> rank =
+      written->empty() ? shapes.rank(*transpose.input(0)) : std::ssize(*written);
   if (!rank) return std::nullopt;
   std::vector<int64_t> reversed(*rank);
   std::iota(reversed.rbegin(), reversed.rend(), 0);

@@ -92,8 +92,8 @@ void merge_equal_initializers(Model& model, PassReport& report) {
       if (!twin) kept[&value.graph()] = &value;
       if (!twin || has_fixed_reader(value)) continue;
       move_readers(model, value, *twin);
-      drop_initializer(model, value, fmt::format("was merged with '{}', which has the same bits", twin->name()),
-                       report);
+      drop_initializer(model, value,
+                       fmt::format("was merged with '{}', which has the same bits", twin->name()), report);
     }
   }
 }

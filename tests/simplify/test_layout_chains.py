@@ -2,12 +2,13 @@
 
 import numpy as np
 import onnx
+import onnxruntime as ort
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from tests.support.graphs import op_counts
 from tests.support.promises import assert_settled
-from tests.support.runtime import assert_identical, load_session
+from tests.support.runtime import assert_identical
 
 OPEN = np.iinfo(np.int64).max
 INNER = (1, 4, 6)
@@ -51,7 +52,9 @@ class Chains:
         axis = self.axis(rank)
         for _ in range(2):
             step = self.rng.choice([1, 1, 1, 2, -1, -2])
-            starts, ends = ([0, 0, 1, 2, -3, -9], [OPEN, OPEN, 3, 9, -1]) if step > 0 else ([-1, 9, 2, -9], [-OPEN, 0, -4])
+            starts, ends = (
+                ([0, 0, 1, 2, -3, -9], [OPEN, OPEN, 3, 9, -1]) if step > 0 else ([-1, 9, 2, -9], [-OPEN, 0, -4])
+            )
             value = self.add("Slice", value, [self.rng.choice(starts)], [self.rng.choice(ends)], [axis], [step])
         return value, rank
 
@@ -67,6 +70,16 @@ class Chains:
         x = helper.make_tensor_value_info("x", TensorProto.FLOAT, [batch, *INNER])
         graph = helper.make_graph(self.nodes, "chains", [x], outputs, self.constants)
         return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+
+
+def load_session(path):
+    """Without reuse of buffers, which fails on some of the originals where an inferred size is wrong."""
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_reuse = False
+    options.log_severity_level = 4
+    options.intra_op_num_threads = 1
+    return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 @pytest.mark.parametrize("batch", [3, "N"])
