@@ -87,7 +87,8 @@ Outcome merge_scalar_steps(const Node& node, ShapeAnalysis& /*shapes*/) {
 
 Outcome fold_transposes_into_gemm(const Node& node, ShapeAnalysis& shapes) {
   if (!node.is("Gemm") || !node.output(0)) return kNotACandidate;
-  for (const auto& [index, flag] : {std::pair<size_t, std::string>(0, "transA"), {1, "transB"}}) {
+  for (const size_t index : {0, 1}) {
+    const std::string flag = index == 0 ? "transA" : "transB";
     const Node* transpose = node.input(index) ? node.input(index)->producer() : nullptr;
     const std::optional<int64_t> is_transposed = node.attribute_or<int64_t>(flag, 0);
     if (!transpose || !transpose->is("Transpose") || !is_transposed) continue;
