@@ -13,6 +13,7 @@ bool is_either_end(const Node* node) { return is_quantize(node) || is_dequantize
 
 const Node* find_neighbour(const Patch& patch) {
   std::vector<const Value*> read;
+  read.reserve(patch.redirects.size());
   for (const Redirect& redirect : patch.redirects) read.push_back(redirect.to);
   for (const NewNode& node : patch.nodes) {
     for (const Operand& input : node.inputs) read.push_back(input.existing);
