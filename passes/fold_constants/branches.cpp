@@ -81,8 +81,7 @@ Patch replace_with_branch(const Node& node, const Graph& branch) {
 }
 
 FragileValues find_fragile_values(const Model& model, ShapeAnalysis& shapes) {
-  const bool has_subgraphs = std::ranges::any_of(
-      model.graphs(), [](const Graph& graph) { return graph.owner() && !graph.is_removed(); });
+  const bool has_subgraphs = has_nested_graphs(model);
   std::vector<const Node*> culprits;
   for_each_graph(model, [&](const Graph& graph) {
     for (const Node& node : graph.nodes()) {

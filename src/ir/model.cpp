@@ -1,5 +1,6 @@
 #include "ir/model.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -61,6 +62,11 @@ std::string_view Model::keep(std::string_view text) {
   auto* copy = static_cast<char*>(memory_.allocate(text.size(), 1));
   text.copy(copy, text.size());
   return {copy, text.size()};
+}
+
+bool has_nested_graphs(const Model& model) {
+  return std::ranges::any_of(model.graphs(),
+                             [](const Graph& graph) { return graph.owner() && !graph.is_removed(); });
 }
 
 void for_each_graph(const Graph& graph, const std::function<void(const Graph&)>& visit) {

@@ -100,6 +100,8 @@ class Model {
   std::vector<std::string_view> reserved_names_;
 };
 
+bool has_nested_graphs(const Model& model);
+
 /// Visits a graph and then the graphs nested in it.
 void for_each_graph(const Graph& graph, const std::function<void(const Graph&)>& visit);
 

@@ -5,6 +5,7 @@
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
+#include "job/loadable.h"
 #include "job/rewritten_model.h"
 #include "job/same_results.h"
 #include "job/validity.h"
@@ -26,7 +27,7 @@ class RewriteJob {
     if (request_.verify)
       runtime_.emplace(request_.pass_options.runtime);  // A missing library shows before the work.
     load_and_rewrite();
-    require_stated_shapes_to_load();
+    require_loadable(loaded_, request_, report_);
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     require_no_report_among(plan);
@@ -65,26 +66,6 @@ class RewriteJob {
       report_.warnings.emplace_back(
           "the passes did not settle, so a second run may change the model further");
     }
-  }
-
-  /// A runtime infers shapes when it loads a model, in every branch, and newly stated ones may trip that.
-  void require_stated_shapes_to_load() const {
-    const bool is_pinned = !report_.pinned.empty();
-    const bool is_restated = std::ranges::any_of(report_.pipeline.passes, [](const PassReport& entry) {
-      return entry.pass->states_shapes && !entry.applied.empty();
-    });
-    if (request_.check == CheckDepth::kNone || (!is_pinned && !is_restated)) return;
-    const std::optional<std::string> fault = encode_model(*loaded_.model, CheckDepth::kFull).fault.get();
-    if (!fault || encode_model(*load_model(loaded_.files.model).model, CheckDepth::kFull).fault.get()) return;
-    if (is_pinned) {
-      fail(ErrorKind::kUsage,
-           "with these sizes the model would not load: {}. Pin other sizes or fewer, or pass --skip-check",
-           *fault);
-    }
-    fail(
-        ErrorKind::kBadResult,
-        "with its shapes stated the model would not load: {}. Leave out --infer-shapes, and please report it",
-        *fault);
   }
 
   void require_no_report_among(const OutputPlan& plan) const {

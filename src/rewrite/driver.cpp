@@ -68,12 +68,6 @@ class Driver {
   std::vector<const Node*> nodes_;  // A snapshot, since patches move nodes. Empty when it is out of date.
 };
 
-bool has_nested_graphs(const Model& model) {
-  bool found = false;
-  for_each_graph(model, [&](const Graph& graph) { found = found || graph.owner(); });
-  return found;
-}
-
 /// Ends when every pass has seen the final graph, so the refusals are about that graph. False if it never
 /// does.
 bool repeat_until_settled(Model& model, std::span<PassReport> reports, const PassOptions& options) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analysis/constants.h"
+#include "ir/graph.h"
 #include "rewrite/patch.h"
 
 namespace onnx_rewrite {
@@ -108,12 +109,7 @@ class PatchSteps {
   std::vector<Step> before() const {
     std::vector<Step> steps;
     steps.reserve(gone_.size());
-    for (const Node* node : gone_) {
-      const Operands inputs(node->inputs().begin(), node->inputs().end());
-      const Operands outputs(node->outputs().begin(), node->outputs().end());
-      steps.push_back({node->op().qualified_name(), wires(inputs), wires(outputs)});
-      for (Wire& output : steps.back().outputs) output.box.kind = Box::kValue;
-    }
+    for (const Node* node : gone_) steps.push_back(step_of(*node));
     return steps;
   }
 
@@ -123,6 +119,9 @@ class PatchSteps {
       steps.push_back({.outputs = {{value, box_of(value->name(), true), true}}});
     for (const NewNode& node : patch_.nodes)
       steps.push_back({node.op, wires(node.inputs), wires(node.outputs)});
+    if (patch_.unwrapped) {
+      for (const Node& node : patch_.unwrapped->nodes()) steps.push_back(step_of(node));
+    }
     for (const auto [from, to] : patch_.redirects) steps.push_back({"", wires({to}), wires({from})});
     return steps;
   }
@@ -150,7 +149,16 @@ class PatchSteps {
     std::ranges::reverse(gone_);  // Producers first, where positions are equal.
   }
 
+  Step step_of(const Node& node) const {
+    const Operands inputs(node.inputs().begin(), node.inputs().end());
+    const Operands outputs(node.outputs().begin(), node.outputs().end());
+    Step step{node.op().qualified_name(), wires(inputs), wires(outputs)};
+    for (Wire& output : step.outputs) output.box.kind = Box::kValue;
+    return step;
+  }
+
   bool leaves(const Value& value) const {
+    if (&value.graph() == patch_.unwrapped) return false;
     return std::ranges::any_of(value.uses(), [&](const Use& use) { return !is_gone_.contains(use.node); });
   }
 

@@ -8,6 +8,7 @@ import pytest
 from tests.shapes.test_stated_types import TWO_TOWERS
 from tests.support.claims import stated_shape
 from tests.support.graphs import op_counts
+from tests.support.promises import assert_settled
 from tests.support.text_models import build_model
 
 CONV = """g (float[N,3,H,W] "image:0", float[5,3,3,3] w_k) => (float[N,5,H,W] y) <float[1,5,9,9] t> {
@@ -95,3 +96,26 @@ def test_check_takes_pins(tool, tmp_path):
     onnx.save(build_model(MATMUL), tmp_path / "in.onnx")
     tool("check", tmp_path / "in.onnx", "--dim", "K=4", "--full-check")
     assert "cannot run" in tool("check", tmp_path / "in.onnx", "--dim", "K=5", status=2).stderr
+
+
+def test_a_branch_that_the_pin_rules_out_and_breaks(tool, tmp_path):
+    text = """g (float[N] x) => (float[?] y) <int64[1] axes = {0}, int64 one = {1}, int64[1] flat = {-1}> {
+        n = Size (x)  c = Equal (n, one)
+        y = If (c) <then_branch = t () => (float[?] a) { s = Squeeze (x, axes)  a = Reshape (s, flat) },
+                    else_branch = e () => (float[?] b) { b = Neg (x) }> }"""
+    onnx.save(build_model(text), tmp_path / "in.onnx")
+    command = [tmp_path / "in.onnx", tmp_path / "out.onnx", "--dim", "N=4"]
+    assert "-O removes branches" in tool(*command, status=2).stderr
+    tool(*command, "-O", "--verify")
+
+
+def test_pins_reach_what_the_passes_bring_out(tool, tmp_path):
+    text = """<ir_version: 9, opset_import: ["" : 16, "local" : 1]>
+        g (float[H] x, bool c) => (float[H] y) { y = local.F (x, c) }
+        <domain: "local", opset_import: ["" : 16]>
+        F (x, c) => (y) { y = If (c) <then_branch = t () => (float[H] a) { a = Abs (x) },
+                                      else_branch = e () => (float[H] b) { b = Neg (x) }> }"""
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "in.onnx")
+    flags = ["--inline-functions", "--input-shape", "x:3"]
+    tool(tmp_path / "in.onnx", tmp_path / "out.onnx", *flags)
+    assert_settled(tool, tmp_path / "out.onnx", flags)
