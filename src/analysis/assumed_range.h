@@ -15,4 +15,10 @@ struct AssumedRange {
 
 using AssumedRanges = std::vector<AssumedRange>;
 
+class Model;
+
+/// Throws a usage error unless each range is the only one for an integer input, and suits its type and
+/// default.
+void require_fitting_ranges(const Model& model, const AssumedRanges& ranges);
+
 }  // namespace onnx_rewrite

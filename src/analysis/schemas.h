@@ -4,10 +4,28 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace onnx_rewrite {
 
 /// The opset that introduced the form which the operator has at `opset`. Nothing if ONNX knows none.
 std::optional<int> operator_version(std::string_view domain, std::string_view name, int64_t opset);
+
+class Node;
+
+/// An input or output of a node, as its operator's schema has it. Both names live as long as the program.
+struct FormalOperand {
+  std::string_view name;
+  std::string_view type;  ///< Operands with the same one have to have the same element type.
+  bool takes_int32 = false;
+};
+
+struct Signature {
+  std::vector<FormalOperand> inputs;
+  std::vector<FormalOperand> outputs;
+};
+
+/// One entry for each operand of the node, at its graph's opset. Nothing if no schema of ONNX fits it.
+std::optional<Signature> signature_of(const Node& node);
 
 }  // namespace onnx_rewrite

@@ -74,6 +74,7 @@ Json to_json(const Verification& verification) {
             {"seed", has_run ? Json(verification.seed) : Json()},
             {"runs", Json::array()},
             {"outputs", Json::array()},
+            {"bridged", verification.bridged},
             {"warnings", verification.warnings}};
   for (const RunRecord& run : verification.runs) json["runs"].push_back(json_of(run));
   for (const OutputDifference& output : verification.outputs) json["outputs"].push_back(json_of(output));
@@ -95,6 +96,11 @@ void add_fields(const RewriteReport& rewrite, Json& report) {
   report["pinned"] = Json::array();
   for (const PinnedInput& input : rewrite.pinned)
     report["pinned"].push_back({{"name", input.name}, {"type", input.type}});
+  report["assumptions"] = Json::array();
+  for (const AssumedRange& range : rewrite.pipeline.assumptions)
+    report["assumptions"].push_back({{"input", range.input}, {"min", range.least}, {"max", range.most}});
+  report["narrowed_inputs"] = rewrite.pipeline.narrowed_inputs;
+  report["narrowed_outputs"] = rewrite.pipeline.narrowed_outputs;
   report["passes"] = Json::array();
   for (const PassReport& pass : rewrite.pipeline.passes) report["passes"].push_back(json_of(pass));
   report["before"] = rewrite.before ? to_json(*rewrite.before) : Json();

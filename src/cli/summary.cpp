@@ -64,6 +64,15 @@ std::string results_text(const RewriteReport& report) {
   return "different: a lossy pass fired";
 }
 
+void add_interface_rows(const PipelineReport& pipeline, std::vector<Row>& rows) {
+  if (!pipeline.narrowed_inputs.empty())
+    rows.push_back({"int32 inputs", fmt::format("{}", fmt::join(pipeline.narrowed_inputs, ", "))});
+  if (!pipeline.narrowed_outputs.empty())
+    rows.push_back({"int32 outputs", fmt::format("{}", fmt::join(pipeline.narrowed_outputs, ", "))});
+  for (const AssumedRange& range : pipeline.assumptions)
+    rows.push_back({"assumes", fmt::format("{} lies in [{}, {}]", range.input, range.least, range.most)});
+}
+
 std::string written_text(const std::vector<WrittenFile>& files) {
   if (files.empty()) return "nothing (dry run)";
   std::string model = files.back().path == "-" ? "standard output" : files.back().path.string();
@@ -90,6 +99,7 @@ std::string summary(const RewriteReport& report) {
   const ModelFigures& after = *report.after;
   rows.push_back({"nodes", fmt::format("{} -> {}", before.statistics.nodes, after.statistics.nodes)});
   rows.push_back({"size", fmt::format("{} -> {}", size_text(before.bytes), size_text(after.bytes))});
+  add_interface_rows(report.pipeline, rows);
   rows.push_back({"results", results_text(report)});
   rows.push_back({"wrote", written_text(report.written)});
   const std::vector<std::string>& suggestions = report.pipeline.suggestions;
@@ -102,6 +112,8 @@ std::string summary(const Verification& verification) {
   for (const auto& [name, difference] : verification.outputs) {
     rows.push_back({fmt::format("output '{}'", name), difference_text(difference)});
   }
+  if (!verification.bridged.empty())
+    rows.push_back({"int32 in B only", fmt::format("{}", fmt::join(verification.bridged, ", "))});
   rows.push_back({"results", verdict_text(verification)});
   return table(rows);
 }

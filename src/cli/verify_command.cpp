@@ -2,6 +2,7 @@
 #include "cli/log.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
+#include "cli/values.h"
 #include "cli/verify_flags.h"
 #include "fail.h"
 #include "verify/verifier.h"
@@ -15,6 +16,10 @@ class VerifyCommand final : public Command {
     parser.argument("A", original_, "The original: .onnx, .onnxtxt, or - for standard input");
     parser.argument("B", candidate_, "The model that should compute the same, up to rounding");
     flags_.declare_options(parser);
+    parser.option(
+        "--assume-range", "NAME:MIN,MAX",
+        [this](const std::string& text) { ranges_.push_back(parse_assumed_range(text)); },
+        "The values at which to test an integer input; repeatable");
   }
 
   std::vector<std::filesystem::path> model_paths() const override { return {original_, candidate_}; }
@@ -44,13 +49,17 @@ class VerifyCommand final : public Command {
     }
     const LoadedModel original = load_model(open_model(original_));
     const LoadedModel candidate = load_model(open_model(candidate_));
-    const Verifier verifier(Runtime(flags_.runtime()), original, *candidate.model, flags_.options());
+    VerifyOptions options = flags_.options();
+    options.ranges = ranges_;
+    options.bridges_int32 = true;
+    const Verifier verifier(Runtime(flags_.runtime()), original, *candidate.model, std::move(options));
     verification_ = verifier.check(candidate, Fidelity::kRounding, ModelRunner::Fallback::kCopy);
   }
 
   std::string original_;
   std::string candidate_;
   VerifyFlags flags_;
+  AssumedRanges ranges_;
   Verification verification_;
 };
 

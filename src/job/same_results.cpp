@@ -43,7 +43,10 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
                           const std::filesystem::path& result, const RewriteRequest& request,
                           RewriteReport& report) {
   const LoadedModel candidate = load_model(open_model(result));
-  const Verifier verifier(runtime, load_model(input.model), *candidate.model, *request.verify);
+  VerifyOptions options = *request.verify;
+  options.ranges = request.pass_options.assumed_ranges;
+  options.bridges_int32 = request.pass_options.narrow_io;
+  const Verifier verifier(runtime, load_model(input.model), *candidate.model, std::move(options));
   Verification& verification =
       report.verification.emplace(verifier.check(candidate, report.pipeline.fidelity()));
   if (verification.status == Verification::Status::kPassed) return;

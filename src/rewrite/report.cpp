@@ -25,6 +25,14 @@ std::string graph_path(const Graph& graph) {
   return path;
 }
 
+void PassReport::continue_with(const PassReport& later) {
+  applied.insert(applied.end(), later.applied.begin(), later.applied.end());
+  caveats.insert(caveats.end(), later.caveats.begin(), later.caveats.end());
+  assumptions.insert(later.assumptions.begin(), later.assumptions.end());
+  declined = later.declined;
+  seconds += later.seconds;
+}
+
 bool PipelineReport::changed() const {
   return std::ranges::any_of(passes, [](const PassReport& report) { return !report.applied.empty(); });
 }

@@ -32,6 +32,9 @@ struct PassReport {
   std::vector<Remark> caveats;        ///< What a rewrite did not achieve.
   std::set<std::string> assumptions;  ///< The inputs whose declared ranges its rewrites rest on.
   double seconds = 0;
+
+  /// Adds the rewrites of a later run, whose refusals replace these.
+  void continue_with(const PassReport& later);
 };
 
 struct PipelineReport {
@@ -40,6 +43,10 @@ struct PipelineReport {
 
   /// Such as "35 BatchNormalization follow a Conv; -O folds them", in the order of their passes.
   std::vector<std::string> suggestions;
+
+  AssumedRanges assumptions;  ///< The declared ranges that the result rests on.
+  std::vector<std::string> narrowed_inputs;
+  std::vector<std::string> narrowed_outputs;
 
   bool changed() const;
   bool meets_limits() const;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/assumed_range.h"
 #include "ir/tensor.h"
 
 namespace onnx_rewrite {
@@ -17,6 +18,8 @@ struct VerifyOptions {
   uint64_t seed = 0;
   std::optional<double> atol;
   std::optional<double> rtol;
+  AssumedRanges ranges;
+  bool bridges_int32 = false;  ///< The candidate may have int32 for a 64-bit input or output.
 };
 
 }  // namespace onnx_rewrite

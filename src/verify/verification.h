@@ -55,6 +55,7 @@ struct Verification {
   uint64_t seed = 0;
   std::vector<RunRecord> runs;
   std::vector<OutputDifference> outputs;
+  std::vector<std::string> bridged;  ///< Inputs and outputs that are int32 in the second model only.
   std::vector<std::string> warnings;
 
   Difference overall() const {

@@ -49,7 +49,8 @@ Verifier::Verifier(Runtime runtime, const LoadedModel& original, const Model& ca
       seeding_(choose_seeding(*original.model, candidate, options_.seed)),
       arithmetic_(narrowest_arithmetic(*original.model)),
       outputs_(output_names(*original.model)) {
-  const Interface interface = read_interface(*original.model, candidate);
+  require_fitting_ranges(*original.model, options_.ranges);
+  const Interface interface = read_interface(*original.model, candidate, options_.ranges);
   for (const auto& [name, dims] : options_.shapes) {
     require_fitting_shape(interface.input(name, "--test-shape"), dims, "--test-shape");
   }
@@ -111,7 +112,9 @@ Verification Verifier::check(const LoadedModel& candidate, Fidelity fidelity,
   try {
     if (verification.reason.empty()) {
       ModelRunner runner(runtime_, candidate, seeding_, fallback);
-      verification.reason = run_candidate(runner, bound, verification);
+      Int32Bridge bridge(*candidate.model);
+      verification.reason = run_candidate(runner, bridge, bound, verification);
+      verification.bridged = bridge.bridged();
     }
   } catch (const RuntimeFailure& failure) {
     verification.reason = fmt::format("it does not load: {}", failure.what());
@@ -142,19 +145,20 @@ std::string Verifier::interface_fault(const Model& candidate) const {
 }
 
 /// Returns the first fault.
-std::string Verifier::run_candidate(ModelRunner& candidate, const Bound& bound,
+std::string Verifier::run_candidate(ModelRunner& candidate, Int32Bridge& bridge, const Bound& bound,
                                     Verification& verification) const {
   std::string fault;
   for (const Trial& trial : reference_.trials) {
     verification.runs.push_back(record_of(trial));
     std::vector<RunValue> outputs;
     try {
-      outputs = candidate.run(trial.feeds);
+      outputs = candidate.run(options_.bridges_int32 ? bridge.narrow(trial.feeds) : trial.feeds);
     } catch (const RuntimeFailure& failure) {
       return fault.empty() ? fmt::format("it does not run {}: {}", trial_text(trial), failure.what()) : fault;
     }
     verification.outputs.resize(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
+      if (options_.bridges_int32) outputs[i] = bridge.widen(outputs_[i], outputs[i], trial.outputs[i]);
       const Difference difference = compare(trial.outputs[i], outputs[i], bound);
       verification.outputs[i].name = outputs_[i];
       verification.outputs[i].difference.include(difference);

@@ -7,6 +7,7 @@
 
 #include "io/loader.h"
 #include "verify/compare.h"
+#include "verify/int32_bridge.h"
 #include "verify/options.h"
 #include "verify/reference.h"
 #include "verify/verification.h"
@@ -27,7 +28,8 @@ class Verifier {
   void run_original(const LoadedModel& original, const Interface& interface);
   void require_deterministic(ModelRunner& original) const;
   std::string interface_fault(const Model& candidate) const;
-  std::string run_candidate(ModelRunner& candidate, const Bound& bound, Verification& verification) const;
+  std::string run_candidate(ModelRunner& candidate, Int32Bridge& bridge, const Bound& bound,
+                            Verification& verification) const;
 
   Runtime runtime_;
   VerifyOptions options_;

@@ -31,6 +31,11 @@ class FlagSet:
 
 FLAG_SETS = [
     FlagSet("default", ()),
-    FlagSet("narrowest", ("--max-outputs", "2", "--max-inputs", "2", "--wrap-qdq-rank"), max_outputs=2, max_inputs=2),
+    FlagSet(
+        "narrowest",
+        ("--max-outputs", "2", "--max-inputs", "2", "--wrap-qdq-rank", "--narrow-int64"),
+        max_outputs=2,
+        max_inputs=2,
+    ),
     FlagSet("shapes", ("--inline-functions", "--split-to-slice", "--infer-shapes")),
 ]

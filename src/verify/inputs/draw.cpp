@@ -6,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "analysis/ranges/integer_tensors.h"
 #include "fail.h"
 #include "ir/elements.h"
 
@@ -45,13 +46,37 @@ TensorPtr pack(ElementType type, const Dims& dims, const std::vector<double>& va
   return make_tensor(type, dims, std::move(raw_data));
 }
 
+/// The declared range, without a zero at the end of a divisor's.
+IntegerRange allowed_range(const InputSpec& input) {
+  IntegerRange range = *input.declared;
+  if (!input.is_divisor || range.least == range.most) return range;
+  if (range.least == 0) range.least = 1;
+  if (range.most == 0) range.most = -1;
+  return range;
+}
+
+TensorPtr kept_in_range(const InputSpec& input, const TensorPtr& tensor) {
+  if (!input.declared || !tensor) return tensor;
+  const IntegerRange range = allowed_range(input);
+  return clamped_tensor(tensor, tensor->type, {range.least, range.most});
+}
+
+/// As much of the declared range as the model is likely to accept, and a double can count.
+IntegerRange range_to_cover(const InputSpec& input) {
+  constexpr int64_t kLastExact = int64_t{1} << 53;
+  const IntegerRange allowed = allowed_range(input);
+  const IntegerRange likely = input.range.value_or(IntegerRange{-kLastExact, kLastExact});
+  return {std::clamp(allowed.least, likely.least, likely.most),
+          std::clamp(allowed.most, likely.least, likely.most)};
+}
+
 class Drawer {
  public:
   Drawer(const Sizing& sizing, const Recipe& recipe, uint64_t seed)
       : sizing_(sizing), recipe_(recipe), engine_(seed) {}
 
   RunValue draw(const InputSpec& input, const Dims& dims) {
-    if (!input.type->is_sequence) return {.tensor = draw_tensor(input, dims)};
+    if (!input.type->is_sequence) return {.tensor = kept_in_range(input, draw_tensor(input, dims))};
     return {.kind = RunValue::Kind::kSequence,
             .items = {{.tensor = draw_tensor(input, dims)}, {.tensor = draw_tensor(input, dims)}}};
   }
@@ -75,7 +100,7 @@ class Drawer {
     } else if (!values->empty()) {
       std::ranges::rotate(*values, values->begin() + 1);  // Sizes keep their sum and their product.
     }
-    return pack(usual.type, usual.dims, *values);
+    return kept_in_range(input, pack(usual.type, usual.dims, *values));
   }
 
  private:
@@ -96,6 +121,24 @@ class Drawer {
     const bool is_negated =
         recipe_.spread == Spread::kNegative || (type == ElementType::kInt8 && fraction() < 0.5);
     return is_negated && is_signed_integer(type) ? -magnitude : magnitude;
+  }
+
+  /// Masks, lengths and tested values mostly keep the values that suit them.
+  bool covers_declared_range(const InputSpec& input) const {
+    if (!input.declared || recipe_.spread == Spread::kModest) return false;
+    return recipe_.spread == Spread::kPositive ||
+           (!input.is_mask() && !input.is_length() && input.choices.empty());
+  }
+
+  /// With both ends, where an overflow would show.
+  std::vector<double> cover_declared_range(const InputSpec& input, int64_t count) {
+    const IntegerRange range = range_to_cover(input);
+    std::vector<double> values(count);
+    for (double& value : values) value = integer_in(range);
+    if (count > 1 || (count == 1 && recipe_.spread == Spread::kPositive))
+      values.back() = static_cast<double>(range.most);
+    if (count > 1) values.front() = static_cast<double>(range.least);
+    return values;
   }
 
   double draw_number(const InputSpec& input, ElementType type) {
@@ -147,6 +190,7 @@ class Drawer {
       for (std::string& word : words) word = kWords.at(engine_() % kWords.size());
       return make_string_tensor(dims, std::move(words));
     }
+    if (covers_declared_range(input)) return pack(type, dims, cover_declared_range(input, count));
     std::vector<double> values(count);
     for (double& value : values) value = draw_number(input, type);
     if (is_floating(type) && recipe_.spread == Spread::kMixed && !input.is_mask()) add_outliers(values);

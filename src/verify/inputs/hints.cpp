@@ -100,6 +100,7 @@ void add_hints(const Value& input, InputSpec& spec) {
       spec.range = {0, std::min(*limit - 1, spec.range ? spec.range->most : *limit)};
     }
     // The runtime does not survive an integer division by zero.
+    spec.is_divisor = spec.is_divisor || is_divisor(use);
     if (is_divisor(use) && !spec.range) spec.range = {1, 7};
     if (!holds_one_value(type)) continue;
     for (const double choice : outcomes_of_test(use)) add_once(spec.choices, choice);

@@ -61,7 +61,7 @@ std::vector<const Declaration*> feedable_inputs(const Model& model) {
   return inputs;
 }
 
-Interface read_interface(const Model& original, const Model& candidate) {
+Interface read_interface(const Model& original, const Model& candidate, const AssumedRanges& declared) {
   std::map<std::string_view, std::optional<FeedType>> pinned;
   for (const Declaration* input : feedable_inputs(candidate))
     pinned[input->value->name()] = feed_type(*input);
@@ -76,6 +76,9 @@ Interface read_interface(const Model& original, const Model& candidate) {
     if (const auto& other = pinned[value.name()]; other && spec.type) {
       spec.is_pinned = adopt_pinned_sizes(other->tensor, spec.type->tensor);
     }
+    if (const auto range = std::ranges::find(declared, spec.name, &AssumedRange::input);
+        range != declared.end())
+      spec.declared = {range->least, range->most};
     if (spec.type) add_hints(value, spec);
     interface.inputs.push_back(std::move(spec));
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/assumed_range.h"
 #include "io/value_messages.h"
 #include "ir/model.h"
 
@@ -22,8 +23,10 @@ struct InputSpec {
   bool has_default = false;
   bool is_pinned = false;  ///< The candidate fixes a size that the original leaves free.
   TensorPtr default_value;
-  std::optional<IntegerRange> range;  ///< The values that it may hold, such as the rows of an embedding.
-  std::vector<double> choices;        ///< For a single value that the model tests: one for each outcome.
+  std::optional<IntegerRange> range;     ///< The values that it may hold, such as the rows of an embedding.
+  std::optional<IntegerRange> declared;  ///< By the user. No value leaves it.
+  bool is_divisor = false;
+  std::vector<double> choices;  ///< For a single value that the model tests: one for each outcome.
 
   bool is_mask() const;
   bool is_length() const;
@@ -39,7 +42,7 @@ struct Interface {
 };
 
 /// The original's inputs, with the sizes that the candidate has pinned.
-Interface read_interface(const Model& original, const Model& candidate);
+Interface read_interface(const Model& original, const Model& candidate, const AssumedRanges& declared);
 
 /// The inputs that a caller can feed: up to IR 3, an initializer's entry is none.
 std::vector<const Declaration*> feedable_inputs(const Model& model);

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <system_error>
 
+#include "analysis/ranges/integer_tensors.h"
 #include "fail.h"
 #include "io/npy.h"
 
@@ -40,6 +41,16 @@ const InputSpec& input_for(const fs::path& file, const Interface& interface) {
   return interface.input(stem, kOption);
 }
 
+void require_declared_range(const fs::path& file, const InputSpec& input, const Tensor& tensor) {
+  if (!input.declared || tensor.element_count() == 0) return;
+  const Bounds declared{input.declared->least, input.declared->most};
+  if (const Bounds held = bounds_of_elements(tensor); !declared.contains(held)) {
+    fail(ErrorKind::kUsage,
+         "{}: '{}' spans {}, and --assume-range keeps '{}' in {}. Declare a range that holds it", kOption,
+         file.string(), bounds_text(held), input.name, bounds_text(declared));
+  }
+}
+
 RunValue read_value(const fs::path& file, const InputSpec& input) {
   const bool is_npy = file.extension() == ".npy";
   if (!input.type || (is_npy && input.type->is_sequence)) {
@@ -53,6 +64,7 @@ RunValue read_value(const fs::path& file, const InputSpec& input) {
            file.string(), type_name(tensor->type), input.name, type_name(wanted));
     }
     if (!input.type->is_sequence) require_fitting_shape(input, tensor->dims, kOption);
+    require_declared_range(file, input, *tensor);
     sequence.items.push_back({.tensor = tensor});
   }
   if (sequence.items.empty() && input.type->is_optional) return {.kind = RunValue::Kind::kAbsent};
