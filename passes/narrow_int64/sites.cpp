@@ -33,6 +33,12 @@ Refusal refusal_for_range(const Value& value, ShapeAnalysis& shapes, RangeAnalys
                  is_per_call ? ". --inline-functions lets each call be judged by itself" : "");
 }
 
+bool counts_dynamic_sizes(const Node& node, ShapeAnalysis& shapes) {
+  if (!node.input(0) || (!node.op().name.starts_with("Reduce") && !node.is("CumSum"))) return false;
+  const std::optional<Shape>& shape = shapes.of(*node.input(0)).shape;
+  return shape && !numbers_of(*shape);
+}
+
 std::optional<Refusal> check_ranges(const Site& site, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
   const Node& node = *site.node;
   for (const size_t index : site.inputs) {
@@ -42,7 +48,12 @@ std::optional<Refusal> check_ranges(const Site& site, ShapeAnalysis& shapes, Ran
   }
   for (const size_t index : site.outputs) {
     const ValueRange& range = ranges.of(*node.output(index));
-    if (!fits_int32(range.bounds)) return refusal_for_range(*node.output(index), shapes, ranges);
+    if (!fits_int32(range.bounds)) {
+      Refusal refusal = refusal_for_range(*node.output(index), shapes, ranges);
+      if (counts_dynamic_sizes(node, shapes))
+        refusal.detail += ". A dynamic axis may be empty or very long, and --dim fixes its size";
+      return refusal;
+    }
     if (!fits_int32(range.intermediate)) {
       return decline("too-large",
                      "on the way to its result it holds numbers in {}, which int32 does not hold",

@@ -10,7 +10,8 @@ EDGE = 2**31
 NUMBERS = [1, 2, 3, -2, -3, 7, 46340, 46341, EDGE // 4, EDGE // 2, EDGE - 2, EDGE - 1, EDGE, 1 - EDGE, -EDGE, -EDGE - 1]
 ENDS = [0, 0, 1, -1, 5, -5, 215, 216, *NUMBERS]
 PREAMBLE = """int64 zero = {0}, int64[1] axis = {0}, int64[1] four = {4}, int64[1] last = {-1}, int64[2] pads = {1, -1},
-    int64[1] lowest = {-9223372036854775808}, int64[2] square = {2, 2}, int64[4] order = {3, 0, -1, 1}, int64 two = {2}"""
+    int64[1] lowest = {-9223372036854775808}, int64[2] square = {2, 2}, int64[4] order = {3, 0, -1, 1},
+    int64 one = {1}, int64 two = {2}"""
 REDUCTIONS = ["Sum", "Prod", "L1", "L2", "SumSquare", "Mean", "Max", "Min"]
 
 # Each makes a vector {y} of four from the vectors {a} and {b}, the input {x} and the non-zero scalars {k} and {m}.
@@ -60,7 +61,7 @@ class RandomGraph:
         constants = ", ".join(f"int64 k{index} = {{{number}}}" for index, number in enumerate(NUMBERS))
         inputs, outputs = (", ".join(f"int64[4] {name}" for name in names) for names in (self.ranges, outputs))
         body = "\n".join(self.steps)
-        return build_model(f"g ({inputs}) => ({outputs}) <{PREAMBLE}, int64 one = {{1}}, {constants}> {{{body}}}", 18)
+        return build_model(f"g ({inputs}) => ({outputs}) <{PREAMBLE}, {constants}> {{{body}}}", 18)
 
     def feeds(self):
         """Mostly the ends of the declared ranges."""

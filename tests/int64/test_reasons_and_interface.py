@@ -32,7 +32,8 @@ REASONS = [
         "control-flow",
         "subgraphs",
         """g (int64[3] x, bool c) => (int64[3] y) { y = If (c) <
-            then_branch = t () => (int64[3] a) { a = Neg (x) }, else_branch = e () => (int64[3] b) { b = Abs (x) }> }""",
+            then_branch = t () => (int64[3] a) { a = Neg (x) },
+            else_branch = e () => (int64[3] b) { b = Abs (x) }> }""",
     ),
 ]
 
