@@ -20,7 +20,7 @@ bool can_clamp(const Node& node, size_t input, RangeAnalysis& ranges) {
   const std::optional<std::vector<int64_t>> positions = constant_integers(node.input(input));
   if (!positions) return false;
   const bool may_step_back =
-      node.input(4) && !(constant_of(node.input(4)) && ranges.of(*node.input(4)).bounds.low > 0);
+      node.input(4) && (!constant_of(node.input(4)) || ranges.of(*node.input(4)).bounds.low <= 0);
   // Stepping back, ONNX Runtime reads an end of INT32_MAX or INT64_MAX as "to the start", and no other.
   return input == 1 || !may_step_back ||
          std::ranges::all_of(*positions, [](int64_t end) { return end <= INT32_MAX || end == INT64_MAX; });
@@ -111,6 +111,8 @@ void judge(Site& site, const FormalOperand& formal, ShapeAnalysis& shapes, Range
   if (!formal.takes_int32) {
     site.refusal =
         decline(kSchemaCode, "{}'s '{}' cannot be int32 at opset {}", node.op().name, formal.name, opset);
+  } else if (node.is("Pad") && formal.name == "axes") {
+    site.refusal = decline(kSchemaCode, "ONNX's shape inference reads Pad's 'axes' as int64 only");
   } else if (!known) {
     site.refusal = refusal_for_operator(node);
   } else if (opset < known->first_int32_kernel) {

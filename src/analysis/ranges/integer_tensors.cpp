@@ -18,7 +18,8 @@ void for_each_integer(const Tensor& tensor, uint64_t first, uint64_t count, Visi
     for (size_t at = 0; at < piece.size(); at += width) {
       uint64_t bits = 0;
       std::memcpy(&bits, &piece[at], width);
-      visit(bits > type.high ? bits + 2 * type.low : Int128{bits});
+      const Int128 number = bits;
+      visit(number > type.high ? number + 2 * type.low : number);
     }
   }
 }
