@@ -104,6 +104,17 @@ std::vector<FormalSite> group_operands(const Node& node, const Signature& signat
   return wide_groups;
 }
 
+/// When it loads a model, ONNX Runtime works such operands out as int64, whatever their type, and then
+/// objects to the mixture.
+bool is_range_of_fixed_sizes(const Node& node, ShapeAnalysis& shapes) {
+  const auto is_fixed = [&](const Value* input) {
+    return input && shapes.of(*input).contents && numbers_of(*shapes.of(*input).contents);
+  };
+  const auto is_stored = [](const Value* input) { return constant_of(input) != nullptr; };
+  return node.is("Range") && std::ranges::all_of(node.inputs(), is_fixed) &&
+         !std::ranges::all_of(node.inputs(), is_stored);
+}
+
 void judge(Site& site, const FormalOperand& formal, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
   const Node& node = *site.node;
   const int64_t opset = node.graph().opset(node.op().domain);
@@ -113,6 +124,9 @@ void judge(Site& site, const FormalOperand& formal, ShapeAnalysis& shapes, Range
         decline(kSchemaCode, "{}'s '{}' cannot be int32 at opset {}", node.op().name, formal.name, opset);
   } else if (node.is("Pad") && formal.name == "axes") {
     site.refusal = decline(kSchemaCode, "ONNX's shape inference reads Pad's 'axes' as int64 only");
+  } else if (is_range_of_fixed_sizes(node, shapes)) {
+    site.refusal = decline("runtime-inference",
+                           "ONNX Runtime may not load an int32 Range of fixed sizes. -O computes it ahead");
   } else if (!known) {
     site.refusal = refusal_for_operator(node);
   } else if (opset < known->first_int32_kernel) {
