@@ -21,6 +21,7 @@ find_package(fmt CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
 
 # ONNX Runtime is not linked: it is loaded when a run needs it.
 find_path(ORT_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
@@ -35,10 +36,22 @@ target_include_directories(onnx_rewrite PUBLIC include src .)
 target_link_libraries(onnx_rewrite
   PUBLIC fmt::fmt
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf absl::flat_hash_map absl::flat_hash_set
-          Threads::Threads ${CMAKE_DL_LIBS})
+          absl::strings nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(onnx_rewrite SYSTEM PRIVATE ${ORT_INCLUDE_DIR})
 set_source_files_properties(src/version.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNX_REWRITE_VERSION="${PROJECT_VERSION}")
+
+# The profiles in targets/ are built in, as string literals.
+file(GLOB profiles CONFIGURE_DEPENDS targets/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
+foreach(profile IN LISTS profiles)
+  cmake_path(GET profile STEM name)
+  file(READ ${profile} text)
+  string(APPEND profile_rows "{\"${name}\", R\"profile(${text})profile\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/built_in_profiles.inc CONTENT "@profile_rows@" @ONLY)
+set_source_files_properties(src/target/built_in.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_executable(onnx-rewrite ${cli_sources})
 target_link_libraries(onnx-rewrite

@@ -10,6 +10,7 @@
 #include "analysis/functions.h"
 #include "ir/graph.h"
 #include "passes/split_tree/group_sizes.h"
+#include "passes/split_tree/width.h"
 #include "rewrite/inner_edges.h"
 
 namespace onnx_rewrite {
@@ -77,10 +78,12 @@ class TreeWriter {
 }  // namespace
 
 Outcome split_tree(const Node& split, Context& context) {
-  if (split.outputs().size() <= context.options.max_outputs || !split.is("Split")) return kNotACandidate;
+  if (split.outputs().size() <= 2 || !split.is("Split")) return kNotACandidate;
+  const size_t width = tree_width(split, context);
+  if (split.outputs().size() <= width) return kNotACandidate;
   const OrRefusal<SplitParts> parts = read_split_parts(split, context.shapes);
   if (!parts) return parts.refusal();
-  const OrRefusal<Layout> layout = choose_layout(split, parts->kind, context.options.max_outputs);
+  const OrRefusal<Layout> layout = choose_layout(split, parts->kind, width);
   if (!layout) return layout.refusal();
 
   Builder builder(split);

@@ -4,7 +4,10 @@
 #include "cli/log.h"
 #include "cli/model_command.h"
 #include "cli/pin_flags.h"
+#include "cli/target_flags.h"
+#include "cli/target_report.h"
 #include "cli/terminal.h"
+#include "job/target_check.h"
 #include "job/validity.h"
 
 namespace onnx_rewrite::cli {
@@ -15,12 +18,16 @@ class CheckCommand final : public ModelCommand {
   void declare_options(Parser& parser) override {
     declare_model(parser);
     parser.flag("--full-check", full_check_, "Add strict shape inference");
+    target_.declare_options(parser, "Say what will fail on a back end, and what will fall back");
     declare_pin_options(parser, pins_);
   }
 
+  std::vector<std::filesystem::path> model_paths() const override { return {path(), target_.path()}; }
+
   ExitStatus run(const Console& console) override {
+    const Profile* profile = target_.load();
     try {
-      check();
+      check(profile);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kInvalidInput) throw;
       problems_.emplace_back(error.what());
@@ -29,27 +36,33 @@ class CheckCommand final : public ModelCommand {
     for (const std::string& problem : problems_) log_error(problem);
     if (!console.quiet)
       print(console.stream, fmt::format("{}: {}\n", printable(path()), *is_valid_ ? "valid" : "invalid"));
-    return *is_valid_ ? ExitStatus::kDone : ExitStatus::kNotMet;
+    if (fitness_ && !console.quiet) print(console.stream, summary(*fitness_));
+    const bool suits_target = !fitness_ || target_.accepts(*fitness_);
+    return *is_valid_ && suits_target ? ExitStatus::kDone : ExitStatus::kNotMet;
   }
 
   void describe(Json& report) const override {
     report["input"] = path();
     report["valid"] = is_valid_ ? Json(*is_valid_) : Json();
     report["problems"] = problems_;
+    report["target"] = fitness_ ? to_json(*fitness_) : Json();
   }
 
  private:
-  void check() {
-    const LoadedModel loaded = load();
+  void check(const Profile* profile) {
+    LoadedModel loaded = load();
     require_checkable_versions(*loaded.model);
     if (loaded.was_unsorted) {
       problems_.emplace_back("the model's nodes are not in topological order. Any rewrite sorts them");
     }
     pin_inputs(*loaded.model, pins_);
     require_valid(*loaded.model, full_check_ ? CheckDepth::kFull : CheckDepth::kStructure);
+    if (profile) fitness_ = check_as_loaded(std::move(loaded.model), *profile);
   }
 
   Pins pins_;
+  TargetFlags target_;
+  std::optional<TargetReport> fitness_;
   bool full_check_ = false;
   std::optional<bool> is_valid_;
   std::vector<std::string> problems_;

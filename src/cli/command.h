@@ -43,5 +43,6 @@ std::unique_ptr<Command> make_inspect_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_verify_command();
 std::unique_ptr<Command> make_passes_command();
+std::unique_ptr<Command> make_targets_command();
 
 }  // namespace onnx_rewrite::cli

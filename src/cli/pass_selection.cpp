@@ -2,14 +2,16 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
 #include <ranges>
-#include <utility>
 
 #include "cli/log.h"
 #include "cli/quantization_values.h"
 #include "cli/values.h"
 #include "fail.h"
 #include "passes/pipeline.h"
+#include "target/advice.h"
 
 namespace onnx_rewrite::cli {
 namespace {
@@ -17,6 +19,71 @@ namespace {
 std::string_view enabled_by_note(const Pass& pass) {
   if (pass.enabled_by == EnabledBy::kDefault) return "; on by default";
   return pass.enabled_by == EnabledBy::kOptimize ? "; on with -O" : "";
+}
+
+/// An option of a pass, as the flag `--NAME` and as a key of a profile's [options].
+struct PassOption {
+  std::string_view pass;
+  std::string_view name;
+  std::string_view placeholder;
+  void (*set)(PassOptions&, const std::string& text);
+  std::string_view help;
+};
+
+constexpr auto kPassOptions = std::to_array<PassOption>({
+    {"remove-qdq", "qdq-types", "LIST",
+     [](PassOptions& options, const std::string& text) { options.qdq_types = parse_storage_types(text); },
+     "The quantized types whose pairs go, or all (default int16,uint16)"},
+    {"remove-qdq", "qdq-clip", "MODE",
+     [](PassOptions& options, const std::string& text) { options.qdq_clip = parse_qdq_clip(text); },
+     "Which pairs leave a Clip. auto (default): those that act as a Relu; inputs: those on graph inputs "
+     "too; all; none"},
+    {"dequantize-weights", "weight-types", "LIST",
+     [](PassOptions& options, const std::string& text) { options.weight_types = parse_storage_types(text); },
+     "The quantized types whose weights become floats (default all)"},
+    {"fold-constants", "fold-limit", "BYTES",
+     [](PassOptions& options, const std::string& text) { options.fold_limit = parse_size(text); },
+     "The most that one fold may add to the model (default 1MiB)"},
+    {"narrow-int64", "assume-range", "NAME:MIN,MAX",
+     [](PassOptions& options, const std::string& text) {
+       options.assumed_ranges.push_back(parse_assumed_range(text));
+     },
+     "Declare the values that an integer input takes; repeatable"},
+    {"split-tree", "max-outputs", "N",
+     [](PassOptions& options, const std::string& text) { options.max_outputs = parse_integer(text, 2); },
+     "The most outputs that a Split may have (default 6)"},
+    {"input-tree", "max-inputs", "N",
+     [](PassOptions& options, const std::string& text) { options.max_inputs = parse_integer(text, 2); },
+     "The most inputs of a Concat, Max, Min or Sum (default 6)"},
+});
+
+/// What a profile calls -O among its passes.
+constexpr std::string_view kOptimize = "optimize";
+
+const PassOption& option_named(const Setting<std::string>& setting) {
+  for (const PassOption& option : kPassOptions) {
+    if (option.name == setting.name) return option;
+  }
+  std::vector<std::string_view> names;
+  std::ranges::transform(kPassOptions, std::back_inserter(names), &PassOption::name);
+  fail(ErrorKind::kUsage, "{}: there is no option '{}'. {}", setting.place, setting.name,
+       advice_on(setting.name, names));
+}
+
+const Pass& pass_named(const Setting<bool>& setting) {
+  if (const Pass* pass = find_pass(setting.name)) return *pass;
+  std::vector<std::string_view> names{kOptimize};
+  std::ranges::transform(all_passes(), std::back_inserter(names), &Pass::name);
+  fail(ErrorKind::kUsage, "{}: there is no pass '{}'. {}", setting.place, setting.name,
+       advice_on(setting.name, names));
+}
+
+void apply_setting(const Setting<std::string>& setting, const PassOption& option, PassOptions& options) {
+  try {
+    option.set(options, setting.value);
+  } catch (const Error& error) {
+    fail(error.kind(), "{}: {}: {}", setting.place, setting.name, error.what());
+  }
 }
 
 }  // namespace
@@ -33,47 +100,33 @@ void PassSelection::declare_options(Parser& parser) {
       "--only", "A,B", [this](const std::string& names) { add_to_only(names); }, "Run just these passes");
 
   parser.start_group("Options of passes, which turn their pass on");
-  declare_pass_option(
-      parser, "remove-qdq", "--qdq-types", "LIST",
-      [this](const std::string& text) { options_.qdq_types = parse_storage_types(text); },
-      "The quantized types whose pairs go, or all (default int16,uint16)");
-  declare_pass_option(
-      parser, "remove-qdq", "--qdq-clip", "MODE",
-      [this](const std::string& text) { options_.qdq_clip = parse_qdq_clip(text); },
-      "Which pairs leave a Clip. auto (default): those that act as a Relu; inputs: those on graph inputs "
-      "too; "
-      "all; none");
-  declare_pass_option(
-      parser, "dequantize-weights", "--weight-types", "LIST",
-      [this](const std::string& text) { options_.weight_types = parse_storage_types(text); },
-      "The quantized types whose weights become floats (default all)");
-  declare_pass_option(
-      parser, "fold-constants", "--fold-limit", "BYTES",
-      [this](const std::string& text) { options_.fold_limit = parse_size(text); },
-      "The most that one fold may add to the model (default 1MiB)");
-  declare_pass_option(
-      parser, "narrow-int64", "--assume-range", "NAME:MIN,MAX",
-      [this](const std::string& text) { options_.assumed_ranges.push_back(parse_assumed_range(text)); },
-      "Declare the values that an integer input takes; repeatable");
+  for (const PassOption& option : kPassOptions) {
+    const auto handle = [this, &option](const std::string& text) {
+      option.set(options_, text);
+      given_option_[find_pass(option.pass)] = option.name;
+      given_names_.insert(option.name);
+    };
+    parser.option(fmt::format("--{}", option.name), std::string(option.placeholder), handle,
+                  std::string(option.help));
+  }
   parser.flag("--narrow-io", options_.narrow_io, "Make int64 inputs and outputs int32 too, where they fit");
-  declare_pass_option(
-      parser, "split-tree", "--max-outputs", "N",
-      [this](const std::string& text) { options_.max_outputs = parse_integer(text, 2); },
-      fmt::format("The most outputs that a Split may have (default {})", options_.max_outputs));
-  declare_pass_option(
-      parser, "input-tree", "--max-inputs", "N",
-      [this](const std::string& text) { options_.max_inputs = parse_integer(text, 2); },
-      fmt::format("The most inputs of a Concat, Max, Min or Sum (default {})", options_.max_inputs));
 }
 
-void PassSelection::declare_pass_option(Parser& parser, std::string_view pass, const std::string& name,
-                                        const std::string& placeholder, Parser::Handler handler,
-                                        const std::string& help) {
-  const auto handle = [this, pass, name, handler = std::move(handler)](const std::string& text) {
-    handler(text);
-    given_option_[find_pass(pass)] = name;
-  };
-  parser.option(name, placeholder, handle, help);
+void PassSelection::adopt(const Profile& target) {
+  PassOptions overridden;
+  for (const Setting<std::string>& setting : target.options) {
+    const PassOption& option = option_named(setting);
+    apply_setting(setting, option, given_names_.contains(option.name) ? overridden : options_);
+    by_target_[find_pass(option.pass)] = true;
+  }
+  for (const Setting<bool>& setting : target.passes) {
+    if (setting.name == kOptimize) {
+      target_optimizes_ = setting.value;
+    } else {
+      by_target_[&pass_named(setting)] = setting.value;
+    }
+  }
+  if (!given_names_.contains("max-outputs")) options_.bindings = binding_limit(target);
 }
 
 void PassSelection::add_to_only(const std::string& names) {
@@ -88,12 +141,26 @@ void PassSelection::add_to_only(const std::string& names) {
   }
 }
 
-bool PassSelection::is_on(const Pass& pass) const {
+std::optional<bool> PassSelection::choice_of_flags(const Pass& pass) const {
   if (const auto toggle = toggled_.find(&pass); toggle != toggled_.end()) return toggle->second;
   if (only_) return only_->contains(&pass);
   if (optimize_ && pass.enabled_by == EnabledBy::kOptimize) return true;
   if (options_.narrow_io && pass.name == "narrow-int64") return true;
-  return pass.enabled_by == EnabledBy::kDefault || given_option_.contains(&pass);
+  return given_option_.contains(&pass) ? std::optional(true) : std::nullopt;
+}
+
+bool PassSelection::is_on(const Pass& pass) const {
+  if (const std::optional<bool> choice = choice_of_flags(pass)) return *choice;
+  if (const auto choice = by_target_.find(&pass); choice != by_target_.end()) return choice->second;
+  return pass.enabled_by == EnabledBy::kDefault || (target_optimizes_ && pass.enabled_by == EnabledBy::kOptimize);
+}
+
+std::vector<std::string_view> PassSelection::lossy_by_target() const {
+  std::vector<std::string_view> names;
+  for (const Pass& pass : all_passes()) {
+    if (pass.fidelity == Fidelity::kLossy && is_on(pass) && !choice_of_flags(pass)) names.push_back(pass.name);
+  }
+  return names;
 }
 
 std::vector<const Pass*> PassSelection::passes() const {
@@ -102,7 +169,7 @@ std::vector<const Pass*> PassSelection::passes() const {
     if (is_on(pass)) {
       chosen.push_back(&pass);
     } else if (const auto option = given_option_.find(&pass); option != given_option_.end()) {
-      log_warning(fmt::format("{} has no effect, since {} is turned off", option->second, pass.name));
+      log_warning(fmt::format("--{} has no effect, since {} is turned off", option->second, pass.name));
     }
   }
   if (options_.qdq_clip == QdqClip::kNone && is_on(*find_pass("remove-qdq"))) {
@@ -116,7 +183,7 @@ std::vector<const Pass*> PassSelection::passes() const {
 PassOptions PassSelection::options() const {
   PassOptions options = options_;
   for (const Pass& pass : all_passes()) {
-    if (!only_ && !toggled_.contains(&pass) && !is_on(pass)) options.unmentioned.push_back(&pass);
+    if (!choice_of_flags(pass) && !by_target_.contains(&pass) && !is_on(pass)) options.unmentioned.push_back(&pass);
   }
   return options;
 }

@@ -28,18 +28,20 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"rewrite", "IN OUT [options]", "Rewrite a model so that it runs on its back end", make_rewrite_command},
     {"inspect", "inspect MODEL", "Show the interface, opsets, operators and widest nodes",
      make_inspect_command},
-    {"check", "check MODEL", "Say whether a model is valid", make_check_command},
+    {"check", "check MODEL", "Say whether a model is valid, and runs on a --target", make_check_command},
     {"verify", "verify A B", "Run two models and compare their results", make_verify_command},
     {"passes", "passes", "List the passes", make_passes_command},
+    {"targets", "targets [NAME]", "List the targets, or print one's profile", make_targets_command},
 });
 
 constexpr std::string_view kFooter = R"(Examples:
+  onnx-rewrite in.onnx out.onnx --target webgpu
   onnx-rewrite in.onnx out.onnx --max-outputs 6
   onnx-rewrite model.onnx --dry-run --explain
 
 Exit status:
   0  done                        3  the input is unreadable or invalid
-  1  a limit is not met          4  the result failed its check or --verify
+  1  a limit or target is unmet  4  the result failed its check or --verify
   2  usage error                 5  no space, no permission, a library missing
 From 2 on, the output is untouched.)";
 

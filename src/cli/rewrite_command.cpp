@@ -8,6 +8,8 @@
 #include "cli/pin_flags.h"
 #include "cli/progress_bar.h"
 #include "cli/summary.h"
+#include "cli/target_flags.h"
+#include "cli/target_report.h"
 #include "cli/terminal.h"
 #include "cli/values.h"
 #include "cli/verify_flags.h"
@@ -46,6 +48,7 @@ class RewriteCommand final : public Command {
     parser.argument("OUT", output_, "The result. It may be IN, or - for standard output");
     parser.flag("--explain", explain_, "List every rewrite made and every candidate declined");
     parser.flag("--dry-run", request_.dry_run, "Do everything except the write; OUT may be left out");
+    target_.declare_options(parser, "Run the passes that a back end needs, then check the result against it");
     selection_.declare_options(parser);
     declare_pin_options(parser, request_.pins);
     declare_storage_options(parser);
@@ -58,7 +61,7 @@ class RewriteCommand final : public Command {
     verify_flags_.declare_options(parser);
   }
 
-  std::vector<std::filesystem::path> model_paths() const override { return {input_, output_}; }
+  std::vector<std::filesystem::path> model_paths() const override { return {input_, output_, target_.path()}; }
   bool writes_model_to_stdout() const override { return is_standard_output(output_) && !request_.dry_run; }
 
   ExitStatus run(const Console& console) override {
@@ -76,6 +79,7 @@ class RewriteCommand final : public Command {
     report["output"] = output_.empty() ? Json() : Json(output_);
     report["dry_run"] = request_.dry_run;
     add_fields(report_, report);
+    report["target"] = report_.target ? to_json(*report_.target) : Json();
   }
 
  private:
@@ -114,6 +118,8 @@ class RewriteCommand final : public Command {
     if (verify_) request_.verify = verify_flags_.options();
     request_.input = input_;
     request_.save.path = output_;
+    request_.target = target_.load();
+    if (request_.target) selection_.adopt(*request_.target);
     request_.passes = selection_.passes();
     request_.pass_options = selection_.options();
     request_.pass_options.runtime = verify_flags_.runtime();
@@ -135,7 +141,9 @@ class RewriteCommand final : public Command {
   void print_results(const Console& console) const {
     try {
       if (explain_) print(console.stream, explanation(report_.pipeline));
-      if (!console.quiet) print(console.stream, summary(report_));
+      if (console.quiet) return;
+      print(console.stream, summary(report_));
+      if (report_.target) print(console.stream, '\n' + summary(*report_.target, selection_.lossy_by_target()));
     } catch (const Error& error) {
       if (request_.dry_run) throw;
       log_warning(error.what());
@@ -146,7 +154,9 @@ class RewriteCommand final : public Command {
     std::ranges::for_each(report_.pipeline.passes, log_unmet_limits);
     const bool changed_against_wish = fail_if_changed_ && report_.pipeline.changed();
     if (changed_against_wish) log_error("a rewrite fired, and --fail-if-changed is set");
-    return report_.pipeline.meets_limits() && !changed_against_wish ? ExitStatus::kDone : ExitStatus::kNotMet;
+    const bool suits_target = !report_.target || target_.accepts(*report_.target);
+    const bool is_met = report_.pipeline.meets_limits() && suits_target && !changed_against_wish;
+    return is_met ? ExitStatus::kDone : ExitStatus::kNotMet;
   }
 
   std::string input_;
@@ -157,6 +167,7 @@ class RewriteCommand final : public Command {
   bool fail_if_changed_ = false;
   bool verify_ = false;
   VerifyFlags verify_flags_;
+  TargetFlags target_;
   PassSelection selection_;
   RewriteRequest request_;
   RewriteReport report_;

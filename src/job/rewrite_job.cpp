@@ -8,6 +8,7 @@
 #include "job/loadable.h"
 #include "job/rewritten_model.h"
 #include "job/same_results.h"
+#include "job/target_check.h"
 #include "job/validity.h"
 #include "stopwatch.h"
 
@@ -32,8 +33,12 @@ class RewriteJob {
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     require_no_report_among(plan);
     const ModelFigures after{measure(*loaded_.model), plan.total_size()};
-    loaded_.model.reset();  // While the checker runs anyway.
+    if (!request_.target) loaded_.model.reset();  // While the checker runs anyway.
     end_stage("encode");
+    if (request_.target) {
+      report_.target = check_as_loaded(std::move(loaded_.model), *request_.target, request_.passes);
+      end_stage("target");
+    }
     // A file can be written while the checker runs, and still be dropped. What goes into a pipe cannot.
     std::optional<StagedOutput> staged;
     if (!request_.dry_run && !is_stream(request_.save.path)) staged = write(plan);

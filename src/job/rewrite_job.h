@@ -15,6 +15,7 @@
 #include "rewrite/pins.h"
 #include "rewrite/report.h"
 #include "runtime/runtime.h"
+#include "target/check.h"
 #include "verify/options.h"
 #include "verify/verification.h"
 
@@ -30,6 +31,7 @@ struct RewriteRequest {
   std::vector<std::filesystem::path> reports;  ///< Files that the caller will write, and no data file may be.
   bool dry_run = false;
   std::optional<VerifyOptions> verify;
+  const Profile* target = nullptr;  ///< What to check the result against.
 };
 
 struct ModelFigures {
@@ -54,6 +56,7 @@ struct RewriteReport {
   std::vector<PinnedInput> pinned;
   PipelineReport pipeline;
   std::optional<Verification> verification;  ///< Nothing unless it was asked for.
+  std::optional<TargetReport> target;        ///< Likewise.
   std::vector<WrittenFile> written;
   std::vector<StageTime> timings;
   std::vector<std::string> warnings;

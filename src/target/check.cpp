@@ -1,0 +1,92 @@
+#include "target/check.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "analysis/buffers.h"
+#include "target/node_rules.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// For each node that computes data, whether it falls back.
+using Placement = std::unordered_map<const Node*, bool>;
+
+void check_version(std::string_view what, int64_t version, const Limit<int64_t>& limit, FindingList& findings) {
+  if (!limit || version <= limit->value) return;
+  findings.add({"model-version", &limit->basis,
+                fmt::format("the model has {} {}, and the runtime loads up to {}", what, version, limit->value)},
+               nullptr);
+}
+
+void measure_tensors(const CheckContext& context, TargetReport& report) {
+  const auto measure = [&](const Value* value) {
+    if (!value) return;
+    const std::optional<uint64_t> bytes = byte_size(context.shapes.of(*value));
+    if (!bytes) report.knows_all_sizes = false;
+    if (bytes && (!report.largest_tensor || *bytes > report.largest_tensor->bytes))
+      report.largest_tensor = {std::string(value->name()), *bytes};
+  };
+  for (const auto& [node, kind] : context.workload.steps()) {
+    if (kind != Workload::Kind::kData) continue;
+    std::ranges::for_each(node->inputs(), measure);
+    std::ranges::for_each(node->outputs(), measure);
+  }
+}
+
+/// The model's inputs and outputs cross in any case, so they do not count.
+void measure_transfers(const Placement& placement, ShapeAnalysis& shapes, TargetReport& report) {
+  for (const auto& [node, falls_back] : placement) {
+    const auto is_across = [&](const Use& use) {
+      const auto reader = placement.find(use.node);
+      return reader != placement.end() && reader->second != falls_back;
+    };
+    for (const Value* output : node->outputs()) {
+      if (!output || std::ranges::none_of(output->uses(), is_across)) continue;
+      ++report.transfers;
+      const std::optional<uint64_t> bytes = byte_size(shapes.of(*output));
+      report.transfer_bytes =
+          bytes && report.transfer_bytes ? std::optional(*report.transfer_bytes + *bytes) : std::nullopt;
+    }
+  }
+}
+
+}  // namespace
+
+bool TargetReport::has(Severity severity) const {
+  return std::ranges::any_of(findings, [&](const Finding& finding) { return finding.basis.severity == severity; });
+}
+
+std::string_view TargetReport::verdict() const {
+  if (has(Severity::kFails)) return severity_name(Severity::kFails);
+  return has(Severity::kFallsBack) ? severity_name(Severity::kFallsBack) : "runs";
+}
+
+TargetReport check_target(const Model& model, const Profile& profile, std::span<const Pass* const> passes_run) {
+  // A runtime believes what a model states about operators that it cannot infer, too.
+  ShapeAnalysis shapes(model, ShapeAnalysis::Trust::kShapesToo);
+  const Workload workload(model, shapes, is_set_to(profile.limits.quantized_constants, true));
+  const Fixes fixes(model, profile, shapes, passes_run);
+  const CheckContext context{profile, shapes, workload, fixes};
+
+  FindingList findings;
+  check_version("opset", model.graph().opset(), profile.limits.max_opset, findings);
+  check_version("IR version", model.header().ir_version, profile.limits.max_ir_version, findings);
+  Placement placement;
+  for (const Workload::Step& step : workload.steps()) {
+    bool falls_back = false;
+    for (const Objection& objection : objections_to(step, context)) {
+      findings.add(objection, step.node);
+      falls_back = falls_back || objection.basis->severity == Severity::kFallsBack;
+    }
+    if (step.kind == Workload::Kind::kData) placement[step.node] = falls_back;
+  }
+
+  TargetReport report{profile.name, profile.fallback, profile.was_run, findings.sorted(), placement.size()};
+  report.fallback_nodes = std::ranges::count(placement, true, &Placement::value_type::second);
+  measure_tensors(context, report);
+  measure_transfers(placement, shapes, report);
+  return report;
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "target/profile.h"
+
+namespace onnx_rewrite {
+
+/// One way in which a node goes against a profile.
+struct Objection {
+  std::string_view code;
+  const Basis* basis = nullptr;
+  std::string cause;  ///< The same for all nodes that belong in one finding.
+  std::string fix;    ///< Flags. Empty if none helps.
+  std::optional<int64_t> amount;  ///< Of what is over a limit.
+};
+
+/// All the nodes with one cause.
+struct Finding {
+  std::string code;
+  Basis basis;
+  std::string detail;
+  std::string fix;
+  size_t count = 0;                         ///< Zero for one about the whole model.
+  std::vector<std::string> nodes;           ///< The first few.
+  std::map<std::string, size_t> operators;  ///< How many of each.
+};
+
+class FindingList {
+ public:
+  /// Without a node, it is about the whole model.
+  void add(const Objection& objection, const Node* node);
+
+  /// The worst first, and then the most frequent.
+  std::vector<Finding> sorted() const;
+
+ private:
+  struct Group {
+    Finding finding;
+    std::optional<int64_t> most;
+  };
+
+  std::map<std::tuple<Severity, std::string_view, std::string, std::string, std::string>, Group> groups_;
+};
+
+}  // namespace onnx_rewrite

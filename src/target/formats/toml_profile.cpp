@@ -1,0 +1,348 @@
+#include "target/formats/toml_profile.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/ranges.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "analysis/schemas.h"
+#include "fail.h"
+#include "ir/runtime_operators.h"
+#include "target/advice.h"
+
+namespace onnx_rewrite {
+namespace {
+
+std::string place_of(const toml::source_region& region) {
+  return fmt::format("{}, line {}", region.path ? *region.path : "", region.begin.line);
+}
+
+/// A value of the file, with the key that it is under.
+struct Entry {
+  std::string_view key;
+  const toml::node* node = nullptr;
+
+  explicit operator bool() const { return node != nullptr; }
+  std::string place() const { return place_of(node->source()); }
+
+  [[noreturn]] void reject(std::string_view cause) const { fail(ErrorKind::kUsage, "{}: {}", place(), cause); }
+  [[noreturn]] void expect(std::string_view form) const { reject(fmt::format("'{}' takes {}", key, form)); }
+
+  template <typename T>
+  T exactly(std::string_view form) const {
+    std::optional<T> value = node->value_exact<T>();
+    if (!value) expect(form);
+    return *std::move(value);
+  }
+
+  std::string text() const { return exactly<std::string>("text in quotes"); }
+  bool flag() const { return exactly<bool>("true or false, without quotes"); }
+
+  int64_t number(int64_t least) const {
+    const std::string form = fmt::format("a whole number of at least {}, without quotes", least);
+    const auto value = exactly<int64_t>(form);
+    if (value < least) expect(form);
+    return value;
+  }
+
+  /// A text or a whole number, as text.
+  std::string word() const {
+    if (node->is_integer()) return std::to_string(exactly<int64_t>(""));
+    return exactly<std::string>("text in quotes or whole numbers");
+  }
+
+  /// The index of its text among `choices`.
+  size_t choice(std::string_view kind, std::span<const std::string_view> choices) const {
+    const std::string name = text();
+    const auto found = std::ranges::find(choices, name);
+    if (found == choices.end()) reject(fmt::format("there is no {} '{}'. {}", kind, name, advice_on(name, choices)));
+    return found - choices.begin();
+  }
+
+  std::vector<Entry> items() const {
+    if (!node->is_array()) expect("a list in [brackets]");
+    std::vector<Entry> entries;
+    for (const toml::node& item : *node->as_array()) entries.push_back({key, &item});
+    return entries;
+  }
+
+  std::vector<std::string> words() const {
+    std::vector<std::string> list;
+    std::ranges::transform(items(), std::back_inserter(list), &Entry::word);
+    return list;
+  }
+
+  /// None if the entry is absent.
+  std::vector<Entry> members() const {
+    std::vector<Entry> entries;
+    if (!node) return entries;
+    if (!node->is_table()) expect("a table of keys and values");
+    for (const auto& [name, value] : *node->as_table()) entries.push_back({name.str(), &value});
+    return entries;
+  }
+
+  /// The tables under `[[key]]`, if any.
+  std::vector<Entry> groups() const {
+    if (node && !node->is_array()) reject(fmt::format("write [[{}]], with two brackets", key));
+    return node ? items() : std::vector<Entry>();
+  }
+};
+
+/// Hands out a table's entries, and then objects to those that nobody asked for.
+class Fields {
+ public:
+  explicit Fields(Entry table) : table_(table), entries_(table.members()) {}
+
+  Entry operator[](std::string_view key) {
+    asked_.push_back(key);
+    const auto found = std::ranges::find(entries_, key, &Entry::key);
+    return found == entries_.end() ? Entry{key} : *found;
+  }
+
+  /// Call it after `finish`, so that a misspelt key is named as that.
+  Entry required(std::string_view key) {
+    const Entry entry = (*this)[key];
+    if (!entry) table_.reject(fmt::format("'{}' needs the key '{}'", table_.key, key));
+    return entry;
+  }
+
+  /// `more` are the keys that have not been asked for yet.
+  void finish(std::initializer_list<std::string_view> more = {}) {
+    asked_.insert(asked_.end(), more);
+    for (const Entry& entry : entries_) {
+      if (std::ranges::count(asked_, entry.key) > 0) continue;
+      entry.reject(fmt::format("{} has no key '{}'. {}", table_.key, entry.key, advice_on(entry.key, asked_)));
+    }
+  }
+
+ private:
+  Entry table_;
+  std::vector<Entry> entries_;
+  std::vector<std::string_view> asked_;
+};
+
+bool read_evidence(Entry entry) {
+  return entry.choice("evidence", std::array{evidence_name(false), evidence_name(true)}) == 1;
+}
+
+TypeSet read_types(Entry entry) {
+  std::vector<std::string_view> names;
+  for (int number = 1; number <= static_cast<int>(ElementType::kInt2); ++number)
+    names.push_back(type_name(static_cast<ElementType>(number)));
+  TypeSet types;
+  for (const Entry item : entry.items()) types.insert(static_cast<ElementType>(item.choice("type", names) + 1));
+  return types;
+}
+
+std::vector<int64_t> read_indices(Entry entry) {
+  std::vector<int64_t> indices;
+  for (const Entry item : entry.items()) indices.push_back(item.number(0));
+  return indices;
+}
+
+int64_t read_count(Entry entry) { return entry.number(1); }
+int64_t read_rank(Entry entry) { return entry.number(0); }
+bool read_flag(Entry entry) { return entry.flag(); }
+
+template <typename T>
+void set_limit(Limit<T>& limit, Entry entry, T (*read)(Entry), const Basis& basis) {
+  if (!entry) return;
+  const bool is_lifted = entry.node->value_exact<std::string>() == "unlimited";
+  limit = is_lifted ? Limit<T>() : Fact<T>{read(entry), basis};
+}
+
+/// Lays one file over the profile that it extends.
+class ProfileReader {
+ public:
+  explicit ProfileReader(Profile& profile) : profile_(profile) {}
+
+  void read(Fields& file) {
+    if (const Entry name = file["name"]) profile_.name = name.text();
+    if (const Entry summary = file["summary"]) profile_.summary = summary.text();
+    if (const Entry fallback = file["fallback"]) profile_.fallback = fallback.text();
+    if (const Entry evidence = file["evidence"]) profile_.was_run = read_evidence(evidence);
+    for (const Entry source : file["sources"].members()) read_source(source);
+    for (const Entry pass : file["passes"].members())
+      profile_.passes.push_back({std::string(pass.key), pass.flag(), pass.place()});
+    for (const Entry option : file["options"].members()) read_option(option);
+    read_limits(Fields(file["limits"]));
+    for (const Entry group : file["operators"].groups()) read_operators(Fields(group));
+    for (const Entry group : file["unloadable"].groups()) read_unloadable(Fields(group));
+    file.finish();
+  }
+
+ private:
+  void read_source(Entry entry) {
+    Fields fields(entry);
+    fields.finish({"what", "version", "evidence"});
+    profile_.sources[std::string(entry.key)] = {fields.required("what").text(), fields.required("version").text(),
+                                                read_evidence(fields.required("evidence"))};
+  }
+
+  void read_option(Entry entry) {
+    std::string text = entry.node->is_array() ? fmt::format("{}", fmt::join(entry.words(), ",")) : entry.word();
+    std::erase_if(profile_.options, [&](const auto& inherited) { return inherited.name == entry.key; });
+    profile_.options.push_back({std::string(entry.key), std::move(text), entry.place()});
+  }
+
+  Basis read_basis(Fields& fields, Severity usual) const {
+    using enum Severity;
+    Basis basis{usual};
+    if (const Entry severity = fields["severity"]) {
+      const std::array names{severity_name(kWarning), severity_name(kFallsBack), severity_name(kFails)};
+      basis.severity = static_cast<Severity>(severity.choice("severity", names));
+    }
+    if (const Entry source = fields["source"]) {
+      std::vector<std::string_view> names;
+      for (const auto& known : profile_.sources) names.push_back(known.first);
+      basis.source = profile_.sources.find(names[source.choice("source", names)])->second;
+    }
+    if (const Entry note = fields["note"]) basis.note = note.text();
+    return basis;
+  }
+
+  /// A bare value, or a table of it and its basis.
+  template <typename T>
+  void read_limit(Limit<T>& limit, Entry entry, T (*read_value)(Entry), Severity usual = Severity::kFallsBack) {
+    if (!entry || !entry.node->is_table()) {
+      set_limit(limit, entry, read_value, {limit ? limit->basis.severity : usual});
+      return;
+    }
+    Fields fields(entry);
+    const Basis basis = read_basis(fields, limit ? limit->basis.severity : usual);
+    fields.finish({"value"});
+    set_limit(limit, {entry.key, fields.required("value").node}, read_value, basis);
+  }
+
+  void read_limits(Fields fields) {
+    Limits& limits = profile_.limits;
+    read_limit(limits.max_opset, fields["max-opset"], read_count, Severity::kFails);
+    read_limit(limits.max_ir_version, fields["max-ir-version"], read_count, Severity::kFails);
+    read_limit(limits.max_bindings, fields["max-bindings"], read_count, Severity::kFails);
+    read_limit(limits.max_binding_bytes, fields["max-binding-bytes"], read_count, Severity::kFails);
+    read_limit(limits.max_tensor_bytes, fields["max-tensor-bytes"], read_count, Severity::kFails);
+    read_limit(limits.max_rank, fields["max-rank"], read_rank);
+    read_limit(limits.max_dimension, fields["max-dimension"], read_count);
+    read_limit(limits.max_batch, fields["max-batch"], read_count);
+    read_limit(limits.types, fields["types"], read_types);
+    read_limit(limits.other_operators, fields["other-operators"], read_flag);
+    read_limit(limits.dynamic_inputs, fields["dynamic-inputs"], read_flag);
+    read_limit(limits.dynamic_shapes, fields["dynamic-shapes"], read_flag);
+    read_limit(limits.empty_tensors, fields["empty-tensors"], read_flag);
+    read_limit(limits.int64_as_int32, fields["int64-as-int32"], read_flag, Severity::kWarning);
+    read_limit(limits.quantized_constants, fields["quantized-constants"], read_flag);
+    fields.finish();
+  }
+
+  OperatorFacts& operator_named(Entry entry) {
+    constexpr int64_t kAnyOpset = 1000;
+    const std::string name = entry.text();
+    const size_t dot = name.rfind('.');
+    if (name.substr(0, dot) == "ai.onnx") entry.reject(fmt::format("write '{}' without its domain", name));
+    if (dot == std::string::npos && !operator_version("", name, kAnyOpset) && !is_runtime_operator("", name)) {
+      std::vector<std::string_view> names;
+      for (const auto& known : profile_.operators) names.push_back(known.first);
+      entry.reject(fmt::format("ONNX has no operator '{}', and one of another domain is written like "
+                               "com.microsoft.Gelu{}",
+                               name, names.empty() ? "" : ". " + advice_on(name, names)));
+    }
+    return profile_.operators[name];
+  }
+
+  void read_operators(Fields fields) {
+    const Basis basis = read_basis(fields, Severity::kFallsBack);
+    fields.finish({"names", "supported", "types", "output-types", "input-types", "min-opset", "max-opset",
+                   "min-rank", "max-rank", "max-inputs", "max-outputs", "constant-inputs", "attributes", "binds"});
+    for (const Entry name : fields.required("names").items()) {
+      OperatorFacts& facts = operator_named(name);
+      const Entry supported = fields["supported"];
+      facts.supported = {!supported || supported.flag(), basis};
+      set_limit(facts.types, fields["types"], read_types, basis);
+      set_limit(facts.output_types, fields["output-types"], read_types, basis);
+      set_limit(facts.min_opset, fields["min-opset"], read_count, basis);
+      set_limit(facts.max_opset, fields["max-opset"], read_count, basis);
+      set_limit(facts.min_rank, fields["min-rank"], read_rank, basis);
+      set_limit(facts.max_rank, fields["max-rank"], read_rank, basis);
+      set_limit(facts.max_inputs, fields["max-inputs"], read_count, basis);
+      set_limit(facts.max_outputs, fields["max-outputs"], read_count, basis);
+      set_limit(facts.constant_inputs, fields["constant-inputs"], read_indices, basis);
+      set_limit(facts.binds, fields["binds"], read_types, basis);
+      read_operand_tables(fields, basis, facts);
+    }
+  }
+
+  static void read_operand_tables(Fields& fields, const Basis& basis, OperatorFacts& facts) {
+    for (const Entry input : fields["input-types"].members()) {
+      int64_t index = 0;
+      if (!absl::SimpleAtoi(input.key, &index) || index < 0)
+        input.reject(fmt::format("the keys of 'input-types' count inputs from 0, and '{}' does not", input.key));
+      facts.input_types[index] = {read_types(input), basis};
+    }
+    for (const Entry attribute : fields["attributes"].members()) {
+      if (attribute.node->value_exact<std::string>() == "unlimited") {
+        facts.attributes.erase(std::string(attribute.key));
+      } else {
+        facts.attributes[std::string(attribute.key)] = {attribute.words(), basis};
+      }
+    }
+  }
+
+  void read_unloadable(Fields fields) {
+    Unloadable gap{.basis = read_basis(fields, Severity::kFails)};
+    if (const Entry opset = fields["min-opset"]) gap.min_opset = read_count(opset);
+    fields.finish({"names", "types"});
+    gap.types = read_types(fields.required("types"));
+    for (const Entry name : fields.required("names").items()) {
+      std::vector<Unloadable>& gaps = operator_named(name).unloadable;
+      if (gap.types.empty()) gaps.clear();  // That is how a profile takes back what it inherits.
+      gaps.push_back(gap);
+    }
+  }
+
+  Profile& profile_;
+};
+
+toml::table parse_toml(std::string_view text, const std::filesystem::path& path) {
+  try {
+    return toml::parse(text, path.string());
+  } catch (const toml::parse_error& error) {
+    fail(ErrorKind::kUsage, "{}: {}. A profile is TOML, like the one that 'onnx-rewrite targets webgpu' prints",
+         place_of(error.source()), one_line(error.description()));
+  }
+}
+
+/// Before all else, since a newer file is expected to have keys that we do not know.
+void require_known_format(Entry format, const std::filesystem::path& path) {
+  if (!format) fail(ErrorKind::kUsage, "{}: a profile starts with 'format = {}'", path.string(), kProfileFormat);
+  if (const int64_t version = format.number(1); version > kProfileFormat) {
+    format.reject(fmt::format("it has format {}, and this release reads up to {}. Use a newer onnx-rewrite", version,
+                              kProfileFormat));
+  }
+}
+
+Profile base_of(Entry extends, const BaseLoader& load_base) {
+  if (!extends) return {};
+  const std::string base = extends.text();
+  try {
+    return load_base(base);
+  } catch (const Error& error) {
+    extends.reject(error.what());
+  }
+}
+
+}  // namespace
+
+Profile read_toml_profile(std::string_view text, const std::filesystem::path& path, const BaseLoader& load_base) {
+  const toml::table table = parse_toml(text, path);
+  Fields file({"a profile", &table});
+  require_known_format(file["format"], path);
+  Profile profile = base_of(file["extends"], load_base);
+  profile.name = path.stem().string();
+  ProfileReader(profile).read(file);
+  return profile;
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,74 @@
+"""--target on a rewrite."""
+
+import json
+
+import onnx
+import pytest
+
+from tests.support.graphs import widest
+
+SPLIT = "g (float[16] x) => (float[16] y) { $p*16 = Split (x)  c = Concat <axis = 0> ($p*-16)  y = Sum (c, x) }"
+
+
+def split_of(count, size):
+    outputs = ", ".join(f"float[{size}] y{i}" for i in range(count))
+    return f"g (float[{count * size}] x) => ({outputs}) {{ $y*{count} = Split (x) }}"
+
+
+def test_target_fixes_what_it_can(rewrite):
+    report = rewrite(SPLIT, "--target", "webgpu", "--fail-on-fallback", "--verify")
+    assert (report["target"]["verdict"], report["fidelity"]) == ("runs", "exact")
+    assert report["verification"]["bit_identical"]
+
+
+def test_no_target_is_null(tool, rewrite, save):
+    assert rewrite(SPLIT)["target"] is None
+    assert json.loads(tool("check", save(SPLIT), "--report", "-").stdout)["target"] is None
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(
+    ("flags", "verdict"),
+    [
+        (["--max-outputs", "16"], "fails"),
+        (["--no-split-tree"], "fails"),
+        (["--no-sum-to-add"], "falls-back"),
+        (["--only", "split-tree"], "falls-back"),
+    ],
+)
+def test_flags_beat_the_target(rewrite, tmp_path, flags, verdict, is_first):
+    both = [*flags, "--target", "webgpu"] if is_first else ["--target", "webgpu", *flags]
+    assert rewrite(SPLIT, *both, status=int(verdict == "fails"))["target"]["verdict"] == verdict
+    onnx.checker.check_model(tmp_path / "out.onnx")
+
+
+def test_flag_beats_the_targets_option(rewrite, profile, tmp_path):
+    path = profile("format = 1\noptions.max-outputs = 2")
+    for flags, width in (([], 2), (["--max-outputs", "4"], 4)):
+        rewrite(SPLIT, *flags, "--target", path)
+        assert widest(onnx.load(tmp_path / "out.onnx"), ["Split"], "output") == width
+
+
+@pytest.mark.parametrize(
+    ("count", "size", "width"),
+    [(6, 6_000_000, 6), (6, 12_000_000, 5), (36, 2_000_000, 5), (8, 12_000_000, 4), (32, 1000, 6)],
+)
+def test_tree_narrows_for_large_tensors(tool, rewrite, tmp_path, count, size, width):
+    assert rewrite(split_of(count, size), "--target", "webgpu")["target"]["verdict"] == "runs"
+    output = tmp_path / "out.onnx"
+    assert widest(onnx.load(output), ["Split"], "output") == width
+    tool(output, "--dry-run", "--target", "webgpu", "--fail-if-changed")
+
+
+def test_tensor_that_no_tree_helps_is_written_and_fails(rewrite, tmp_path):
+    report = rewrite(split_of(8, 30_000_000), "--target", "webgpu", status=1)
+    assert report["target"]["findings"][0]["code"] == "bindings"
+    assert (tmp_path / "out.onnx").exists()
+
+
+def test_functions_stay_in_the_output_though_the_check_inlines_them(rewrite, tmp_path):
+    text = """<ir_version: 10, opset_import: ["" : 17, "local" : 1]>
+        g (int64[2] x) => (int64[2] y) { y = local.F (x) }
+        <domain: "local", opset_import: ["" : 17]> F (a) => (b) { b = Mul (a, a) }"""
+    assert rewrite(text, "--target", "webgpu")["target"]["findings"][0]["code"] == "element-type"
+    assert len(onnx.load(tmp_path / "out.onnx").functions) == 1
