@@ -12,7 +12,8 @@ namespace onnx_rewrite {
 Outcome sum_to_add(const Node& sum, Context& context) {
   if (!sum.is("Sum")) return kNotACandidate;
   const ValueList terms = sum.inputs();
-  if (terms.empty() || sum.outputs().size() != 1 || !sum.output(0) || std::ranges::count(terms, nullptr) > 0) {
+  if (terms.empty() || sum.outputs().size() != 1 || !sum.output(0) ||
+      std::ranges::count(terms, nullptr) > 0) {
     return decline("malformed", "one of its inputs or its output is missing");
   }
   Builder builder(sum);
@@ -32,7 +33,8 @@ Outcome sum_to_add(const Node& sum, Context& context) {
     }
   }
   builder.add({.op = "Add", .inputs = {total, terms.back()}, .outputs = {sum.output(0)}, .heir_of = &sum});
-  return builder.finish(terms.size() == 2 ? "became an Add" : fmt::format("became {} Adds", terms.size() - 1));
+  return builder.finish(terms.size() == 2 ? "became an Add"
+                                          : fmt::format("became {} Adds", terms.size() - 1));
 }
 
 }  // namespace onnx_rewrite

@@ -14,7 +14,8 @@ class TreeBindings {
  public:
   TreeBindings(const Node& split, ShapeAnalysis& shapes, BindingLimit limit)
       : limit_(limit), whole_(byte_size(shapes.of(*split.input(0)))) {
-    for (const Value* part : split.outputs()) parts_.push_back(part ? byte_size(shapes.of(*part)) : std::nullopt);
+    for (const Value* part : split.outputs())
+      parts_.push_back(part ? byte_size(shapes.of(*part)) : std::nullopt);
   }
 
   bool fits(const Branch& branch) const {

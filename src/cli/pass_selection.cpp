@@ -152,13 +152,15 @@ std::optional<bool> PassSelection::choice_of_flags(const Pass& pass) const {
 bool PassSelection::is_on(const Pass& pass) const {
   if (const std::optional<bool> choice = choice_of_flags(pass)) return *choice;
   if (const auto choice = by_target_.find(&pass); choice != by_target_.end()) return choice->second;
-  return pass.enabled_by == EnabledBy::kDefault || (target_optimizes_ && pass.enabled_by == EnabledBy::kOptimize);
+  return pass.enabled_by == EnabledBy::kDefault ||
+         (target_optimizes_ && pass.enabled_by == EnabledBy::kOptimize);
 }
 
 std::vector<std::string_view> PassSelection::lossy_by_target() const {
   std::vector<std::string_view> names;
   for (const Pass& pass : all_passes()) {
-    if (pass.fidelity == Fidelity::kLossy && is_on(pass) && !choice_of_flags(pass)) names.push_back(pass.name);
+    if (pass.fidelity == Fidelity::kLossy && is_on(pass) && !choice_of_flags(pass))
+      names.push_back(pass.name);
   }
   return names;
 }
@@ -183,7 +185,8 @@ std::vector<const Pass*> PassSelection::passes() const {
 PassOptions PassSelection::options() const {
   PassOptions options = options_;
   for (const Pass& pass : all_passes()) {
-    if (!choice_of_flags(pass) && !by_target_.contains(&pass) && !is_on(pass)) options.unmentioned.push_back(&pass);
+    if (!choice_of_flags(pass) && !by_target_.contains(&pass) && !is_on(pass))
+      options.unmentioned.push_back(&pass);
   }
   return options;
 }

@@ -61,7 +61,9 @@ class RewriteCommand final : public Command {
     verify_flags_.declare_options(parser);
   }
 
-  std::vector<std::filesystem::path> model_paths() const override { return {input_, output_, target_.path()}; }
+  std::vector<std::filesystem::path> model_paths() const override {
+    return {input_, output_, target_.path()};
+  }
   bool writes_model_to_stdout() const override { return is_standard_output(output_) && !request_.dry_run; }
 
   ExitStatus run(const Console& console) override {
@@ -143,7 +145,8 @@ class RewriteCommand final : public Command {
       if (explain_) print(console.stream, explanation(report_.pipeline));
       if (console.quiet) return;
       print(console.stream, summary(report_));
-      if (report_.target) print(console.stream, '\n' + summary(*report_.target, selection_.lossy_by_target()));
+      if (report_.target)
+        print(console.stream, '\n' + summary(*report_.target, selection_.lossy_by_target()));
     } catch (const Error& error) {
       if (request_.dry_run) throw;
       log_warning(error.what());

@@ -9,7 +9,8 @@ namespace onnx_rewrite::cli {
 
 void TargetFlags::declare_options(Parser& parser, const std::string& purpose) {
   const auto set_target = [this](const std::string& text) {
-    if (target_ && target_ != text) fail(ErrorKind::kUsage, "'{}' is a second target. Run once for each", text);
+    if (target_ && target_ != text)
+      fail(ErrorKind::kUsage, "'{}' is a second target. Run once for each", text);
     target_ = text;
   };
   parser.start_group("Target");
@@ -19,7 +20,8 @@ void TargetFlags::declare_options(Parser& parser, const std::string& purpose) {
 
 const Profile* TargetFlags::load() {
   if (!target_) {
-    if (fail_on_fallback_) fail(ErrorKind::kUsage, "--fail-on-fallback is for --target. Add that, or leave it out");
+    if (fail_on_fallback_)
+      fail(ErrorKind::kUsage, "--fail-on-fallback is for --target. Add that, or leave it out");
     return nullptr;
   }
   profile_ = load_profile(*target_);
@@ -35,8 +37,8 @@ bool TargetFlags::accepts(const TargetReport& report) const {
     return false;
   }
   if (!report.has(Severity::kFallsBack)) return true;
-  const std::string fallback = fmt::format("{} of {} nodes will fall back from {} to {}", report.fallback_nodes,
-                                           report.nodes, report.name, report.fallback);
+  const std::string fallback = fmt::format("{} of {} nodes will fall back from {} to {}",
+                                           report.fallback_nodes, report.nodes, report.name, report.fallback);
   if (fail_on_fallback_) {
     log_error(fallback + ", and --fail-on-fallback is set");
   } else {

@@ -14,7 +14,8 @@ std::string target_verdict_text(const TargetReport& report) {
   if (report.has(Severity::kFails)) {
     verdict = "fails";
   } else if (report.has(Severity::kFallsBack)) {
-    verdict = fmt::format("runs, with {} of {} nodes on {}", report.fallback_nodes, report.nodes, report.fallback);
+    verdict =
+        fmt::format("runs, with {} of {} nodes on {}", report.fallback_nodes, report.nodes, report.fallback);
   }
   return fmt::format("{}: {} (by limits that were {})", report.name, verdict,
                      report.was_run ? "measured" : "read, not measured");
@@ -26,15 +27,16 @@ void add_finding_rows(const Finding& finding, std::vector<Row>& rows) {
                   fmt::format("{} [{}]", finding.detail, finding.code)});
   if (finding.count > 0) {
     rows.push_back({"", fmt::format("  {} node{}: '{}'{}", finding.count, finding.count == 1 ? "" : "s",
-                                    fmt::join(finding.nodes, "', '"), finding.count > finding.nodes.size() ? ", ..." : "")});
+                                    fmt::join(finding.nodes, "', '"),
+                                    finding.count > finding.nodes.size() ? ", ..." : "")});
   }
   if (!finding.fix.empty()) rows.push_back({"", "  fix: " + finding.fix});
 }
 
 std::string transfer_text(const TargetReport& report) {
-  return fmt::format("{} tensor{} to or from {}, of {}", report.transfers, report.transfers == 1 ? "" : "s",
-                     report.fallback,
-                     report.transfer_bytes ? size_text(*report.transfer_bytes) : "a size known only at run time");
+  return fmt::format(
+      "{} tensor{} to or from {}, of {}", report.transfers, report.transfers == 1 ? "" : "s", report.fallback,
+      report.transfer_bytes ? size_text(*report.transfer_bytes) : "a size known only at run time");
 }
 
 Json finding_json(const Finding& finding) {
@@ -53,11 +55,14 @@ Json finding_json(const Finding& finding) {
 std::string summary(const TargetReport& report, std::span<const std::string_view> lossy_passes) {
   std::vector<Row> rows{{"target", target_verdict_text(report)}};
   for (const std::string_view pass : lossy_passes)
-    rows.push_back({"lossy", fmt::format("the target turns on {0}, which changes results; --no-{0} leaves it out", pass)});
+    rows.push_back(
+        {"lossy",
+         fmt::format("the target turns on {0}, which changes results; --no-{0} leaves it out", pass)});
   for (const Finding& finding : report.findings) add_finding_rows(finding, rows);
   if (const auto& tensor = report.largest_tensor) {
-    rows.push_back({"largest tensor", fmt::format("'{}', {}{}", tensor->name, size_text(tensor->bytes),
-                                                  report.knows_all_sizes ? "" : ", among those of static size")});
+    rows.push_back(
+        {"largest tensor", fmt::format("'{}', {}{}", tensor->name, size_text(tensor->bytes),
+                                       report.knows_all_sizes ? "" : ", among those of static size")});
   }
   if (report.transfers > 0) rows.push_back({"copied", transfer_text(report)});
   return table(rows);

@@ -32,8 +32,10 @@ std::string advice_on(std::string_view name, std::span<const std::string_view> k
   if (known.empty()) return "There are none";
   const auto distance = [&](std::string_view other) { return edit_distance(name, other); };
   const std::string_view nearest = std::ranges::min(known, {}, distance);
-  if (distance(nearest) <= std::max<size_t>(2, name.size() / 3)) return fmt::format("Did you mean '{}'?", nearest);
-  return known.size() > kMostListed ? "Check its spelling" : fmt::format("There are: {}", fmt::join(known, ", "));
+  if (distance(nearest) <= std::max<size_t>(2, name.size() / 3))
+    return fmt::format("Did you mean '{}'?", nearest);
+  return known.size() > kMostListed ? "Check its spelling"
+                                    : fmt::format("There are: {}", fmt::join(known, ", "));
 }
 
 }  // namespace onnx_rewrite

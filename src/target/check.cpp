@@ -12,11 +12,13 @@ namespace {
 /// For each node that computes data, whether it falls back.
 using Placement = std::unordered_map<const Node*, bool>;
 
-void check_version(std::string_view what, int64_t version, const Limit<int64_t>& limit, FindingList& findings) {
+void check_version(std::string_view what, int64_t version, const Limit<int64_t>& limit,
+                   FindingList& findings) {
   if (!limit || version <= limit->value) return;
-  findings.add({"model-version", &limit->basis,
-                fmt::format("the model has {} {}, and the runtime loads up to {}", what, version, limit->value)},
-               nullptr);
+  findings.add(
+      {"model-version", &limit->basis,
+       fmt::format("the model has {} {}, and the runtime loads up to {}", what, version, limit->value)},
+      nullptr);
 }
 
 void measure_tensors(const CheckContext& context, TargetReport& report) {
@@ -54,7 +56,8 @@ void measure_transfers(const Placement& placement, ShapeAnalysis& shapes, Target
 }  // namespace
 
 bool TargetReport::has(Severity severity) const {
-  return std::ranges::any_of(findings, [&](const Finding& finding) { return finding.basis.severity == severity; });
+  return std::ranges::any_of(findings,
+                             [&](const Finding& finding) { return finding.basis.severity == severity; });
 }
 
 std::string_view TargetReport::verdict() const {
@@ -62,7 +65,8 @@ std::string_view TargetReport::verdict() const {
   return has(Severity::kFallsBack) ? severity_name(Severity::kFallsBack) : "runs";
 }
 
-TargetReport check_target(const Model& model, const Profile& profile, std::span<const Pass* const> passes_run) {
+TargetReport check_target(const Model& model, const Profile& profile,
+                          std::span<const Pass* const> passes_run) {
   // A runtime believes what a model states about operators that it cannot infer, too.
   ShapeAnalysis shapes(model, ShapeAnalysis::Trust::kShapesToo);
   const Workload workload(model, shapes, is_set_to(profile.limits.quantized_constants, true));

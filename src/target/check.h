@@ -20,8 +20,8 @@ struct SizedTensor {
 
 struct TargetReport {
   std::string name;
-  std::string fallback;  ///< Such as "the CPU".
-  bool was_run = false;  ///< The profile's facts were measured, and not only read.
+  std::string fallback;           ///< Such as "the CPU".
+  bool was_run = false;           ///< The profile's facts were measured, and not only read.
   std::vector<Finding> findings;  ///< The worst first.
   size_t nodes = 0;               ///< Without constants and shape arithmetic.
   size_t fallback_nodes = 0;
@@ -37,6 +37,7 @@ struct TargetReport {
 };
 
 /// `passes_run` are not suggested as fixes.
-TargetReport check_target(const Model& model, const Profile& profile, std::span<const Pass* const> passes_run);
+TargetReport check_target(const Model& model, const Profile& profile,
+                          std::span<const Pass* const> passes_run);
 
 }  // namespace onnx_rewrite

@@ -39,12 +39,14 @@ std::vector<Finding> FindingList::sorted() const {
   std::vector<Finding> findings;
   for (const Group& group : std::views::values(groups_)) {
     Finding& finding = findings.emplace_back(group.finding);
-    if (finding.count > 0) finding.detail = fmt::format("{}: {}", operator_list(finding.operators), finding.detail);
+    if (finding.count > 0)
+      finding.detail = fmt::format("{}: {}", operator_list(finding.operators), finding.detail);
     if (group.most) finding.detail += fmt::format(" (up to {})", *group.most);
     if (!finding.basis.note.empty()) finding.detail += ". " + finding.basis.note;
   }
-  std::ranges::stable_sort(findings, std::greater(),
-                           [](const Finding& finding) { return std::pair(finding.basis.severity, finding.count); });
+  std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
+    return std::pair(finding.basis.severity, finding.count);
+  });
   return findings;
 }
 

@@ -15,8 +15,8 @@ namespace onnx_rewrite {
 struct Objection {
   std::string_view code;
   const Basis* basis = nullptr;
-  std::string cause;  ///< The same for all nodes that belong in one finding.
-  std::string fix;    ///< Flags. Empty if none helps.
+  std::string cause;              ///< The same for all nodes that belong in one finding.
+  std::string fix;                ///< Flags. Empty if none helps.
   std::optional<int64_t> amount;  ///< Of what is over a limit.
 };
 

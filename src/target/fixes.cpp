@@ -54,16 +54,19 @@ std::string Fixes::unless_run(std::string_view pass, std::string flags) const {
 std::string Fixes::for_quantization(const Node& node) const {
   const ElementType storage = storage_type(node, shapes_);
   if (storage == ElementType::kUndefined) return "";
-  if (is_dequantize(&node) && constant_of(node.input(0))) return unless_run("dequantize-weights", "--dequantize-weights");
+  if (is_dequantize(&node) && constant_of(node.input(0)))
+    return unless_run("dequantize-weights", "--dequantize-weights");
   return unless_run("remove-qdq", fmt::format("--qdq-types {}", type_name(storage)));
 }
 
 std::string Fixes::for_operator(const Node& node) const {
   if (is_quantize(&node) || is_dequantize(&node)) return for_quantization(node);
   if (node.is("Sum") && supports(profile_, "Add")) return unless_run("sum-to-add", "--sum-to-add");
-  if (node.is("Split") && supports(profile_, "Slice")) return unless_run("split-to-slice", "--split-to-slice");
+  if (node.is("Split") && supports(profile_, "Slice"))
+    return unless_run("split-to-slice", "--split-to-slice");
   const Node* producer = node.input(0) ? node.input(0)->producer() : nullptr;
-  if (node.is("BatchNormalization") && producer && producer->is("Conv")) return unless_run("fold-batchnorm", "-O");
+  if (node.is("BatchNormalization") && producer && producer->is("Conv"))
+    return unless_run("fold-batchnorm", "-O");
   return "";
 }
 

@@ -12,7 +12,8 @@ namespace onnx_rewrite {
 
 class Fixes {
  public:
-  Fixes(const Model& model, const Profile& profile, ShapeAnalysis& shapes, std::span<const Pass* const> passes_run);
+  Fixes(const Model& model, const Profile& profile, ShapeAnalysis& shapes,
+        std::span<const Pass* const> passes_run);
 
   /// `--dim` and `--input-shape` for every dynamic input.
   const std::string& pins() const { return pins_; }

@@ -56,7 +56,9 @@ class NodeRules {
 
   const Facts& of(const Value& value) const { return context_.shapes.of(value); }
   ElementType type_of(const Value* value) const { return value ? of(*value).type : ElementType::kUndefined; }
-  bool is_constant(const Value& value) const { return context_.workload.kind_of(value) == Workload::Kind::kConstant; }
+  bool is_constant(const Value& value) const {
+    return context_.workload.kind_of(value) == Workload::Kind::kConstant;
+  }
   int64_t opset() const { return node_.graph().opset(node_.op().domain); }
 
   void object(std::string_view code, const Basis& basis, std::string cause, std::string fix = {},
@@ -87,7 +89,9 @@ class NodeRules {
     check_types();
     check_rank_of_data();
     check_attributes();
+    check_needed_attributes();
     check_width();
+    check_empty_parts();
     check_constant_inputs();
     for_each_operand([&](const Value& value) { check_tensor(value); });
   }
@@ -111,9 +115,11 @@ class NodeRules {
 
   void check_opset() {
     if (facts_.min_opset && opset() < facts_.min_opset->value)
-      object("opset", facts_.min_opset->basis, fmt::format("supported only from opset {}", facts_.min_opset->value));
+      object("opset", facts_.min_opset->basis,
+             fmt::format("supported only from opset {}", facts_.min_opset->value));
     if (facts_.max_opset && opset() > facts_.max_opset->value)
-      object("opset", facts_.max_opset->basis, fmt::format("supported only up to opset {}", facts_.max_opset->value));
+      object("opset", facts_.max_opset->basis,
+             fmt::format("supported only up to opset {}", facts_.max_opset->value));
   }
 
   void check_type(const Value* value, const Fact<TypeSet>& allowed) {
@@ -127,7 +133,8 @@ class NodeRules {
     if (const Limit<TypeSet>& types = facts_.types ? facts_.types : limits_.types) check_type(data_, *types);
     for (const auto& [index, types] : facts_.input_types) check_type(node_.input(index), types);
     if (facts_.output_types) check_type(node_.output(0), *facts_.output_types);
-    if (is_set_to(limits_.int64_as_int32, true) && type_of(data_) == ElementType::kInt64 && !node_.is("Cast")) {
+    if (is_set_to(limits_.int64_as_int32, true) && type_of(data_) == ElementType::kInt64 &&
+        !node_.is("Cast")) {
       object("int64-as-int32", limits_.int64_as_int32->basis, "int64 is computed in int32",
              context_.fixes.for_type(node_, ElementType::kInt64, {ElementType::kInt32}));
     }
@@ -153,6 +160,22 @@ class NodeRules {
     }
   }
 
+  void check_needed_attributes() {
+    const auto is_given = [&](const std::string& name) { return node_.attribute(name) != nullptr; };
+    if (!facts_.needs_one_of || std::ranges::any_of(facts_.needs_one_of->value, is_given)) return;
+    object("attribute", facts_.needs_one_of->basis,
+           fmt::format("not supported without {}", fmt::join(facts_.needs_one_of->value, " or ")));
+  }
+
+  void check_empty_parts() {
+    if (!is_set_to(facts_.empty_parts, false)) return;
+    const auto is_empty = [&](const Value* part) { return part && byte_size(of(*part)) == 0U; };
+    if (std::ranges::none_of(node_.outputs(), is_empty) || std::ranges::all_of(node_.outputs(), is_empty))
+      return;
+    object("empty-tensor", facts_.empty_parts->basis, "some outputs are empty",
+           context_.fixes.for_operator(node_));
+  }
+
   void check_width() {
     if (facts_.max_inputs) {
       at_most("input-count", facts_.max_inputs, given_count(node_.inputs()), "inputs",
@@ -160,13 +183,15 @@ class NodeRules {
     }
     if (facts_.max_outputs) {
       const int64_t most = facts_.max_outputs->value;
-      at_most("output-count", facts_.max_outputs, given_count(node_.outputs()), most == 1 ? "output" : "outputs",
-              Fixes::for_outputs(node_, most));
+      at_most("output-count", facts_.max_outputs, given_count(node_.outputs()),
+              most == 1 ? "output" : "outputs", Fixes::for_outputs(node_, most));
     }
   }
 
   /// Dynamic inputs are one finding, and what pinning them would cure is left to that.
-  bool awaits_pins() const { return is_set_to(limits_.dynamic_inputs, false) && !context_.fixes.pins().empty(); }
+  bool awaits_pins() const {
+    return is_set_to(limits_.dynamic_inputs, false) && !context_.fixes.pins().empty();
+  }
 
   void check_constant_inputs() {
     if (!facts_.constant_inputs) return;
@@ -190,7 +215,8 @@ class NodeRules {
     at_most("rank", limits_.max_rank, std::ssize(*facts.shape), "dimensions");
     check_dimensions(*facts.shape);
     if (is_set_to(limits_.dynamic_shapes, false) && !awaits_pins() && !numbers_of(*facts.shape))
-      object("dynamic-shape", limits_.dynamic_shapes->basis, "a shape is known only at run time", context_.fixes.pins());
+      object("dynamic-shape", limits_.dynamic_shapes->basis, "a shape is known only at run time",
+             context_.fixes.pins());
   }
 
   void check_dimensions(const Shape& shape) {
@@ -232,8 +258,8 @@ class NodeRules {
       surplus = std::max(surplus, bindings - 1);
     });
     // The input takes 1 + surplus bindings, and any number of its parts at most that surplus again.
-    const int64_t most_parts =
-        std::min(static_cast<int64_t>(PassOptions().max_outputs), limits_.max_bindings->value - 1 - (2 * surplus));
+    const int64_t most_parts = std::min(static_cast<int64_t>(PassOptions().max_outputs),
+                                        limits_.max_bindings->value - 1 - (2 * surplus));
     const std::string what =
         surplus == 0 ? "buffer bindings" : fmt::format("buffer bindings of {} MiB each", limit->bytes >> 20U);
     at_most("bindings", limits_.max_bindings, count, what, Fixes::for_outputs(node_, most_parts));
@@ -245,7 +271,8 @@ class NodeRules {
       const std::string since = gap.min_opset > 0 ? fmt::format(" from opset {}", gap.min_opset) : "";
       objections_.clear();
       object("no-kernel", gap.basis,
-             fmt::format("no kernel for {}{}, not even on {}", type_name(type_of(data_)), since, context_.profile.fallback),
+             fmt::format("no kernel for {}{}, not even on {}", type_name(type_of(data_)), since,
+                         context_.profile.fallback),
              kind == Workload::Kind::kConstant ? context_.fixes.for_constant() : "");
     }
   }

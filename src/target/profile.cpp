@@ -16,7 +16,8 @@ const OperatorFacts* facts_on(const Profile& profile, std::string_view op) {
 
 bool supports(const Profile& profile, std::string_view op) {
   const OperatorFacts* facts = facts_on(profile, op);
-  return facts && facts->supported ? facts->supported->value : !is_set_to(profile.limits.other_operators, false);
+  return facts && facts->supported ? facts->supported->value
+                                   : !is_set_to(profile.limits.other_operators, false);
 }
 
 std::optional<BindingLimit> binding_limit(const Profile& profile) {

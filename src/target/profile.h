@@ -67,7 +67,9 @@ struct OperatorFacts {
   Limit<int64_t> max_outputs;
   Limit<std::vector<int64_t>> constant_inputs;
   std::map<std::string, Fact<std::vector<std::string>>> attributes;  ///< The values that each may be set to.
-  Limit<TypeSet> binds;  ///< The types of data for which one shader binds all its operands.
+  Limit<std::vector<std::string>> needs_one_of;                      ///< Attributes.
+  Limit<bool> empty_parts;  ///< Some of its outputs may be empty while others are not.
+  Limit<TypeSet> binds;     ///< The types of data for which one shader binds all its operands.
   std::vector<Unloadable> unloadable;
 };
 

@@ -12,7 +12,8 @@
 namespace onnx_rewrite {
 namespace {
 
-/// A few numbers, or integers along one dynamic axis, as positions are. A mask or a tensor of zeros is neither.
+/// A few numbers, or integers along one dynamic axis, as positions are. A mask or a tensor of zeros is
+/// neither.
 bool looks_like_sizes(const Facts& facts) {
   const bool is_real = is_floating(facts.type);
   if (!facts.shape) return !is_real;
@@ -113,7 +114,8 @@ void Workload::find_control_arithmetic() {
   for (Step& step : std::views::reverse(steps_)) {
     const Node& node = *step.node;
     if (!node.subgraphs().empty() || !node.op().is_standard()) continue;
-    if (!std::ranges::all_of(node.outputs(), only_controls) || !std::ranges::all_of(node.inputs(), is_small)) continue;
+    if (!std::ranges::all_of(node.outputs(), only_controls) || !std::ranges::all_of(node.inputs(), is_small))
+      continue;
     controlling.insert(&node);
     step.kind = std::min(step.kind, Kind::kShape);
   }

@@ -53,7 +53,9 @@ def single_node_model(schema, opset, data_type):
         wishes = [data_type] if formal.type_str == data else ["float", "int64", "int32", data_type, "uint8", "bool"]
         return next((getattr(TensorProto, wish.upper()) for wish in wishes if f"tensor({wish})" in choices), None)
 
-    formals = [formal for formal in schema.inputs if formal.option.name != "Optional" or formal.name in ("roi", "scales")]
+    formals = [
+        formal for formal in schema.inputs if formal.option.name != "Optional" or formal.name in ("roi", "scales")
+    ]
     formals += [formal for formal in formals if formal.option.name == "Variadic" and schema.name != "Einsum"]
     required = [name for name, attribute in schema.attributes.items() if attribute.required]
     known = REQUIRED_ATTRIBUTES | {"to": TensorProto.INT32 if data_type == "float" else TensorProto.FLOAT}

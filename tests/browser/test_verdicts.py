@@ -61,16 +61,17 @@ RUNS = {
     "add-int32": binary("Add", "int32"),
     "less": binary("Less", result="bool"),
     "cast-to-int32": unary("Cast <to = 6>", result="int32"),
-    "conv": on_image("y = Conv (x, w_k)"),
+    "conv": on_image("y = Conv <kernel_shape = [3, 3]> (x, w_k)"),
     "max-pool": on_image("y = MaxPool <kernel_shape = [2, 2]> (x)"),
     "resize": on_image('y = Resize <mode = "linear"> (x, , s)', "<float[4] s = {1, 1, 2, 2}>"),
     "split-7": split([2] * 7),
-    "split-with-empty-parts": split([2, 0] * 7),
     "concat-40": many("Concat <axis = 0>", 40),
     "einsum-7": einsum(7),
     "gather-with-int64-indices": "g (float[5, 2] x, int64[3] i) => (float[3, 2] y) { y = Gather (x, i) }",
-    "identity-and-dropout": "g (float[3] x) => (float[3] y) { a = Neg (x) b = Identity (a) c = Dropout (b) y = Exp (c) }",
-    "constant-subgraph": "g (float[3] x, float[3] w_a) => (float[3] y) { s = Sum (w_a, w_a) r = Sign (s) y = Add (x, r) }",
+    "identity-and-dropout": """g (float[3] x) => (float[3] y)
+        { a = Neg (x)  b = Identity (a)  c = Dropout (b)  y = Exp (c) }""",
+    "constant-subgraph": """g (float[3] x, float[3] w_a) => (float[3] y)
+        { s = Sum (w_a, w_a)  r = Sign (s)  y = Add (x, r) }""",
     "static-shape-arithmetic": """g (float[2, 3] x) => (float[?, ?] y) <int64[2] order = {1, 0}>
         { s = Shape (x)  t = Gather (s, order)  r = Reshape (x, t)  y = Neg (r) }""",
     "function": in_function("n = Neg (a)  b = Exp (n)"),
@@ -96,6 +97,12 @@ FAILS = {
     "split-8": split([2] * 8),
     "split-8-int32": split([2] * 8, "int32"),
     "split-8-in-function": in_function("$p*8 = Split (a)  b = Concat <axis = 0> ($p*-8)"),
+    "split-with-an-empty-part": split([2, 0, 2]),
+    "conv-without-attributes": on_image("y = Conv (x, w_k)"),
+    "pool-with-ceil-mode": on_image("y = MaxPool <kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1> (x)"),
+    "resize-with-antialias": at_opset(
+        18, on_image('y = Resize <mode = "linear", antialias = 1> (x, , s)', "<float[4] s = {1, 1, 0.6, 0.6}>")
+    ),
     "einsum-8": einsum(8),
     "add-double": binary("Add", "double"),
 }

@@ -28,7 +28,9 @@ struct Entry {
   explicit operator bool() const { return node != nullptr; }
   std::string place() const { return place_of(node->source()); }
 
-  [[noreturn]] void reject(std::string_view cause) const { fail(ErrorKind::kUsage, "{}: {}", place(), cause); }
+  [[noreturn]] void reject(std::string_view cause) const {
+    fail(ErrorKind::kUsage, "{}: {}", place(), cause);
+  }
   [[noreturn]] void expect(std::string_view form) const { reject(fmt::format("'{}' takes {}", key, form)); }
 
   template <typename T>
@@ -58,7 +60,8 @@ struct Entry {
   size_t choice(std::string_view kind, std::span<const std::string_view> choices) const {
     const std::string name = text();
     const auto found = std::ranges::find(choices, name);
-    if (found == choices.end()) reject(fmt::format("there is no {} '{}'. {}", kind, name, advice_on(name, choices)));
+    if (found == choices.end())
+      reject(fmt::format("there is no {} '{}'. {}", kind, name, advice_on(name, choices)));
     return found - choices.begin();
   }
 
@@ -114,7 +117,8 @@ class Fields {
     asked_.insert(asked_.end(), more);
     for (const Entry& entry : entries_) {
       if (std::ranges::count(asked_, entry.key) > 0) continue;
-      entry.reject(fmt::format("{} has no key '{}'. {}", table_.key, entry.key, advice_on(entry.key, asked_)));
+      entry.reject(
+          fmt::format("{} has no key '{}'. {}", table_.key, entry.key, advice_on(entry.key, asked_)));
     }
   }
 
@@ -133,7 +137,8 @@ TypeSet read_types(Entry entry) {
   for (int number = 1; number <= static_cast<int>(ElementType::kInt2); ++number)
     names.push_back(type_name(static_cast<ElementType>(number)));
   TypeSet types;
-  for (const Entry item : entry.items()) types.insert(static_cast<ElementType>(item.choice("type", names) + 1));
+  for (const Entry item : entry.items())
+    types.insert(static_cast<ElementType>(item.choice("type", names) + 1));
   return types;
 }
 
@@ -145,6 +150,7 @@ std::vector<int64_t> read_indices(Entry entry) {
 
 int64_t read_count(Entry entry) { return entry.number(1); }
 int64_t read_rank(Entry entry) { return entry.number(0); }
+std::vector<std::string> read_words(Entry entry) { return entry.words(); }
 bool read_flag(Entry entry) { return entry.flag(); }
 
 template <typename T>
@@ -178,12 +184,14 @@ class ProfileReader {
   void read_source(Entry entry) {
     Fields fields(entry);
     fields.finish({"what", "version", "evidence"});
-    profile_.sources[std::string(entry.key)] = {fields.required("what").text(), fields.required("version").text(),
+    profile_.sources[std::string(entry.key)] = {fields.required("what").text(),
+                                                fields.required("version").text(),
                                                 read_evidence(fields.required("evidence"))};
   }
 
   void read_option(Entry entry) {
-    std::string text = entry.node->is_array() ? fmt::format("{}", fmt::join(entry.words(), ",")) : entry.word();
+    std::string text =
+        entry.node->is_array() ? fmt::format("{}", fmt::join(entry.words(), ",")) : entry.word();
     std::erase_if(profile_.options, [&](const auto& inherited) { return inherited.name == entry.key; });
     profile_.options.push_back({std::string(entry.key), std::move(text), entry.place()});
   }
@@ -206,7 +214,8 @@ class ProfileReader {
 
   /// A bare value, or a table of it and its basis.
   template <typename T>
-  void read_limit(Limit<T>& limit, Entry entry, T (*read_value)(Entry), Severity usual = Severity::kFallsBack) {
+  void read_limit(Limit<T>& limit, Entry entry, T (*read_value)(Entry),
+                  Severity usual = Severity::kFallsBack) {
     if (!entry || !entry.node->is_table()) {
       set_limit(limit, entry, read_value, {limit ? limit->basis.severity : usual});
       return;
@@ -242,12 +251,14 @@ class ProfileReader {
     const std::string name = entry.text();
     const size_t dot = name.rfind('.');
     if (name.substr(0, dot) == "ai.onnx") entry.reject(fmt::format("write '{}' without its domain", name));
-    if (dot == std::string::npos && !operator_version("", name, kAnyOpset) && !is_runtime_operator("", name)) {
+    if (dot == std::string::npos && !operator_version("", name, kAnyOpset) &&
+        !is_runtime_operator("", name)) {
       std::vector<std::string_view> names;
       for (const auto& known : profile_.operators) names.push_back(known.first);
-      entry.reject(fmt::format("ONNX has no operator '{}', and one of another domain is written like "
-                               "com.microsoft.Gelu{}",
-                               name, names.empty() ? "" : ". " + advice_on(name, names)));
+      entry.reject(
+          fmt::format("ONNX has no operator '{}', and one of another domain is written like "
+                      "com.microsoft.Gelu{}",
+                      name, names.empty() ? "" : ". " + advice_on(name, names)));
     }
     return profile_.operators[name];
   }
@@ -255,7 +266,8 @@ class ProfileReader {
   void read_operators(Fields fields) {
     const Basis basis = read_basis(fields, Severity::kFallsBack);
     fields.finish({"names", "supported", "types", "output-types", "input-types", "min-opset", "max-opset",
-                   "min-rank", "max-rank", "max-inputs", "max-outputs", "constant-inputs", "attributes", "binds"});
+                   "min-rank", "max-rank", "max-inputs", "max-outputs", "constant-inputs", "attributes",
+                   "needs-one-of", "empty-parts", "binds"});
     for (const Entry name : fields.required("names").items()) {
       OperatorFacts& facts = operator_named(name);
       const Entry supported = fields["supported"];
@@ -269,6 +281,8 @@ class ProfileReader {
       set_limit(facts.max_inputs, fields["max-inputs"], read_count, basis);
       set_limit(facts.max_outputs, fields["max-outputs"], read_count, basis);
       set_limit(facts.constant_inputs, fields["constant-inputs"], read_indices, basis);
+      set_limit(facts.needs_one_of, fields["needs-one-of"], read_words, basis);
+      set_limit(facts.empty_parts, fields["empty-parts"], read_flag, basis);
       set_limit(facts.binds, fields["binds"], read_types, basis);
       read_operand_tables(fields, basis, facts);
     }
@@ -278,7 +292,8 @@ class ProfileReader {
     for (const Entry input : fields["input-types"].members()) {
       int64_t index = 0;
       if (!absl::SimpleAtoi(input.key, &index) || index < 0)
-        input.reject(fmt::format("the keys of 'input-types' count inputs from 0, and '{}' does not", input.key));
+        input.reject(
+            fmt::format("the keys of 'input-types' count inputs from 0, and '{}' does not", input.key));
       facts.input_types[index] = {read_types(input), basis};
     }
     for (const Entry attribute : fields["attributes"].members()) {
@@ -309,17 +324,19 @@ toml::table parse_toml(std::string_view text, const std::filesystem::path& path)
   try {
     return toml::parse(text, path.string());
   } catch (const toml::parse_error& error) {
-    fail(ErrorKind::kUsage, "{}: {}. A profile is TOML, like the one that 'onnx-rewrite targets webgpu' prints",
+    fail(ErrorKind::kUsage,
+         "{}: {}. A profile is TOML, like the one that 'onnx-rewrite targets webgpu' prints",
          place_of(error.source()), one_line(error.description()));
   }
 }
 
 /// Before all else, since a newer file is expected to have keys that we do not know.
 void require_known_format(Entry format, const std::filesystem::path& path) {
-  if (!format) fail(ErrorKind::kUsage, "{}: a profile starts with 'format = {}'", path.string(), kProfileFormat);
+  if (!format)
+    fail(ErrorKind::kUsage, "{}: a profile starts with 'format = {}'", path.string(), kProfileFormat);
   if (const int64_t version = format.number(1); version > kProfileFormat) {
-    format.reject(fmt::format("it has format {}, and this release reads up to {}. Use a newer onnx-rewrite", version,
-                              kProfileFormat));
+    format.reject(fmt::format("it has format {}, and this release reads up to {}. Use a newer onnx-rewrite",
+                              version, kProfileFormat));
   }
 }
 
@@ -335,7 +352,8 @@ Profile base_of(Entry extends, const BaseLoader& load_base) {
 
 }  // namespace
 
-Profile read_toml_profile(std::string_view text, const std::filesystem::path& path, const BaseLoader& load_base) {
+Profile read_toml_profile(std::string_view text, const std::filesystem::path& path,
+                          const BaseLoader& load_base) {
   const toml::table table = parse_toml(text, path);
   Fields file({"a profile", &table});
   require_known_format(file["format"], path);

@@ -16,6 +16,7 @@ inline constexpr int kProfileFormat = 1;
 using BaseLoader = std::function<Profile(const std::string&)>;
 
 /// `path` is for messages, and names a profile that gives no name.
-Profile read_toml_profile(std::string_view text, const std::filesystem::path& path, const BaseLoader& load_base);
+Profile read_toml_profile(std::string_view text, const std::filesystem::path& path,
+                          const BaseLoader& load_base);
 
 }  // namespace onnx_rewrite

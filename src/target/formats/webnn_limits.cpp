@@ -17,18 +17,46 @@ using nlohmann::json;
 /// The WebNN operation that gets a node's data, where that is not its name with a small first letter.
 /// An empty one stands for several, whose limits say little about the node's own operands.
 std::string webnn_operation(const std::string& op) {
-  static const std::map<std::string_view, std::string_view> names{
-      {"And", "logicalAnd"}, {"AveragePool", "averagePool2d"}, {"Clip", "clamp"}, {"Conv", "conv2d"},
-      {"ConvInteger", ""}, {"ConvTranspose", "convTranspose2d"}, {"CumSum", "cumulativeSum"},
-      {"DepthToSpace", "reshape"}, {"Dropout", "identity"}, {"DynamicQuantizeLinear", ""}, {"Einsum", ""},
-      {"Flatten", "reshape"}, {"GRU", "gru"}, {"GlobalAveragePool", "averagePool2d"}, {"GlobalLpPool", "l2Pool2d"},
-      {"GlobalMaxPool", "maxPool2d"}, {"GroupNormalization", ""}, {"IsInf", "isInfinite"}, {"LRN", ""},
-      {"LSTM", "lstm"}, {"Less", "lesser"}, {"LessOrEqual", "lesserOrEqual"}, {"LpNormalization", ""},
-      {"LpPool", "l2Pool2d"}, {"MatMul", "matmul"}, {"MatMulInteger", ""}, {"MaxPool", "maxPool2d"},
-      {"Not", "logicalNot"}, {"Or", "logicalOr"}, {"PRelu", "prelu"}, {"ReduceProd", "reduceProduct"},
-      {"Resize", "resample2d"}, {"RotaryEmbedding", ""}, {"Round", "roundEven"}, {"Shape", ""},
-      {"SimplifiedLayerNormalization", ""}, {"Squeeze", "reshape"}, {"Trilu", "triangular"},
-      {"Unsqueeze", "reshape"}, {"Xor", "logicalXor"}};
+  static const std::map<std::string_view, std::string_view> names{{"And", "logicalAnd"},
+                                                                  {"AveragePool", "averagePool2d"},
+                                                                  {"Clip", "clamp"},
+                                                                  {"Conv", "conv2d"},
+                                                                  {"ConvInteger", ""},
+                                                                  {"ConvTranspose", "convTranspose2d"},
+                                                                  {"CumSum", "cumulativeSum"},
+                                                                  {"DepthToSpace", "reshape"},
+                                                                  {"Dropout", "identity"},
+                                                                  {"DynamicQuantizeLinear", ""},
+                                                                  {"Einsum", ""},
+                                                                  {"Flatten", "reshape"},
+                                                                  {"GRU", "gru"},
+                                                                  {"GlobalAveragePool", "averagePool2d"},
+                                                                  {"GlobalLpPool", "l2Pool2d"},
+                                                                  {"GlobalMaxPool", "maxPool2d"},
+                                                                  {"GroupNormalization", ""},
+                                                                  {"IsInf", "isInfinite"},
+                                                                  {"LRN", ""},
+                                                                  {"LSTM", "lstm"},
+                                                                  {"Less", "lesser"},
+                                                                  {"LessOrEqual", "lesserOrEqual"},
+                                                                  {"LpNormalization", ""},
+                                                                  {"LpPool", "l2Pool2d"},
+                                                                  {"MatMul", "matmul"},
+                                                                  {"MatMulInteger", ""},
+                                                                  {"MaxPool", "maxPool2d"},
+                                                                  {"Not", "logicalNot"},
+                                                                  {"Or", "logicalOr"},
+                                                                  {"PRelu", "prelu"},
+                                                                  {"ReduceProd", "reduceProduct"},
+                                                                  {"Resize", "resample2d"},
+                                                                  {"RotaryEmbedding", ""},
+                                                                  {"Round", "roundEven"},
+                                                                  {"Shape", ""},
+                                                                  {"SimplifiedLayerNormalization", ""},
+                                                                  {"Squeeze", "reshape"},
+                                                                  {"Trilu", "triangular"},
+                                                                  {"Unsqueeze", "reshape"},
+                                                                  {"Xor", "logicalXor"}};
   if (const auto found = names.find(op); found != names.end()) return std::string(found->second);
   if (op.find('.') != std::string::npos) return "";
   return absl::AsciiStrToLower(op.substr(0, 1)) + op.substr(1);
@@ -42,12 +70,15 @@ bool is_reshaped_first(std::string_view op) {
 class DeviceReader {
  public:
   DeviceReader(const json& limits, std::string file)
-      : limits_(limits), file_(std::move(file)), basis_{.source = Source{"opSupportLimits()", file_, false}} {}
+      : limits_(limits),
+        file_(std::move(file)),
+        basis_{.source = Source{"opSupportLimits()", file_, false}} {}
 
   void fit(Profile& profile) const {
     if (!limits_.contains("input") || !limits_.contains("constant")) {
       fail(ErrorKind::kUsage,
-           "{}: it lacks the key 'input' or 'constant', so it is not what WebNN's opSupportLimits() returns. Any "
+           "{}: it lacks the key 'input' or 'constant', so it is not what WebNN's opSupportLimits() returns. "
+           "Any "
            "other profile is TOML, like the one that 'onnx-rewrite targets webnn' prints",
            file_);
     }
@@ -76,7 +107,8 @@ class DeviceReader {
 
   /// A type that ONNX lacks is no mistake: WebNN may gain some.
   TypeSet types_of(const json& operand, const std::string& key) const {
-    if (!operand.contains("dataTypes") || !operand["dataTypes"].is_array()) reject(key + ".dataTypes", "a list");
+    if (!operand.contains("dataTypes") || !operand["dataTypes"].is_array())
+      reject(key + ".dataTypes", "a list");
     TypeSet types;
     for (const json& name : operand["dataTypes"]) {
       if (!name.is_string()) reject(key + ".dataTypes", "a list of names");
@@ -97,14 +129,16 @@ class DeviceReader {
     }
     constexpr std::array kDataNames{"input", "a", "inputs", "trueValue"};
     const json& operands = limits_[operation];
-    const auto* name = std::ranges::find_if(kDataNames, [&](const char* each) { return operands.contains(each); });
+    const auto* name =
+        std::ranges::find_if(kDataNames, [&](const char* each) { return operands.contains(each); });
     if (name == kDataNames.end()) reject(operation, "an object with the key input, a, inputs or trueValue");
     const json& data = operands[*name];
     const std::string key = fmt::format("{}.{}", operation, *name);
     facts.types = {types_of(data, key), basis_};
     if (facts.types->value.empty()) facts.supported = {false, basis_};
     // ONNX Runtime converts int64 at the edge of a graph for a device that lacks it.
-    if (op == "Cast" && facts.types->value.contains(ElementType::kInt32)) facts.types->value.insert(ElementType::kInt64);
+    if (op == "Cast" && facts.types->value.contains(ElementType::kInt32))
+      facts.types->value.insert(ElementType::kInt64);
     if (!data.contains("rankRange") || is_reshaped_first(op)) return;
     facts.min_rank = {number(data["rankRange"], "min", key + ".rankRange.min"), basis_};
     facts.max_rank = {number(data["rankRange"], "max", key + ".rankRange.max"), basis_};
