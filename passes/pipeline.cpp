@@ -1,8 +1,13 @@
 // The one table of passes. The flags, the help and the listing are made from it.
 #include "passes/pipeline.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
+#include <ranges>
+
+#include "fail.h"
 
 namespace onnx_rewrite {
 
@@ -100,6 +105,12 @@ std::span<const Pass> all_passes() {
 const Pass* find_pass(std::string_view name) {
   const auto found = std::ranges::find(all_passes(), name, &Pass::name);
   return found == all_passes().end() ? nullptr : &*found;
+}
+
+const Pass& pass_named(std::string_view name) {
+  if (const Pass* pass = find_pass(name)) return *pass;
+  fail(ErrorKind::kUsage, "there is no pass '{}'. The passes are {}", name,
+       fmt::join(all_passes() | std::views::transform(&Pass::name), ", "));
 }
 
 }  // namespace onnx_rewrite

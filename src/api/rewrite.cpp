@@ -1,12 +1,9 @@
 // The public interface, in terms of src/job.
 #include "onnx_rewrite/rewrite.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -17,12 +14,6 @@
 namespace onnx_rewrite {
 namespace {
 
-const Pass* pass_named(std::string_view name) {
-  if (const Pass* pass = find_pass(name)) return pass;
-  fail(ErrorKind::kUsage, "there is no pass '{}'. The passes are {}", name,
-       fmt::join(all_passes() | std::views::transform(&Pass::name), ", "));
-}
-
 int64_t at_least(int64_t least, int64_t value, std::string_view setter) {
   if (value < least) fail(ErrorKind::kUsage, "{}: {} is too small. The least is {}", setter, value, least);
   return value;
@@ -30,7 +21,7 @@ int64_t at_least(int64_t least, int64_t value, std::string_view setter) {
 
 size_t count_remarks(const PipelineReport& pipeline, std::string_view pass,
                      std::vector<Remark> PassReport::* remarks) {
-  const auto entry = std::ranges::find(pipeline.passes, pass_named(pass), &PassReport::pass);
+  const auto entry = std::ranges::find(pipeline.passes, &pass_named(pass), &PassReport::pass);
   return entry == pipeline.passes.end() ? 0 : ((*entry).*remarks).size();
 }
 
@@ -43,7 +34,7 @@ struct RewriteOptions::Impl {
   std::set<const Pass*> given_an_option;
 
   PassOptions& options_for(std::string_view pass) {
-    given_an_option.insert(pass_named(pass));
+    given_an_option.insert(&pass_named(pass));
     return request.pass_options;
   }
 
@@ -66,12 +57,12 @@ RewriteOptions& RewriteOptions::operator=(const RewriteOptions& other) {
 RewriteOptions::~RewriteOptions() = default;
 
 RewriteOptions& RewriteOptions::enable(std::string_view pass) {
-  impl_->toggled[pass_named(pass)] = true;
+  impl_->toggled[&pass_named(pass)] = true;
   return *this;
 }
 
 RewriteOptions& RewriteOptions::disable(std::string_view pass) {
-  impl_->toggled[pass_named(pass)] = false;
+  impl_->toggled[&pass_named(pass)] = false;
   return *this;
 }
 

@@ -1,10 +1,9 @@
 #include "cli/pass_selection.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "cli/log.h"
 #include "cli/quantization_values.h"
@@ -60,7 +59,7 @@ constexpr auto kPassOptions = std::to_array<PassOption>({
 /// What a profile calls -O among its passes.
 constexpr std::string_view kOptimize = "optimize";
 
-const PassOption& option_named(const Setting<std::string>& setting) {
+const PassOption& option_of(const Setting<std::string>& setting) {
   for (const PassOption& option : kPassOptions) {
     if (option.name == setting.name) return option;
   }
@@ -70,7 +69,7 @@ const PassOption& option_named(const Setting<std::string>& setting) {
        advice_on(setting.name, names));
 }
 
-const Pass& pass_named(const Setting<bool>& setting) {
+const Pass& pass_of(const Setting<bool>& setting) {
   if (const Pass* pass = find_pass(setting.name)) return *pass;
   std::vector<std::string_view> names{kOptimize};
   std::ranges::transform(all_passes(), std::back_inserter(names), &Pass::name);
@@ -115,7 +114,7 @@ void PassSelection::declare_options(Parser& parser) {
 void PassSelection::adopt(const Profile& target) {
   PassOptions overridden;
   for (const Setting<std::string>& setting : target.options) {
-    const PassOption& option = option_named(setting);
+    const PassOption& option = option_of(setting);
     apply_setting(setting, option, given_names_.contains(option.name) ? overridden : options_);
     by_target_[find_pass(option.pass)] = true;
   }
@@ -123,7 +122,7 @@ void PassSelection::adopt(const Profile& target) {
     if (setting.name == kOptimize) {
       target_optimizes_ = setting.value;
     } else {
-      by_target_[&pass_named(setting)] = setting.value;
+      by_target_[&pass_of(setting)] = setting.value;
     }
   }
   if (!given_names_.contains("max-outputs")) options_.bindings = binding_limit(target);
@@ -131,14 +130,7 @@ void PassSelection::adopt(const Profile& target) {
 
 void PassSelection::add_to_only(const std::string& names) {
   if (!only_) only_.emplace();
-  for (const std::string_view name : parse_list(names)) {
-    const Pass* pass = find_pass(name);
-    if (!pass) {
-      fail(ErrorKind::kUsage, "there is no pass '{}'. The passes are {}", name,
-           fmt::join(all_passes() | std::views::transform(&Pass::name), ", "));
-    }
-    only_->insert(pass);
-  }
+  for (const std::string_view name : parse_list(names)) only_->insert(&pass_named(name));
 }
 
 std::optional<bool> PassSelection::choice_of_flags(const Pass& pass) const {
@@ -174,6 +166,8 @@ std::vector<const Pass*> PassSelection::passes() const {
       log_warning(fmt::format("--{} has no effect, since {} is turned off", option->second, pass.name));
     }
   }
+  if (options_.narrow_io && !is_on(*find_pass("narrow-int64")))
+    log_warning("--narrow-io has no effect, since narrow-int64 is turned off");
   if (options_.qdq_clip == QdqClip::kNone && is_on(*find_pass("remove-qdq"))) {
     log_warning(
         "--qdq-clip none also drops saturation that stands in for a Relu or a Clip. Each such pair is "

@@ -4,6 +4,7 @@
 
 #include "rewrite/driver.h"
 #include "rewrite/narrow_io.h"
+#include "rewrite/restate.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -53,6 +54,11 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   require_fitting_ranges(*result.loaded.model, request.pass_options.assumed_ranges);
   result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
   result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);
+  if (!request.pins.empty() && result.pipeline.changed()) {
+    // The passes may have let the pinned sizes reach further.
+    PassReport unreported;
+    restate_types(*result.loaded.model, Restate::kWhatIsStated, unreported);
+  }
   return result;
 }
 

@@ -27,6 +27,7 @@ std::string graph_path(const Graph& graph) {
 
 void PassReport::continue_with(const PassReport& later) {
   applied.insert(applied.end(), later.applied.begin(), later.applied.end());
+  if (!example) example = later.example;
   caveats.insert(caveats.end(), later.caveats.begin(), later.caveats.end());
   assumptions.insert(later.assumptions.begin(), later.assumptions.end());
   declined = later.declined;

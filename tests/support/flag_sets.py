@@ -37,5 +37,6 @@ FLAG_SETS = [
         max_outputs=2,
         max_inputs=2,
     ),
+    FlagSet("optimize", ("-O",), match="rounding"),
     FlagSet("shapes", ("--inline-functions", "--split-to-slice", "--infer-shapes")),
 ]

@@ -40,7 +40,9 @@ def rounding_bound(want):
 def assert_match(wanted, outputs, match):
     """`match` is `exact` (same bits), `rounding` (relative to the largest value) or an absolute bound."""
     for index, (want, got) in enumerate(zip(wanted, outputs, strict=True)):
-        if match == "exact" or want.dtype.kind != "f":
+        if isinstance(want, list) and match != "exact":
+            assert_match(want, got, match)
+        elif match == "exact" or want is None or want.dtype.kind != "f":
             assert_identical(want, got, f"outputs[{index}]")
         else:
             bound = rounding_bound(want) if match == "rounding" else float(match)
