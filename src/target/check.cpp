@@ -38,12 +38,12 @@ void measure_tensors(const CheckContext& context, TargetReport& report) {
 
 /// The model's inputs and outputs cross in any case, so they do not count.
 void measure_transfers(const Placement& placement, ShapeAnalysis& shapes, TargetReport& report) {
-  for (const auto& [node, falls_back] : placement) {
+  for (const auto& placed : placement) {
     const auto is_across = [&](const Use& use) {
       const auto reader = placement.find(use.node);
-      return reader != placement.end() && reader->second != falls_back;
+      return reader != placement.end() && reader->second != placed.second;
     };
-    for (const Value* output : node->outputs()) {
+    for (const Value* output : placed.first->outputs()) {
       if (!output || std::ranges::none_of(output->uses(), is_across)) continue;
       ++report.transfers;
       const std::optional<uint64_t> bytes = byte_size(shapes.of(*output));

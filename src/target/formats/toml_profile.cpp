@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "analysis/schemas.h"
@@ -128,6 +129,12 @@ class Fields {
   std::vector<std::string_view> asked_;
 };
 
+template <typename Map>
+std::vector<std::string_view> keys_of(const Map& map) {
+  const auto keys = std::views::keys(map);
+  return {keys.begin(), keys.end()};
+}
+
 bool read_evidence(Entry entry) {
   return entry.choice("evidence", std::array{evidence_name(false), evidence_name(true)}) == 1;
 }
@@ -204,8 +211,7 @@ class ProfileReader {
       basis.severity = static_cast<Severity>(severity.choice("severity", names));
     }
     if (const Entry source = fields["source"]) {
-      std::vector<std::string_view> names;
-      for (const auto& known : profile_.sources) names.push_back(known.first);
+      const std::vector<std::string_view> names = keys_of(profile_.sources);
       basis.source = profile_.sources.find(names[source.choice("source", names)])->second;
     }
     if (const Entry note = fields["note"]) basis.note = note.text();
@@ -253,8 +259,7 @@ class ProfileReader {
     if (name.substr(0, dot) == "ai.onnx") entry.reject(fmt::format("write '{}' without its domain", name));
     if (dot == std::string::npos && !operator_version("", name, kAnyOpset) &&
         !is_runtime_operator("", name)) {
-      std::vector<std::string_view> names;
-      for (const auto& known : profile_.operators) names.push_back(known.first);
+      const std::vector<std::string_view> names = keys_of(profile_.operators);
       entry.reject(
           fmt::format("ONNX has no operator '{}', and one of another domain is written like "
                       "com.microsoft.Gelu{}",
