@@ -107,9 +107,9 @@ Verification::Status verify_counter(std::string_view step, std::string& error) {
   RewriteReport report;
   try {
     run_rewrite({.input = model.path(),
+                 .pass_options = {.runtime = {.custom_ops = {COUNTER_OPERATOR}}},
                  .dry_run = true,
-                 .verify = VerifyOptions(),
-                 .runtime = {.custom_ops = {COUNTER_OPERATOR}}},
+                 .verify = VerifyOptions()},
                 report);
   } catch (const Error& thrown) {
     EXPECT_EQ(cli::status_of(thrown.kind()), cli::ExitStatus::kBadInput);
