@@ -29,12 +29,28 @@ run_linter() {
 }
 
 # clang-tidy does not know where conda's GCC keeps its standard library and sysroot.
+# clang_tidy BUILD_FOLDER SOURCE...
 clang_tidy() {
-  local triple=x86_64-conda-linux-gnu libgcc
+  local triple=x86_64-conda-linux-gnu folder=$1 libgcc
+  shift
   libgcc=$("$BUILD_ENV/bin/$triple-g++" -print-libgcc-file-name)
-  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" "$LINT_ENV/bin/clang-tidy" -p "$BUILD/lint" --quiet \
+  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" "$LINT_ENV/bin/clang-tidy" -p "$folder" --quiet \
     --warnings-as-errors='*' --extra-arg=-Wno-unknown-warning-option \
     --extra-arg="--gcc-install-dir=${libgcc%/*}" --extra-arg="--sysroot=$BUILD_ENV/$triple/sysroot"
+}
+
+# Most of clang-tidy's time goes into the libraries' headers, so the whole project is read a folder at a time, as they are
+# compiled.
+clang_tidy_by_folder() {
+  local folder=$BUILD/lint-by-folder source units included
+  rm -rf "$folder"
+  in_build_environment cmake -S "$ROOT" --preset lint -B "$folder" -DCMAKE_UNITY_BUILD=ON >/dev/null
+  mapfile -t units < <(sed -n 's/^ *"file": "\(.*\.cxx\)",*$/\1/p' "$folder/compile_commands.json")
+  included=$(cat "${units[@]}")
+  for source; do
+    [[ $included == *"/$source\""* ]] || units+=("$source")
+  done
+  clang_tidy "$folder" "${units[@]}"
 }
 
 lint_cpp() {
@@ -46,8 +62,12 @@ lint_cpp() {
   done
   ((${#sources[@]})) || return 0
   need_build_environment
-  in_build_environment cmake -S "$ROOT" --preset lint --fresh >/dev/null
-  run_linter clang-tidy clang_tidy "${sources[@]}"
+  if ((IS_WHOLE_PROJECT)); then
+    run_linter clang-tidy clang_tidy_by_folder "${sources[@]}"
+  else
+    in_build_environment cmake -S "$ROOT" --preset lint --fresh >/dev/null
+    run_linter clang-tidy clang_tidy "$BUILD/lint" "${sources[@]}"
+  fi
 }
 
 lint_python() {
@@ -65,7 +85,7 @@ lint_python() {
 lint_files() {
   select_files "$@"
   need_lint_environment
-  FAILED_LINTERS=()
+  FAILED_LINTERS=() IS_WHOLE_PROJECT=$(($# == 0))
   ((${#SHELL_FILES[@]} == 0)) || run_linter shellcheck "$LINT_ENV/bin/shellcheck" "${SHELL_FILES[@]}"
   ((${#PYTHON_FILES[@]} == 0)) || lint_python "${PYTHON_FILES[@]}"
   ((${#CPP_FILES[@]} == 0)) || lint_cpp "${CPP_FILES[@]}"
