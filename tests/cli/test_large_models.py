@@ -64,3 +64,21 @@ def test_too_large_for_one_file(tool, here, arguments, way_out):
     assert way_out in done.stderr
     assert done.stdout == ""
     assert names_in(here) == ["in.onnx", "in.onnx.data"]
+
+
+@pytest.mark.parametrize("sizes", [[2 * GIB], [GIB, GIB]], ids=["one-field", "in-all"])
+def test_graph_over_2_gb_is_refused_unread(tool, sizes):
+    model = holding()
+    with Path("in.onnx").open("wb") as file:
+        file.write(model.SerializeToString())
+        for size in sizes:
+            text = delimited(model.graph.DOC_STRING_FIELD_NUMBER, b"", size)
+            file.write(delimited(model.GRAPH_FIELD_NUMBER, text, len(text) + size))
+            file.truncate(file.seek(size, 1))
+    assert "over 2 GB even without" in tool("in.onnx", "out.onnx", status=3, preexec_fn=little_memory).stderr
+
+
+def test_text_over_2_gb_is_refused_unread(tool):
+    with Path("in.onnxtxt").open("wb") as file:
+        file.truncate(2 * GIB)
+    assert "too much for a text model" in tool("in.onnxtxt", "out.onnx", status=3, preexec_fn=little_memory).stderr

@@ -25,6 +25,35 @@ Message& child_message(Message& parent, int field_number) {
                               : *reflection->MutableMessage(&parent, field);
 }
 
+bool is_large(const WireField& field) {
+  return field.is_delimited && field.content.size() > kSmallTensorBytes;
+}
+
+/// How much of a message is the numbers of large tensors. Reads only the headers of fields.
+uint64_t weight_bytes(WireReader& reader, ByteRange message, MessageKind kind, int graph_depth) {
+  if (kind == MessageKind::kGraph && graph_depth++ > kMaxGraphDepth) fail_nested_too_deep();
+  uint64_t size = 0;
+  reader.for_each_field(message, [&](const WireField& field) {
+    if (!is_large(field)) return;
+    if (kind == MessageKind::kTensor && holds_numbers(field.number)) size += field.content.size();
+    const MessageKind child = kind_of_field(kind, field.number);
+    if (child != MessageKind::kOther) size += weight_bytes(reader, field.content, child, graph_depth);
+  });
+  return size;
+}
+
+/// Parsing such a file would take many gigabytes, for a result that cannot be written.
+void require_graph_to_fit(const InputFile& file) {
+  if (file.size() <= kProtobufLimit) return;
+  WireReader reader(file);
+  if (file.size() - weight_bytes(reader, {0, file.size()}, MessageKind::kModel, 0) <= kProtobufLimit) return;
+  fail(
+      ErrorKind::kUnreadableInput,
+      "'{}' is over 2 GB even without the tensors that a data file can hold, and no runtime loads that. Make "
+      "its graph, string tensors, sparse tensors or attributes smaller",
+      file.path().string());
+}
+
 /// Steps into the messages that are large enough to hold a large tensor. Protobuf parses all the rest,
 /// a run of neighbouring fields at a time.
 class BinaryParser {
@@ -56,10 +85,6 @@ class BinaryParser {
   }
 
  private:
-  static bool is_large(const WireField& field) {
-    return field.is_delimited && field.content.size() > kSmallTensorBytes;
-  }
-
   void parse_tensor(ByteRange range, onnx::TensorProto& tensor) {
     std::optional<WireField> payload;
     uint64_t number_fields = 0;
@@ -96,6 +121,7 @@ class BinaryParser {
 ParsedModel parse_binary(const InputFilePtr& file) {
   ParsedModel parsed;
   try {
+    require_graph_to_fit(*file);
     BinaryParser(file, parsed.payloads).parse({0, file->size()}, MessageKind::kModel, *parsed.proto, 0);
   } catch (const WireError& error) {
     fail_unparsed(*file, &error);

@@ -7,6 +7,7 @@
 #include "fail.h"
 #include "io/load/diagnose.h"
 #include "io/load/parsed_model.h"
+#include "io/proto/wire.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -47,6 +48,12 @@ std::string parse_into(const std::string& text, onnx::ModelProto& model) {
 
 ParsedModel parse_text(const InputFile& file) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (file.size() > kProtobufLimit) {
+    fail(ErrorKind::kUnreadableInput,
+         "'{}' is over 2 GB, which is too much for a text model. Save it as .onnx, or if it is binary, name "
+         "it so",
+         file.path().string());
+  }
   std::string text = file.read_all();
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   if (text.find('\n') == std::string::npos)
