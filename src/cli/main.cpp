@@ -18,8 +18,10 @@ void handle_signals() {
   // A closed pipe and a file size limit then fail the write, which has its own message and exit status.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  // The last four are how a model can bring down the runtime that verifies it.
-  for (const int signal_number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGBUS, SIGFPE, SIGSEGV}) {
+  // Job schedulers end a run with the middle four. The last five are how a model can bring down the runtime
+  // that verifies it.
+  for (const int signal_number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU,
+                                  SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV}) {
     // What nohup or a shell has set to be ignored stays so.
     if (std::signal(signal_number, clean_up_and_die) == SIG_IGN) std::signal(signal_number, SIG_IGN);
   }

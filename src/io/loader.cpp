@@ -51,6 +51,9 @@ LoadedModel load_model(const InputFilePtr& file) {
   DataFiles data_files(file);
   TensorImporter tensors(parsed.payloads, data_files);
   ImportedModel imported = import_model(*parsed.proto, tensors);
+  // Another run may have replaced the model and its data since the model was opened. It moves the model
+  // first.
+  if (!data_files.opened().empty()) file->require_still_at_path();
   if (imported.was_unsorted) {
     NameAllocator names(*imported.model);
     rename_shadowing_values(*imported.model, names);

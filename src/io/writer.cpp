@@ -18,6 +18,7 @@ std::unique_ptr<TemporaryPath> make_hidden_folder(const std::filesystem::path& p
 
 StagedOutput::StagedOutput(const OutputPlan& plan, const ProgressSink& progress) {
   constexpr size_t kMaxOpenFiles = 64;
+  const bool replaces_a_model = plan.files.size() > 1 && entry_exists(plan.files.back().path);
   for (const PlannedFile& planned : plan.files) {
     OutputFile& file = *files_.emplace_back(std::make_unique<OutputFile>(planned.path));
     file.expect_size(planned.content.size());
@@ -27,6 +28,8 @@ StagedOutput::StagedOutput(const OutputPlan& plan, const ProgressSink& progress)
       if (link.payload) file.append(*link.payload, progress);
     }
     file.finish();
+    // A data file of a new name replaces nothing itself, but the old model is given up for it.
+    if (replaces_a_model && !entry_exists(planned.path)) file.sync();
     if (files_.size() > kMaxOpenFiles) file.park();
   }
 }

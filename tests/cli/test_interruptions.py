@@ -1,15 +1,11 @@
-"""A full disk or a kill leaves the old output or the new one, and never a mixture."""
+"""A write that is cut short, and what the next run makes of one. test_write_faults.py tries every step."""
 
 import resource
-import signal
-import subprocess
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from tests.support.files import assert_computes_layers, names_in, save_layers, save_zeros, snapshot
+from tests.support.files import assert_computes_layers, names_in, save_layers, snapshot
 
 BACKUP = Path("a.onnx.onnx-rewrite-backup")
 
@@ -18,49 +14,14 @@ def file_size_limit(size):
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
-def wait_until_writing(process):
-    deadline = time.monotonic() + 60
-    while process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError):
-            counters = dict(line.split(": ") for line in Path(f"/proc/{process.pid}/io").read_text().splitlines())
-            if int(counters["wchar"]) > 0:
-                return
-        time.sleep(0.001)
-    pytest.fail("the tool was never seen writing")
-
-
 @pytest.mark.parametrize("target", ["a.onnx", "old.onnx", "new.onnx"])
 @pytest.mark.parametrize("locations", [[], ["a.onnx_data", "a.onnx_data_1"]], ids=["inline", "second-shard"])
-def test_full_disk(tool, here, either_io, locations, target):
+def test_file_size_limit(tool, here, either_io, locations, target):
     source = save_layers(Path("a.onnx"), *locations)
     tool(source, "old.onnx", "--no-split-tree")
     before = snapshot(here)
     assert "cannot write" in tool(source, target, status=5, preexec_fn=file_size_limit(10_000)).stderr
     assert snapshot(here) == before
-
-
-@pytest.mark.parametrize(("target", "way_out"), [("nowhere/out.onnx", "Create its folder"), (".", "Give a file name")])
-def test_output_that_cannot_be_created(tool, source, either_io, target, way_out):
-    assert way_out in tool(source, target, status=5).stderr
-
-
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda sent: sent.name)
-def test_signal_during_the_write(tool, either_io, sent):
-    source, out = save_zeros(Path("in.onnx"), 2**31), Path("out")
-    out.mkdir()
-    save_layers(out / "b.onnx", "b.onnx.data")
-    before = snapshot(out)
-    # A test run in the background inherits an ignored SIGINT, and the tool would respect that.
-    with subprocess.Popen(
-        [tool.path, source, out / "b.onnx"], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
-        wait_until_writing(process)
-        process.send_signal(sent)
-    assert process.returncode == -sent
-    if (either_io, sent) == ("portable", signal.SIGKILL):  # without nameless files, nobody is left to clean up
-        (temporary,) = out.glob(".onnx-rewrite-*.tmp")
-        temporary.unlink()
-    assert snapshot(out) == before
 
 
 @pytest.mark.parametrize("step", ["model-aside", "all-aside", "new-data-in"])

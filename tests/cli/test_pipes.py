@@ -3,12 +3,13 @@
 import json
 import os
 import stat
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from tests.support.files import assert_computes_layers, names_in, save, save_layers
+from tests.support.files import assert_computes_layers, names_in, save, save_layers, save_zeros
 from tests.support.text_models import build_model
 
 
@@ -78,6 +79,20 @@ def test_reader_that_has_gone(tool, source):
     os.close(reader)
     with os.fdopen(writer, "wb") as stdout:
         assert "Broken pipe" in tool(source, "-", stdout=stdout, status=5).stderr
+
+
+def test_reader_that_leaves_halfway(tool):
+    command = [tool.path, save_zeros(Path("in.onnx"), 2**24), "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        process.stdout.close()
+        assert b"Broken pipe" in process.stderr.read()
+    assert process.returncode == 5
+
+
+def test_writer_that_leaves_halfway(tool, source):
+    assert b"is truncated" in tool("-", source, input=source.read_bytes()[:9000], text=False, status=3).stderr
+    assert_computes_layers(source)
 
 
 def test_closed_standard_streams_do_not_put_the_log_into_the_model(tool, source, expected, either_io):

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -22,6 +23,7 @@ std::string_view way_out(int error) {
     case ENOENT:
     case ENOTDIR: return ". Create its folder first";
     case EISDIR: return ". Give a file name, not a folder";
+    case ENAMETOOLONG: return ". Choose a shorter name";
     case EMFILE: return ". Raise the limit with `ulimit -n`, or write fewer shards";
     default: return "";
   }
@@ -44,7 +46,7 @@ Descriptor::~Descriptor() {
 
 void write_fully(int descriptor, std::span<const char> data, std::string_view name) {
   while (!data.empty()) {
-    const ssize_t written = ::write(descriptor, data.data(), data.size());
+    const ssize_t written = ::write(descriptor, data.data(), std::min(data.size(), kLargestTransfer));
     if (written < 0 && errno == EINTR) continue;
     if (written < 0) fail_system("write", name);
     data = data.subspan(written);

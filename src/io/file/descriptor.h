@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string_view>
 #include <utility>
 
 namespace onnx_rewrite {
+
+/// The most to ask of one read or write. macOS rejects 2 GiB, where Linux does a part.
+inline constexpr size_t kLargestTransfer = size_t{1} << 30;
 
 /// Owns a POSIX file descriptor, which never has the number of a standard stream.
 class Descriptor {

@@ -3,12 +3,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 #include <vector>
 
 #include "fail.h"
 #include "io/file/paths.h"
+#include "io/file/platform.h"
+#include "io/file/temporary.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -32,11 +36,17 @@ struct stat status_of(const Descriptor& file, const std::filesystem::path& path)
   return status;
 }
 
+Descriptor create_and_unlink(std::string& name_pattern) {
+  const SignalBlock block;
+  Descriptor file(::mkstemp(name_pattern.data()));
+  if (!file) fail_system("buffer the input (see TMPDIR) in", name_pattern);
+  ::unlink(name_pattern.c_str());
+  return file;
+}
+
 Descriptor spool(const Descriptor& stream, const std::filesystem::path& path) {
   std::string name = (temporary_folder() / "onnx-rewrite-XXXXXX").string();
-  Descriptor copy(::mkstemp(name.data()));
-  if (!copy) fail_system("buffer the input (see TMPDIR) in", name);
-  ::unlink(name.c_str());
+  Descriptor copy = create_and_unlink(name);
   std::vector<char> buffer(size_t{1} << 20);
   while (const ssize_t count = ::read(stream.get(), buffer.data(), buffer.size())) {
     if (count < 0 && errno == EINTR) continue;
@@ -46,17 +56,9 @@ Descriptor spool(const Descriptor& stream, const std::filesystem::path& path) {
   return copy;
 }
 
-timespec modified_at(const struct stat& status) {
-#ifdef __APPLE__
-  return status.st_mtimespec;
-#else
-  return status.st_mtim;
-#endif
-}
-
 bool is_same_content(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino && a.st_size == b.st_size &&
-         modified_at(a).tv_sec == modified_at(b).tv_sec && modified_at(a).tv_nsec == modified_at(b).tv_nsec;
+         platform::modified_at(a) == platform::modified_at(b);
 }
 
 }  // namespace
@@ -91,7 +93,8 @@ std::shared_ptr<const Descriptor> InputFile::descriptor() const {
 void InputFile::read(uint64_t offset, std::span<char> out) const {
   const std::shared_ptr<const Descriptor> file = descriptor();
   while (!out.empty()) {
-    const ssize_t count = ::pread(file->get(), out.data(), out.size(), static_cast<off_t>(offset));
+    const ssize_t count =
+        ::pread(file->get(), out.data(), std::min(out.size(), kLargestTransfer), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail_reading(path_);
     if (count == 0) fail_changed();
@@ -102,6 +105,11 @@ void InputFile::read(uint64_t offset, std::span<char> out) const {
 
 void InputFile::require_unchanged() const {
   if (!is_same_content(status_, status_of(*descriptor(), path_))) fail_changed();
+}
+
+void InputFile::require_still_at_path() const {
+  struct stat now{};
+  if (::stat(path_.c_str(), &now) != 0 || !is_same_content(status_, now)) fail_changed();
 }
 
 void InputFile::fail_changed() const {

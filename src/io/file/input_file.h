@@ -34,6 +34,9 @@ class InputFile final : public Bytes {
   /// Throws if something has written to the file since it was opened.
   void require_unchanged() const;
 
+  /// Throws if its path has come to lead to another file, too.
+  void require_still_at_path() const;
+
  private:
   [[noreturn]] void fail_changed() const;
 

@@ -29,12 +29,20 @@ Descriptor open_stream(const std::filesystem::path& path) {
 
 }  // namespace
 
+void require_place_for_file(const std::filesystem::path& path) {
+  if (is_stream(path)) return;
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored) || !path.has_filename()) {
+    errno = EISDIR;
+  } else if (::access((folder_of(path) / ".").c_str(), F_OK) == 0) {
+    return;
+  }
+  fail_system("create", path.native());
+}
+
 OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)), is_stream_(is_stream(path_)) {
-  std::error_code ignored;
+  require_place_for_file(path_);
   if (is_stream_) {
     descriptor_ = open_stream(path_);
-  } else if (std::filesystem::is_directory(path_, ignored) || !path_.has_filename()) {
-    errno = EISDIR;
   } else if (descriptor_ = platform::open_nameless(folder_of(path_)); !descriptor_) {
     choose_temporary_name();
     descriptor_ =
@@ -103,6 +111,10 @@ void OutputFile::finish() {
   struct stat replaced{};
   if (is_stream_ || ::stat(path_.c_str(), &replaced) != 0) return;
   ::fchmod(descriptor_.get(), replaced.st_mode & 0777);  // Some file systems have no permissions.
+  sync();
+}
+
+void OutputFile::sync() {
   if (::fsync(descriptor_.get()) != 0 && errno != EINVAL) fail_system("write", path_.native());
 }
 

@@ -15,6 +15,9 @@ namespace onnx_rewrite {
 /// Told how many more bytes were written.
 using ProgressSink = std::function<void(uint64_t)>;
 
+/// Throws if `path` is a folder, or is in a folder that does not exist.
+void require_place_for_file(const std::filesystem::path& path);
+
 /// A file that appears whole or not at all: nothing is at its path until `publish`.
 /// A stream (see `is_stream`) cannot be replaced, so that is written directly.
 class OutputFile {
@@ -30,6 +33,9 @@ class OutputFile {
   /// Ends the writing. If a file is about to be replaced, takes over its permissions and waits for the
   /// disk, so that a power cut cannot leave an empty file in place of a good one.
   void finish();
+
+  /// Waits for the disk.
+  void sync();
 
   /// Gives the file a temporary name and closes it, for outputs of more files than a process may open.
   void park();

@@ -70,6 +70,14 @@ bool link_nameless(int, const std::filesystem::path&) {
 
 #endif
 
+std::pair<int64_t, int64_t> modified_at(const struct stat& status) {
+#ifdef __APPLE__
+  return {status.st_mtimespec.tv_sec, status.st_mtimespec.tv_nsec};
+#else
+  return {status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+#endif
+}
+
 #ifdef __GLIBC__
 
 void tune_allocator() {

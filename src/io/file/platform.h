@@ -2,8 +2,11 @@
 // ONNX_REWRITE_PORTABLE_IO=1 in the environment makes them all decline.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <filesystem>
+#include <utility>
 
 #include "io/file/descriptor.h"
 
@@ -21,6 +24,9 @@ Descriptor open_nameless(const std::filesystem::path& folder);
 
 /// Gives a nameless file its first name. On failure, returns false and sets errno.
 bool link_nameless(int descriptor, const std::filesystem::path& path);
+
+/// Seconds and nanoseconds.
+std::pair<int64_t, int64_t> modified_at(const struct stat& status);
 
 /// Gives the heap huge pages and makes it keep what is freed, since page faults are a fifth of the time on
 /// a large graph. For programs, not libraries. Does nothing under a memory limit.

@@ -27,6 +27,31 @@ Descriptor lock_folder(const fs::path& folder) {
   return lock;
 }
 
+std::optional<std::string> recovery_advice(const fs::path& model) {
+  const fs::path backup = backup_folder(model);
+  std::error_code error;
+  if (fs::is_empty(backup, error) || error) return std::nullopt;
+  const bool new_model_arrived = entry_exists(model) && entry_exists(backup / model.filename());
+  if (new_model_arrived) return std::nullopt;
+  return fmt::format(
+      "a run was stopped while it replaced '{0}', and the old files are in '{1}'. To get them back, move "
+      "everything in that folder to '{2}', replacing what is there. To give them up, delete the folder",
+      model.string(), backup.string(), folder_of(model).string());
+}
+
+/// For a folder left by a run that was killed after its last step. The old model goes last: old data without
+/// it would be taken for files to move back.
+void discard_stale_backup(const fs::path& model) {
+  const fs::path backup = backup_folder(model);
+  std::error_code error;
+  const std::vector<fs::path> files(fs::directory_iterator(backup, error), {});
+  for (const fs::path& file : files) {
+    if (file.filename() == model.filename()) continue;
+    if (std::remove(file.c_str()) != 0) fail_system("delete", file.native());
+  }
+  fs::remove_all(backup, error);
+}
+
 /// Undoes what it did unless it is committed.
 class Replacement {
  public:
@@ -60,9 +85,10 @@ class Replacement {
 
   /// The old model goes last: while it is in the folder, the folder is known to be disposable.
   void discard_old_files() {
-    std::error_code ignored;
-    for (const fs::path& path : std::views::reverse(moved_aside_))
-      fs::remove(backup_ / path.filename(), ignored);
+    std::error_code error;
+    for (const fs::path& path : std::views::reverse(moved_aside_)) {
+      if (!error) fs::remove(backup_ / path.filename(), error);
+    }
     moved_aside_.clear();
   }
 
@@ -87,9 +113,8 @@ void publish_together(std::span<const std::unique_ptr<OutputFile>> files) {
   }
   const Descriptor lock = lock_folder(folder_of(model));
   const SignalBlock block;
-  if (const auto advice = interrupted_replacement(model)) throw Error(ErrorKind::kEnvironment, *advice);
-  std::error_code ignored;
-  fs::remove_all(backup_folder(model), ignored);  // Left by a run that was killed after its last step.
+  if (const auto advice = recovery_advice(model)) throw Error(ErrorKind::kEnvironment, *advice);
+  discard_stale_backup(model);
 
   const bool replaces_a_model = entry_exists(model);
   Replacement replacement(model);
@@ -102,15 +127,9 @@ void publish_together(std::span<const std::unique_ptr<OutputFile>> files) {
 }
 
 std::optional<std::string> interrupted_replacement(const fs::path& model) {
-  const fs::path backup = backup_folder(model);
-  std::error_code error;
-  if (fs::is_empty(backup, error) || error) return std::nullopt;
-  const bool new_model_arrived = entry_exists(model) && entry_exists(backup / model.filename());
-  if (new_model_arrived) return std::nullopt;
-  return fmt::format(
-      "a run was stopped while it replaced '{0}', and the old files are in '{1}'. To get them back, move "
-      "everything in that folder to '{2}', replacing what is there. To give them up, delete the folder",
-      model.string(), backup.string(), folder_of(model).string());
+  if (!entry_exists(backup_folder(model))) return std::nullopt;
+  const Descriptor lock = lock_folder(folder_of(model));  // The run may be alive, and about to finish.
+  return recovery_advice(model);
 }
 
 }  // namespace onnx_rewrite

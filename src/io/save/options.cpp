@@ -1,6 +1,7 @@
 #include "io/save/options.h"
 
 #include "fail.h"
+#include "io/file/output_file.h"
 #include "io/file/paths.h"
 #include "io/loader.h"
 
@@ -35,6 +36,7 @@ void validate(const SaveOptions& options) {
          *options.data_name);
   }
   if (options.max_shard_size == 0U) fail(ErrorKind::kUsage, "--max-shard-size has to be at least 1");
+  if (!options.path.empty()) require_place_for_file(options.path);
 }
 
 }  // namespace onnx_rewrite

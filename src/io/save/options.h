@@ -26,7 +26,7 @@ struct SaveOptions {
   }
 };
 
-/// Throws if the options contradict each other, whatever the model.
+/// Throws if the options contradict each other or the path cannot be a file, whatever the model.
 void validate(const SaveOptions& options);
 
 }  // namespace onnx_rewrite
