@@ -17,3 +17,5 @@ target_compile_options(onnx-rewrite-tests PRIVATE -O0)
 
 # One process for all of them, since loading ONNX Runtime takes longer than any test.
 add_test(NAME onnx-rewrite-tests COMMAND onnx-rewrite-tests)
+
+add_subdirectory(../fuzz_targets fuzz_targets)
