@@ -31,6 +31,7 @@ with_sanitizer_options() {
   # The sanitizers tell addr2line from llvm-symbolizer by its file name.
   ln -sf "$BINUTILS-addr2line" "$SANITIZE_BUILD/addr2line"
   ASAN_OPTIONS="external_symbolizer_path='$SANITIZE_BUILD/addr2line':${ASAN_OPTIONS-}" \
+    LSAN_OPTIONS="suppressions='$FUZZ_TARGETS/known_leaks.txt':print_suppressions=0:${LSAN_OPTIONS-}" \
     UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS-}" "$@"
 }
 

@@ -2,7 +2,9 @@
 // differently when they see AddressSanitizer, and their prebuilt halves did not see it.
 #pragma once
 
+#if __has_include(<absl/base/config.h>)
 #include <absl/base/config.h>
+#endif
 
 #undef ABSL_HAVE_ADDRESS_SANITIZER
 #undef ABSL_HAVE_LEAK_SANITIZER

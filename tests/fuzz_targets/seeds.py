@@ -1,4 +1,4 @@
-"""Write the inputs that a fuzz target starts from: seeds.py TARGET FOLDER. A target without seeds starts from nothing."""
+"""Write the inputs that a fuzz target starts from, if it has any: seeds.py TARGET FOLDER."""
 
 import io
 import sys
