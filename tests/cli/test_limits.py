@@ -1,9 +1,11 @@
 """Limits of docs/limits.md. Nesting and versions are in test_bad_input.py, and 2 GB in test_large_models.py."""
 
+import resource
 from pathlib import Path
 
 import pytest
 
+from bench.size import WORKLOADS
 from tests.support.files import names_in, save
 from tests.support.text_models import build_model
 
@@ -53,3 +55,11 @@ def test_inlining_past_five_million_nodes_is_declined(tool):
         f'<domain: "local", {IMPORTS}> f (a) => (v2300) {{ {chain("Neg", 2300)} }}'
     )
     assert "too-large" in tool(save(model, Path("in.onnx")), "--dry-run", "--inline-functions", "--explain").stdout
+
+
+@pytest.mark.parametrize("name", ["nodes", "chain", "split"])
+def test_the_stack_does_not_grow_with_the_graph(tool, here, name):
+    build, _ = WORKLOADS[name]
+    source, stack = save(build(10_000, here), Path("in.onnx")), 256 << 10
+    done = tool(source, "out.onnx", "-O", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (stack, stack)))
+    assert "split-tree" in done.stdout
