@@ -1,6 +1,7 @@
 """Write the inputs that a fuzz target starts from, if it has any: seeds.py TARGET FOLDER."""
 
 import io
+import json
 import sys
 from pathlib import Path
 
@@ -71,7 +72,18 @@ def option_values():
         yield text.encode()
 
 
-SEEDS = {seeds.__name__: seeds for seeds in (model, npy, option_values)}
+def profile():
+    for path in (*sorted((ROOT / "targets").glob("*.toml")), ROOT / "tests/target/version_1.toml"):
+        yield path.read_bytes()
+    operand = {"dataTypes": ["float32", "int32"], "rankRange": {"min": 0, "max": 5}}
+    yield json.dumps({"input": operand, "maxTensorByteLength": 9, "add": {"a": operand, "output": operand}}).encode()
+
+
+def config():
+    yield b"\xef\xbb\xbfoptimize = true # why\r\nmax-outputs = 6\ndim = N=1\ninput-shape = [\"x:1,3\",\n 'y#:2']\n"
+
+
+SEEDS = {seeds.__name__: seeds for seeds in (model, npy, option_values, profile, config)}
 
 if __name__ == "__main__":
     target, folder = sys.argv[1:]

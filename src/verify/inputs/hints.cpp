@@ -117,7 +117,7 @@ std::vector<int64_t> suggest_sizes(const Model& model) {
       uint64_t total = 0;  // Unsigned, since a malformed model's sizes may overflow.
       for (const int64_t part : parts.value_or(std::vector<int64_t>())) total += part;
       add_once(sizes, static_cast<int64_t>(total > 0 ? total : node.outputs().size()));
-      if (total == 0) add_once(sizes, 2 * std::ssize(node.outputs()));
+      if (total == 0) add_once<int64_t>(sizes, 2 * std::ssize(node.outputs()));
     }
   });
   return sizes;

@@ -1,0 +1,15 @@
+// The text of a --config file, as far as the project reads it itself.
+#include "cli/config_text.h"
+#include "tests/fuzz_targets/target.h"
+
+namespace onnx_rewrite::tests {
+
+void fuzz(std::string_view input) {
+  try {
+    cli::read_config_text(scratch_file("config.toml", input));
+  } catch (const Error& error) {
+    require(error.kind() == ErrorKind::kUsage, "a bad config file is a usage error");
+  }
+}
+
+}  // namespace onnx_rewrite::tests
