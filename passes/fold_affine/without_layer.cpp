@@ -3,8 +3,10 @@
 #include "passes/fold_affine/without_layer.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "analysis/constants.h"
 #include "analysis/permutation.h"
@@ -46,6 +48,39 @@ std::optional<ScalarStep> match_scalar_step(const Node* node) {
   return ScalarStep{step->data, std::move(constant), node->is("Mul") || node->is("Div"), number};
 }
 
+/// Whether the last bit of an input can move the result by a whole step.
+bool makes_steps(const Node& node, ShapeAnalysis& shapes) {
+  constexpr std::array kStepwise{"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
+                                 "Mod",  "Range", "Round", "Sign"};
+  if (node.is("Cast") || node.is("CastLike"))
+    return node.output(0) && !is_floating(shapes.element_type(*node.output(0)));
+  return std::ranges::any_of(kStepwise, [&](auto op) { return node.is(op); });
+}
+
+bool passes_numbers_on(const Node& node) {
+  constexpr std::array kPassing{"Abs",    "Add",     "Cast",     "CastLike", "Clip", "Concat",    "Div",
+                                "Expand", "Gather",  "Identity", "Max",      "Min",  "Mul",       "Neg",
+                                "Relu",   "Reshape", "Slice",    "Squeeze",  "Sub",  "Unsqueeze", "Where"};
+  return node.output(0) && std::ranges::any_of(kPassing, [&](auto op) { return node.is(op); });
+}
+
+/// As in `Ceil(length * 3 / 7)`, where a whole number has to stay whole. Looks only at the nearest readers.
+bool is_counted_on(const Value& value, ShapeAnalysis& shapes) {
+  constexpr size_t kMostReaders = 32;
+  std::vector<const Value*> reached{&value};
+  size_t readers = 0;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (const auto& [reader, index] : reached[next]->uses()) {
+      if (++readers > kMostReaders) return false;
+      if (!reader) continue;
+      const bool gives_scales = index > 0 && (reader->is("Resize") || reader->is("Upsample"));
+      if (gives_scales || makes_steps(*reader, shapes)) return true;
+      if (passes_numbers_on(*reader)) reached.push_back(reader->output(0));
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Outcome drop_zero_shift(const Node& node, ShapeAnalysis& shapes) {
@@ -59,13 +94,14 @@ Outcome drop_zero_shift(const Node& node, ShapeAnalysis& shapes) {
   return builder.finish("was dropped, since it shifts by zero");
 }
 
-Outcome merge_scalar_steps(const Node& node, ShapeAnalysis& /*shapes*/) {
+Outcome merge_scalar_steps(const Node& node, ShapeAnalysis& shapes) {
   const std::optional<ScalarStep> second = match_scalar_step(&node);
   if (!second || second->data->uses().size() != 1) return kNotACandidate;
   const Node* earlier = second->data->producer();
   const std::optional<ScalarStep> first = match_scalar_step(earlier);
   if (!first || first->scales != second->scales || stands_beside_quantization(*first->data, node))
     return kNotACandidate;
+  if (is_counted_on(*node.output(0), shapes)) return kNotACandidate;
   // Adding a number and taking it away again is a way to round.
   if (!first->scales && first->number * second->number < 0) return kNotACandidate;
   const double number = first->scales ? first->number * second->number : first->number + second->number;
