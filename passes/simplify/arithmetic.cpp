@@ -38,6 +38,13 @@ bool may_hold_negative_zero(const Value& value, ShapeAnalysis& shapes) {
   return !number || (*number == 0 && std::signbit(*number));
 }
 
+/// Whether ONNX Runtime's Where keeps a -0 depends on the side that it is on, and on how the inputs
+/// broadcast.
+bool may_select_negative_zero(const Node& where, ShapeAnalysis& shapes) {
+  const auto may_hold_one = [&](const Value* side) { return !side || may_hold_negative_zero(*side, shapes); };
+  return may_hold_one(where.input(1)) || may_hold_one(where.input(2));
+}
+
 }  // namespace
 
 Outcome drop_neutral_operand(const Node& node, Context& context) {
@@ -49,11 +56,12 @@ Outcome drop_neutral_operand(const Node& node, Context& context) {
 }
 
 Outcome drop_expand_before_broadcast(const Node& node, Context& context) {
-  // What ONNX Runtime's Where makes of -0 depends on the shapes of its other two inputs.
-  const size_t count = node.is("Where") ? 1 : node.inputs().size();
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < node.inputs().size(); ++i) {
     const Node* expand = producer_if(node.input(i), "Expand");
     if (!expand || !broadcasts_anyway(node, i, *expand->input(0), context.shapes)) continue;
+    if (node.is("Where") && may_select_negative_zero(node, context.shapes))
+      return decline("signed-zero",
+                     "whether ONNX Runtime's Where keeps -0 depends on how its inputs broadcast");
     Builder builder(node);
     NewNode heir = builder.succeed(node);
     heir.inputs[i] = expand->input(0);
@@ -65,8 +73,7 @@ Outcome drop_expand_before_broadcast(const Node& node, Context& context) {
 Outcome swap_negated_where(const Node& node, Context& context) {
   const Node* negation = producer_if(node.input(0), "Not");
   if (!negation || !node.input(1) || !node.input(2)) return kNotACandidate;
-  if (may_hold_negative_zero(*node.input(1), context.shapes) ||
-      may_hold_negative_zero(*node.input(2), context.shapes)) {
+  if (may_select_negative_zero(node, context.shapes)) {
     return decline("signed-zero",
                    "ONNX Runtime's Where keeps -0 on one side only, so its sides cannot be swapped");
   }

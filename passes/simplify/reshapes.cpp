@@ -74,6 +74,11 @@ std::optional<std::vector<int64_t>> constant_target(const Shape& shape, const Va
   return std::ranges::count(target, -1) <= (may_copy_zero ? 0 : 1) ? std::optional(target) : std::nullopt;
 }
 
+/// Reshape took float8 two opsets before Squeeze and Unsqueeze.
+bool can_squeeze(ElementType type, int64_t opset) {
+  return opset >= 21 || !is_floating(type) || bit_width(type) > 8;
+}
+
 std::optional<NewNode> one_step_from(const Value& source, Builder& builder, ShapeAnalysis& shapes) {
   const Node& node = builder.subject();
   if (target_suits(node, source, shapes))
@@ -81,7 +86,7 @@ std::optional<NewNode> one_step_from(const Value& source, Builder& builder, Shap
   const std::optional<Shape>& before = shapes.of(source).shape;
   const std::optional<Shape>& after = shapes.of(*node.output(0)).shape;
   if (!after) return std::nullopt;
-  if (before) {
+  if (before && can_squeeze(shapes.element_type(source), builder.opset())) {
     if (const auto axes = extra_unit_axes(*after, *before)) return unsqueeze_node(builder, &source, *axes);
     if (const auto axes = extra_unit_axes(*before, *after)) return squeeze_node(builder, &source, *axes);
   }
@@ -90,11 +95,12 @@ std::optional<NewNode> one_step_from(const Value& source, Builder& builder, Shap
   return NewNode{.op = "Reshape", .inputs = {&source, builder.integers(*target, "shape")}};
 }
 
-/// Ascending. Nothing unless they are given, and counted from the front.
+/// Ascending, and each once. Nothing unless they are given, and counted from the front.
 std::optional<std::vector<int64_t>> sorted_axes(const Node& node) {
   std::optional<std::vector<int64_t>> axes = constant_axes(node);
   if (!axes || axes->empty()) return std::nullopt;
   std::ranges::sort(*axes);
+  axes->erase(std::ranges::unique(*axes).begin(), axes->end());
   constexpr int64_t kBeyondAnyRank = 1 << 20;
   return axes->front() >= 0 && axes->back() < kBeyondAnyRank ? axes : std::nullopt;
 }

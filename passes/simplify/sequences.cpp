@@ -1,6 +1,8 @@
 // Sequences that are built only to be taken apart again.
 //
 //   s = SplitToSequence(x, 2);  a = SequenceAt(s, 0);  b = SequenceAt(s, 1)   =>   a, b = Split(x, [2, 2])
+#include <algorithm>
+#include <limits>
 #include <utility>
 #include "analysis/constants.h"
 #include "passes/simplify/common.h"
@@ -20,7 +22,11 @@ std::optional<std::vector<int64_t>> sequence_part_sizes(const Node& split, int64
                                                         ShapeAnalysis& shapes) {
   constexpr int64_t kMostParts = 4096;
   auto written = split.input(1) ? constant_integers(split.input(1)) : std::vector<int64_t>{1};
-  if (!written || (split.input(1) && shapes.rank(*split.input(1)) == 1)) return written;
+  const auto is_implausible = [](int64_t size) {
+    return size < 0 || size > std::numeric_limits<int32_t>::max();
+  };
+  if (!written || std::ranges::any_of(*written, is_implausible)) return std::nullopt;
+  if (split.input(1) && shapes.rank(*split.input(1)) == 1) return written;
   const int64_t length = shapes.static_dim(*split.input(0), axis).value_or(0);
   if (written->size() != 1 || written->front() < 1 || length / written->front() > kMostParts)
     return std::nullopt;
@@ -53,6 +59,23 @@ Patch as_gathers(const Node& split, int64_t axis, const std::vector<const Node*>
                  .heir_of = takers[i]});
   }
   return builder.finish("became a Gather for each part that is read");
+}
+
+Patch as_slices(const Node& split, int64_t axis, const std::vector<int64_t>& sizes,
+                const std::vector<const Node*>& takers) {
+  Builder builder(split);
+  int64_t end = 0;
+  for (size_t i = 0; i < takers.size(); ++i) {
+    const int64_t start = std::exchange(end, end + sizes[i]);
+    if (!takers[i]) continue;
+    builder.remove(*takers[i]);
+    builder.add({.op = "Slice",
+                 .inputs = {split.input(0), builder.integers({&start, 1}, "starts"),
+                            builder.integers({&end, 1}, "ends"), builder.integers({&axis, 1}, "axes")},
+                 .outputs = {takers[i]->output(0)},
+                 .heir_of = takers[i]});
+  }
+  return builder.finish("became a Slice for each part that is read");
 }
 
 Patch as_split(const Node& split, int64_t axis, const std::vector<int64_t>& sizes,
@@ -103,7 +126,10 @@ Outcome split_without_sequence(const Node& node, Context& context) {
   const auto sizes = sequence_part_sizes(node, *axis, context.shapes);
   const auto takers = sizes ? takers_of(*node.output(0), sizes->size()) : std::nullopt;
   if (!takers) return kNotACandidate;
-  return keeps_axis == 0 ? as_gathers(node, *axis, *takers) : as_split(node, *axis, *sizes, *takers);
+  if (keeps_axis == 0) return as_gathers(node, *axis, *takers);
+  // Also where split-tree is off, since an earlier run may have established the limit.
+  const bool is_too_wide = sizes->size() > context.options.max_outputs;
+  return (is_too_wide ? as_slices : as_split)(node, *axis, *sizes, *takers);
 }
 
 }  // namespace onnx_rewrite::simplify_rules

@@ -6,7 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "analysis/effects.h"
+#include "passes/simplify/common.h"
+#include "passes/simplify/loading.h"
 #include "passes/simplify/quantized.h"
 #include "passes/simplify/repeats.h"
 #include "passes/simplify/rules.h"
@@ -77,7 +78,7 @@ std::span<const Rule* const> rules_for(const Node& node) {
 }
 
 Outcome drop_unread(const Node& node) {
-  if (!is_free_of_effects(node))
+  if (!is_known_to_only_compute(node))
     return decline("unknown-operator", "nothing reads it, but it may do more than compute its outputs");
   return Builder(node).finish("was dropped, since nothing reads it");
 }
@@ -98,6 +99,14 @@ Outcome apply_rules(const Node& node, Context& context) {
   return first_refusal;
 }
 
+/// What lasts for one sweep.
+struct Sweep {
+  explicit Sweep(ShapeAnalysis& shapes) : repeats(shapes), loading(shapes) {}
+
+  Repeats repeats;
+  LoadingCheck loading;
+};
+
 Outcome simplify_node(const Node& node, Context& context, Repeats& repeats) {
   const auto is_read = [](const Value* output) { return output && !output->uses().empty(); };
   if (std::ranges::none_of(node.outputs(), is_read)) return drop_unread(node);
@@ -111,11 +120,10 @@ Outcome simplify_node(const Node& node, Context& context, Repeats& repeats) {
 }  // namespace simplify_rules
 
 Outcome simplify(const Node& node, Context& context) {
-  auto& repeats = context.memory<simplify_rules::Repeats>(context.shapes);
+  auto& [repeats, loading] = context.memory<simplify_rules::Sweep>(context.shapes);
   Outcome outcome = simplify_rules::simplify_node(node, context, repeats);
   if (auto* patch = std::get_if<Patch>(&outcome)) {
-    if (std::optional<Refusal> refusal = simplify_rules::find_faulty_propagation(*patch))
-      return *std::move(refusal);
+    if (std::optional<Refusal> refusal = loading.find_obstacle(*patch)) return *std::move(refusal);
     patch->replaces_weights = true;
     repeats.expect(*patch);
   }
