@@ -6,6 +6,8 @@
 #include "analysis/constants.h"
 #include "analysis/schemas.h"
 #include "ir/graph.h"
+#include "passes/narrow_int64/runtime_faults.h"
+#include "rewrite/applier.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -63,13 +65,31 @@ std::optional<Refusal> check_ranges(const Site& site, ShapeAnalysis& shapes, Ran
   return std::nullopt;
 }
 
+/// Where a graph can have no initializers, the int32 copy of a constant has to be a Constant node.
+std::optional<Refusal> check_constants(const Site& site) {
+  constexpr int64_t kFirstIntegerConstant = 9;
+  const Graph& graph = site.node->graph();
+  const auto is_constant = [&](size_t index) { return constant_of(site.node->input(index)) != nullptr; };
+  if (graph.opset() >= kFirstIntegerConstant || can_have_initializers(graph) ||
+      std::ranges::none_of(site.inputs, is_constant)) {
+    return std::nullopt;
+  }
+  return decline(kSchemaCode, "it needs a Constant, which cannot be int32 at opset {}", graph.opset());
+}
+
+std::optional<Refusal> find_objection(const Site& site, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
+  if (std::optional<Refusal> refusal = check_constants(site)) return refusal;
+  if (std::optional<Refusal> refusal = check_ranges(site, shapes, ranges)) return refusal;
+  return find_runtime_fault(*site.node, shapes);
+}
+
 /// A Cast from another type is no site: the value that it makes finds its own way to int32.
 std::vector<Site> sites_of_cast(const Node& cast, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
   if (!is_wide(cast.input(0), shapes)) return {};
   Site site{.node = &cast, .role = Role::kConverts, .inputs = {0}};
   if (is_wide(cast.output(0), shapes))
     site = {.node = &cast, .role = Role::kMoves, .inputs = {0}, .outputs = {0}};
-  site.refusal = check_ranges(site, shapes, ranges);
+  site.refusal = find_objection(site, shapes, ranges);
   return {std::move(site)};
 }
 
@@ -104,17 +124,6 @@ std::vector<FormalSite> group_operands(const Node& node, const Signature& signat
   return wide_groups;
 }
 
-/// When it loads a model, ONNX Runtime works such operands out as int64, whatever their type, and then
-/// objects to the mixture.
-bool is_range_of_fixed_sizes(const Node& node, ShapeAnalysis& shapes) {
-  const auto is_fixed = [&](const Value* input) {
-    return input && shapes.of(*input).contents && numbers_of(*shapes.of(*input).contents);
-  };
-  const auto is_stored = [](const Value* input) { return constant_of(input) != nullptr; };
-  return node.is("Range") && std::ranges::all_of(node.inputs(), is_fixed) &&
-         !std::ranges::all_of(node.inputs(), is_stored);
-}
-
 void judge(Site& site, const FormalOperand& formal, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
   const Node& node = *site.node;
   const int64_t opset = node.graph().opset(node.op().domain);
@@ -124,9 +133,6 @@ void judge(Site& site, const FormalOperand& formal, ShapeAnalysis& shapes, Range
         decline(kSchemaCode, "{}'s '{}' cannot be int32 at opset {}", node.op().name, formal.name, opset);
   } else if (node.is("Pad") && formal.name == "axes") {
     site.refusal = decline(kSchemaCode, "ONNX's shape inference reads Pad's 'axes' as int64 only");
-  } else if (is_range_of_fixed_sizes(node, shapes)) {
-    site.refusal = decline("runtime-inference",
-                           "ONNX Runtime may not load an int32 Range of fixed sizes. -O computes it ahead");
   } else if (!known) {
     site.refusal = refusal_for_operator(node);
   } else if (opset < known->first_int32_kernel) {
@@ -134,7 +140,7 @@ void judge(Site& site, const FormalOperand& formal, ShapeAnalysis& shapes, Range
                            node.op().name, opset);
   } else {
     site.role = site.outputs.empty() && site.inputs.front() > 0 ? Role::kIndexes : known->role;
-    site.refusal = check_ranges(site, shapes, ranges);
+    site.refusal = find_objection(site, shapes, ranges);
   }
 }
 

@@ -78,10 +78,15 @@ class InterfaceNarrower {
         add_cast(name, *value, wide, type, graph_.nodes().begin().node);
       }
     }
-    for (const auto* entries : {&graph_.inputs(), &graph_.outputs(), &graph_.value_info()}) {
+    // A subgraph may state the type of a value that it only reads.
+    for_each_graph(model_, [&](const Graph& graph) { restate_chosen(model_.edit(graph)); });
+  }
+
+  void restate_chosen(Graph& graph) {
+    for (const auto* entries : {&graph.inputs(), &graph.outputs(), &graph.value_info()}) {
       for (const Declaration& entry : *entries) {
         if (entry.type && is_chosen_.contains(entry.value))
-          graph_.restate(entry, {.element = ElementType::kInt32, .shape = entry.type->shape});
+          graph.restate(entry, {.element = ElementType::kInt32, .shape = entry.type->shape});
       }
     }
   }

@@ -11,7 +11,7 @@ NUMBERS = [1, 2, 3, -2, -3, 7, 46340, 46341, EDGE // 4, EDGE // 2, EDGE - 2, EDG
 ENDS = [0, 0, 1, -1, 5, -5, 215, 216, *NUMBERS]
 PREAMBLE = """int64 zero = {0}, int64[1] axis = {0}, int64[1] four = {4}, int64[1] last = {-1}, int64[2] pads = {1, -1},
     int64[1] lowest = {-9223372036854775808}, int64[2] square = {2, 2}, int64[4] order = {3, 0, -1, 1},
-    int64 one = {1}, int64 two = {2}"""
+    int64 one = {1}, int64 two = {2}, float cube = {3}, uint64 bits = {3}"""
 REDUCTIONS = ["Sum", "Prod", "L1", "L2", "SumSquare", "Mean", "Max", "Min"]
 
 # Each makes a vector {y} of four from the vectors {a} and {b}, the input {x} and the non-zero scalars {k} and {m}.
@@ -35,6 +35,12 @@ STEPS = [
     "{y}_e = Add ({k}, two)  {y}_r = Range ({k}, {y}_e, one)  {y} = Concat <axis = 0> ({y}_r, {y}_r)",
     '{y} = ScatterElements <reduction = "add"> ({a}, order, {b})',
     "{y} = Pow ({a}, two)",
+    "{y} = Pow ({a}, cube)",
+    *(
+        f'{{y}}_c = Cast <to = 13> ({{a}})  {{y}}_d = BitShift <direction = "{way}"> ({{y}}_c, bits)'
+        "  {y} = Cast <to = 7> ({y}_d)"
+        for way in ("LEFT", "RIGHT")
+    ),
     "{y} = Clip ({a}, {k}, {m})",
     "{y} = CumSum ({a}, zero)",
     "{y} = Gather ({a}, order)",

@@ -56,9 +56,24 @@ Bounds of_mod(RangeQuery& query) {
       {std::clamp<Int128>(dividend.low, -most, 0), std::clamp<Int128>(dividend.high, 0, most)});
 }
 
+/// Exporters write the 2 of a square as a float.
+Bounds exponent_of(const RangeQuery& query) {
+  const std::optional<double> number = constant_number(query.node.input(1));
+  if (!number || std::abs(*number) > INT32_MAX || *number != std::floor(*number)) return query.input(1);
+  const auto whole = static_cast<int64_t>(*number);
+  return {whole, whole};
+}
+
 Bounds of_pow(RangeQuery& query) {
-  const Bounds exponent = query.input(1);
+  const Bounds exponent = exponent_of(query);
   return exponent.low < 0 ? Bounds() : through_double(products_of(query.input(0), exponent.high));
+}
+
+/// Zero is among the results, since a shift by the type's width or more is up to the runtime.
+Bounds of_bit_shift(RangeQuery& query) {
+  const Bounds operand = hull(kZero, query.input(0));
+  if (query.node.attribute_or<std::string>("direction", "") == "RIGHT") return operand;
+  return operand * products_of({2, 2}, query.input(1).high);
 }
 
 /// Or and Xor set no bit beyond those that the operands need.
@@ -274,6 +289,7 @@ class RangeRules {
     add({"BitwiseNot"}, [](RangeQuery& query) { return -query.input(0) - kOne; });
     add({"BitwiseOr", "BitwiseXor"}, of_bitwise);
     add({"BitwiseAnd"}, of_bitwise_and);
+    add({"BitShift"}, of_bit_shift);
     add({"Clip"}, of_clip);
     add({"Sign"}, of_sign);
     add({"Mod"}, of_mod);
