@@ -171,7 +171,8 @@ class Trial:
         narrowed = set()
         if "--narrow-io" in self.case.flags:
             narrowed = {name for side in after for name, kind in side if kind == onnx.TensorProto.INT32}
-            narrowed &= {name for side in before for name, kind in side if kind == onnx.TensorProto.INT64}
+            wide = (onnx.TensorProto.INT64, onnx.TensorProto.UINT64)
+            narrowed &= {name for side in before for name, kind in side if kind in wide}
         expected = [[(name, onnx.TensorProto.INT32 if name in narrowed else kind) for name, kind in s] for s in before]
         assert after == expected, f"names or types\n{before} became {after}"
         return [{k: v.astype(I32) if k in narrowed else v for k, v in feeds.items()} for feeds in self.case.runs]

@@ -75,7 +75,7 @@ def guarded_squeeze(s: Scope) -> None:
     """A branch that is valid only for the sizes that reach it."""
     x = s.floats()
     axes = [axis for axis, dim in enumerate(x.shape) if dim in ("N", "H", "W")]
-    if not axes:
+    if not axes or s.opset < 11:  # An older If demands one shape of both branches, and the runtime relies on that.
         return
     s.draft.has_guarded_branch = True
     is_one = s.emit("Equal", forms.dimension(s, x, axes[0]), s.constant(1), dtype=BOOL)
