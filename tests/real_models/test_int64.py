@@ -18,11 +18,16 @@ TOKENS = ["--assume-range=input_ids:0,30521", "--assume-range=attention_mask:0,1
 MINILM = read_manifest()["all-minilm-l6-v2"].cached_in(CACHE)
 
 
-def int64_readers(path):
-    """How many nodes of each operator read an int64."""
+def graph_and_int64_names(path):
     graph = onnx.shape_inference.infer_shapes(onnx.load(path)).graph
     wide = {v.name for v in (*graph.input, *graph.value_info) if v.type.tensor_type.elem_type == TensorProto.INT64}
     wide |= {tensor.name for tensor in graph.initializer if tensor.data_type == TensorProto.INT64}
+    return graph, wide
+
+
+def int64_readers(path):
+    """How many nodes of each operator read an int64."""
+    graph, wide = graph_and_int64_names(path)
     return Counter(node.op_type for node in graph.node if wide.intersection(node.input))
 
 
@@ -37,6 +42,17 @@ def test_minilm_takes_int32_and_keeps_int64_only_for_schemas(tool, tmp_path):
     assert op_counts(result)["Cast"] <= report["before"]["operators"]["Cast"] + 1
     assert_settled(tool, target, flags)
     print(int64_readers(MINILM), int64_readers(target), Counter(entry["op"] for entry in row["declined"]), sep="\n")
+
+
+def test_minilm_takes_int32_and_once_optimized_has_no_int64_but_shapes(tool, tmp_path):
+    target, flags = tmp_path / "out.onnx", [*TOKENS, "--narrow-io", "-O"]
+    tool(MINILM, target, *flags, "--verify")
+    graph, wide = graph_and_int64_names(target)
+    demanded = {node.output[0] for node in graph.node if node.op_type == "Shape"}
+    demanded |= {node.input[1] for node in graph.node if node.op_type == "Reshape"}
+    assert wide == demanded
+    assert_settled(tool, target, flags)
+    print(int64_readers(target))
 
 
 @pytest.mark.parametrize("name", ["all-minilm-l6-v2", "silero-vad"])
