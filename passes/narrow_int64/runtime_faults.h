@@ -1,12 +1,13 @@
-// Valid int32 nodes that would keep ONNX Runtime 1.24.2 from loading the model.
+// Valid int32 nodes that ONNX Runtime 1.24.2 would not load, or would compute wrongly.
 #pragma once
 
 #include <optional>
 
+#include "analysis/ranges/ranges.h"
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite {
 
-std::optional<Refusal> find_runtime_fault(const Node& node, ShapeAnalysis& shapes);
+std::optional<Refusal> find_runtime_fault(const Node& node, ShapeAnalysis& shapes, RangeAnalysis& ranges);
 
 }  // namespace onnx_rewrite

@@ -1,9 +1,11 @@
-"""Models that a careless narrowing would keep from loading."""
+"""Models that a careless narrowing would keep ONNX Runtime from loading, or from computing rightly."""
 
+import numpy as np
 import onnx
 import onnxruntime as ort
 import pytest
 
+from tests.support.runtime import execute
 from tests.support.text_models import build_model
 
 COUNTING = "int64 zero = {0}, int64 one = {1}"
@@ -52,6 +54,16 @@ def test_a_cast_stays_between_a_relu_and_a_clip(narrow, tmp_path, name):
         positive = Relu (x)  wide = Cast <to = 7> (positive)  {CLIPS[name]} }}"""
     assert codes(narrow(build_model(text))) == {"runtime-optimizer"}
     assert_loads_in_a_default_session(tmp_path)
+
+
+@pytest.mark.parametrize("between", ["Cast <to = 7> (wide)", "Cast <to = 6> (wide)", "Identity (wide)"])
+@pytest.mark.parametrize(("name", "x"), [("float", np.float32([0.5, 1])), ("int64", np.int64([2**32, 1]))])
+def test_a_truncation_before_a_cast_to_bool_is_not_lost(narrow, tmp_path, between, name, x):
+    text = f"""g ({name}[2] x) => (bool[2] y) {{
+        cut = Cast <to = 6> (x)  wide = Cast <to = 7> (cut)  last = {between}  y = Cast <to = 9> (last) }}"""
+    narrow(build_model(text))
+    before, after = (execute(tmp_path / file, {"x": x})[0].tolist() for file in ("in.onnx", "out.onnx"))
+    assert after in ([False, True], before)
 
 
 def test_a_subgraph_that_states_the_type_of_a_narrowed_input(narrow):
