@@ -71,6 +71,7 @@ foreach(source IN LISTS library_sources cli_sources)
   string(MAKE_C_IDENTIFIER "${folder}" group)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+set_source_files_properties(passes/pipeline.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # Declares its neighbours.
 set_source_files_properties(src/cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # Long, and rarely edited.
 set_source_files_properties(src/cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # The fuzzer has its own.
 

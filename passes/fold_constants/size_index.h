@@ -52,7 +52,7 @@ class SizeIndex {
   using Table = std::map<Key, std::vector<const Value*>>;
 
   void number(const Graph& graph);
-  void add_by_size(Table& table, const Graph& graph, const Value& value, std::span<const Dim> sizes);
+  static void add_by_size(Table& table, const Graph& graph, const Value& value, std::span<const Dim> sizes);
   static void insert(Table& table, Key key, const Value& value);
   std::vector<const Value*> readable(const Table& table, const Node& reader, Key key) const;
 

@@ -1,12 +1,14 @@
 #include "passes/simplify/loading.h"
 
 #include "ir/graph.h"
+#include "passes/simplify/casts.h"
 #include "passes/simplify/quantized.h"
 
 namespace onnx_rewrite::simplify_rules {
 
 std::optional<Refusal> LoadingCheck::find_obstacle(const Patch& patch) {
   if (std::optional<Refusal> refusal = find_faulty_propagation(patch)) return refusal;
+  if (std::optional<Refusal> refusal = find_skipped_cast(patch, shapes_)) return refusal;
   return find_exposed_branch(patch);
 }
 

@@ -1,4 +1,4 @@
-// Patches that keep every value, and would still leave a model that does not load.
+// Patches that keep every value, and would still leave a model that a runtime refuses or gets wrong.
 #pragma once
 
 #include <optional>

@@ -39,6 +39,8 @@ ValueSet find_withheld(const Model& model, ShapeAnalysis& shapes, PassReport& re
       const std::optional<std::string> objection = shapes.objection_to(node);
       if (!objection) continue;
       add_with_ancestors(node.inputs(), withheld);
+      // Before opset 11 the branches' shapes are merged, so stating one would fail the other as it runs.
+      if (node.is("If")) add_with_ancestors(node.outputs(), withheld);
       report.declined.push_back(remark_on(
           node,
           decline("contradiction",

@@ -115,14 +115,15 @@ class PatchSteps {
 
   std::vector<Step> after() const {
     std::vector<Step> steps;
+    steps.reserve(patch_.initializers.size() + patch_.nodes.size() + patch_.redirects.size());
     for (const auto& [value, tensor] : patch_.initializers)
       steps.push_back({.outputs = {{value, box_of(value->name(), true), true}}});
     for (const NewNode& node : patch_.nodes)
-      steps.push_back({node.op, wires(node.inputs), wires(node.outputs)});
+      steps.push_back({node.op, wires(node.inputs), results(node.outputs)});
     if (patch_.unwrapped) {
       for (const Node& node : patch_.unwrapped->nodes()) steps.push_back(step_of(node));
     }
-    for (const auto [from, to] : patch_.redirects) steps.push_back({"", wires({to}), wires({from})});
+    for (const auto [from, to] : patch_.redirects) steps.push_back({"", wires({to}), results({from})});
     return steps;
   }
 
@@ -152,7 +153,7 @@ class PatchSteps {
   Step step_of(const Node& node) const {
     const Operands inputs(node.inputs().begin(), node.inputs().end());
     const Operands outputs(node.outputs().begin(), node.outputs().end());
-    Step step{node.op().qualified_name(), wires(inputs), wires(outputs)};
+    Step step{node.op().qualified_name(), wires(inputs), results(outputs)};
     for (Wire& output : step.outputs) output.box.kind = Box::kValue;
     return step;
   }
@@ -169,7 +170,19 @@ class PatchSteps {
         const NewValue& value = patch_.values[*operand.fresh];
         list.push_back({&value, box_of(value.name_hint, value.constant != nullptr)});
       } else if (const Value* value = operand.existing) {
-        list.push_back({value, box_of(value->name(), constant_of(value) != nullptr), leaves(*value)});
+        list.push_back({value, box_of(value->name(), constant_of(value) != nullptr)});
+      }
+    }
+    return list;
+  }
+
+  /// The wires of outputs. Only those need their readers looked at, of which an input may have thousands.
+  std::vector<Wire> results(const Operands& operands) const {
+    std::vector<Wire> list;
+    for (const Operand& operand : operands) {
+      for (Wire& wire : wires({operand})) {
+        wire.leaves = operand.existing && leaves(*operand.existing);
+        list.push_back(std::move(wire));
       }
     }
     return list;
