@@ -24,6 +24,7 @@ NodeRewrite remove_qdq;
 NodeRewrite simplify;
 NodeRewrite split_to_slice;
 NodeRewrite split_tree;
+NodeRewrite state_kernel_shape;
 NodeRewrite sum_to_add;
 NodeRewrite wrap_qdq_rank;
 
@@ -75,6 +76,9 @@ std::span<const Pass> all_passes() {
        .rewrite = fold_affine,
        .suggestion = {is_affine_after_conv, "per-channel scale or shift follows a Conv; -O folds it",
                       "per-channel scales or shifts follow a Conv; -O folds them"}},
+      {.name = "state-kernel-shape",
+       .summary = "Give a Conv the kernel_shape of its weight",
+       .rewrite = state_kernel_shape},
       {.name = "sum-to-add", .summary = "Replace a Sum with Adds", .rewrite = sum_to_add},
       {.name = "narrow-int64",
        .summary = "Compute in int32 where int64 is provably not needed",

@@ -57,7 +57,9 @@ std::string summary(const TargetReport& report, std::span<const std::string_view
   for (const std::string_view pass : lossy_passes)
     rows.push_back(
         {"lossy",
-         fmt::format("the target turns on {0}, which changes results; --no-{0} leaves it out", pass)});
+         fmt::format(
+             "the target turns on {0}, which changes results where it applies; --no-{0} leaves it out",
+             pass)});
   for (const Finding& finding : report.findings) add_finding_rows(finding, rows);
   if (const auto& tensor = report.largest_tensor) {
     rows.push_back(

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/constants.h"
+#include "analysis/kernel_shape.h"
 #include "analysis/quantization.h"
 
 namespace onnx_rewrite {
@@ -74,12 +75,19 @@ std::string Fixes::for_type(const Node& node, ElementType type, const TypeSet& a
   if (is_quantize(&node) || is_dequantize(&node)) return for_quantization(node);
   if (type != ElementType::kInt64 || !allowed.contains(ElementType::kInt32)) return "";
   const Value* data = node.input(0);
-  std::string narrowing = unless_run("narrow-int64", "--narrow-int64");
   const bool reads_wide_input =
       data && data->is_graph_input() && data->graph().is_main() && shapes_.element_type(*data) == type;
   // What reads an input stays behind, unless the pass knows its range and may change the interface.
-  if (!reads_wide_input || (!narrowing.empty() && !node.is("Cast"))) return narrowing;
+  if (!reads_wide_input) return unless_run("narrow-int64", "--narrow-int64");
   return fmt::format("--narrow-io --assume-range {}:MIN,MAX", data->name());
+}
+
+std::string Fixes::for_missing_attributes(const Node& node, std::span<const std::string> one_of) const {
+  if (!lacks_kernel_shape(node) || std::ranges::count(one_of, "kernel_shape") == 0) return "";
+  if (!kernel_of_weight(node, shapes_)) return pins_;
+  const std::string stating = unless_run("state-kernel-shape", "--state-kernel-shape");
+  // The check sees calls inlined, so it may know a shape that the pass did not.
+  return stating.empty() ? unless_run("inline-functions", "--inline-functions") : stating;
 }
 
 std::string Fixes::for_computed(const Value& value) const {

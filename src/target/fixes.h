@@ -21,6 +21,8 @@ class Fixes {
   std::string for_operator(const Node& node) const;
   std::string for_type(const Node& node, ElementType type, const TypeSet& allowed) const;
 
+  std::string for_missing_attributes(const Node& node, std::span<const std::string> one_of) const;
+
   /// For a value that follows from shapes, and has to be constant.
   std::string for_computed(const Value& value) const;
 

@@ -26,6 +26,13 @@ std::vector<std::string> words_of(const Attribute& attribute) {
 /// Without the optional ones that are left out.
 int64_t given_count(ValueList values) { return std::ssize(values) - std::ranges::count(values, nullptr); }
 
+/// It goes by the domain, since a later runtime has operators that we have not heard of.
+bool is_custom(const Node& node) {
+  const std::string_view domain = node.op().domain;
+  return !node.op().is_standard() && domain != "ai.onnx.ml" && !domain.starts_with("com.microsoft") &&
+         !domain.starts_with("com.ms.");
+}
+
 class NodeRules {
  public:
   NodeRules(const Node& node, const CheckContext& context)
@@ -80,6 +87,10 @@ class NodeRules {
   }
 
   void check_on_back_end() {
+    if (!facts_.supported && is_set_to(limits_.custom_operators, false) && is_custom(node_)) {
+      object("custom-operator", limits_.custom_operators->basis, "neither ONNX nor ONNX Runtime has it");
+      return;
+    }
     const Limit<bool>& support = facts_.supported ? facts_.supported : limits_.other_operators;
     if (is_set_to(support, false)) {
       object("operator", support->basis, "not supported", context_.fixes.for_operator(node_));
@@ -164,7 +175,8 @@ class NodeRules {
     const auto is_given = [&](const std::string& name) { return node_.attribute(name) != nullptr; };
     if (!facts_.needs_one_of || std::ranges::any_of(facts_.needs_one_of->value, is_given)) return;
     object("attribute", facts_.needs_one_of->basis,
-           fmt::format("not supported without {}", fmt::join(facts_.needs_one_of->value, " or ")));
+           fmt::format("not supported without {}", fmt::join(facts_.needs_one_of->value, " or ")),
+           context_.fixes.for_missing_attributes(node_, facts_.needs_one_of->value));
   }
 
   void check_empty_parts() {

@@ -84,6 +84,7 @@ struct Limits {
   Limit<int64_t> max_batch;  ///< Of all dimensions before the last three, which `max_dimension` then spares.
   Limit<TypeSet> types;
   Limit<bool> other_operators;
+  Limit<bool> custom_operators;
   Limit<bool> dynamic_inputs;
   Limit<bool> dynamic_shapes;
   Limit<bool> empty_tensors;

@@ -11,6 +11,7 @@ const { chromium } = createRequire(path.join(packages, 'package.json'))('playwri
 
 const FLAGS = [
   '--enable-unsafe-webgpu',
+  '--js-flags=--liftoff-only', // Optimizing the runtime's WebAssembly costs more than these short runs win back.
   '--disable-background-networking',
   '--disable-component-update',
   '--disable-quic',

@@ -66,8 +66,10 @@ export async function run(feeds) {
     const results = await session.run(Object.fromEntries(Object.entries(feeds).map(([name, feed]) => [name, decode(feed)])));
     return { outputs: session.outputNames.map((name) => encode(results[name])) };
   } catch (error) {
-    // Later runs would fail too: after a trap, a lost device, or an exception in one of JSEP's kernels.
-    const stuck = error instanceof WebAssembly.RuntimeError || isDeviceLost || (session && !provider.device);
+    // Later runs would fail too after a trap, a lost device, or an exception that JSEP did not catch itself, as one
+    // from parsing attributes. A new page costs seconds, so it is kept for those.
+    const escapedJsep = session && !provider.device && !String(error).includes('[WebGPU] Kernel');
+    const stuck = error instanceof WebAssembly.RuntimeError || isDeviceLost || escapedJsep;
     return { error: String(error), stuck: Boolean(stuck) };
   } finally {
     await session?.release().catch(() => {});

@@ -6,7 +6,7 @@ import pytest
 from models.fetch import CACHE, read_manifest
 from tests.browser.chromium import BUILDS
 from tests.browser.outcomes import fault_in, run_on_cpu
-from tests.real_models.inputs import FEEDS
+from tests.real_models.inputs import images
 from tests.support.text_models import build_model
 
 
@@ -69,6 +69,18 @@ def test_fails_before_and_is_right_after(tool, browser, name, tmp_path):
     assert [fault_in(browser, build, after, feeds, wanted) for build in BUILDS] == [None, None]
 
 
+def test_conv_without_attributes_is_right_after(tool, browser, tmp_path):
+    before, after = tmp_path / "before.onnx", tmp_path / "after.onnx"
+    text = "g (float[1, 2, 5, 5] x, float[2, 2, 3, 1] w_k) => (float[1, 2, 3, 5] y) { y = Conv (x, w_k) }"
+    onnx.save(build_model(text), before)
+    feeds, wanted = run_on_cpu(before)
+
+    tool(before, after, "--target", "webgpu", "--fail-on-fallback")
+
+    assert "dilations" in fault_in(browser, "jsep", before, feeds, wanted)
+    assert [fault_in(browser, build, after, feeds, wanted) for build in BUILDS] == [None, None]
+
+
 def test_large_tensor_takes_two_bindings(tool, browser, tmp_path):
     """140 MB is two bindings, so seven outputs are one too many. Only the native build binds that way."""
     before, after = tmp_path / "before.onnx", tmp_path / "after.onnx"
@@ -96,7 +108,7 @@ def test_large_tensor_takes_two_bindings(tool, browser, tmp_path):
 @pytest.mark.parametrize("build", BUILDS)
 def test_real_model_runs(tool, browser, build, tmp_path):
     before, after = read_manifest()["ppocr-classifier"].cached_in(CACHE), tmp_path / "after.onnx"
-    feeds, wanted = run_on_cpu(before, FEEDS["ppocr-classifier"][0])
+    feeds, wanted = run_on_cpu(before, images(1, 48, 16))
 
     tool(before, after, "--target", "webgpu")
 

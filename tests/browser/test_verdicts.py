@@ -22,6 +22,10 @@ def on_image(body, constants=""):
     return f"g (float[1, 2, 5, 5] x, float[2, 2, 3, 3] w_k) => (float[?, ?, ?, ?] y) {constants} {{ {body} }}"
 
 
+def on_volume(body):
+    return f"g (float[1, 2, 3, 3, 3] x, float[2, 2, 2, 2, 2] w_k) => (float[?, ?, ?, ?, ?] y) {{ {body} }}"
+
+
 def split(sizes, kind="float"):
     outputs = ", ".join(f"{kind}[{size}] y{i}" for i, size in enumerate(sizes))
     constant = f"<int64[{len(sizes)}] sizes = {{{', '.join(map(str, sizes))}}}>"
@@ -62,6 +66,7 @@ RUNS = {
     "less": binary("Less", result="bool"),
     "cast-to-int32": unary("Cast <to = 6>", result="int32"),
     "conv": on_image("y = Conv <kernel_shape = [3, 3]> (x, w_k)"),
+    "conv-transpose-without-attributes": on_image("y = ConvTranspose (x, w_k)"),
     "max-pool": on_image("y = MaxPool <kernel_shape = [2, 2]> (x)"),
     "resize": on_image('y = Resize <mode = "linear"> (x, , s)', "<float[4] s = {1, 1, 2, 2}>"),
     "split-7": split([2] * 7),
@@ -103,6 +108,9 @@ FAILS = {
     "resize-with-antialias": at_opset(
         18, on_image('y = Resize <mode = "linear", antialias = 1> (x, , s)', "<float[4] s = {1, 1, 0.6, 0.6}>")
     ),
+    "conv-transpose-3d": on_volume("y = ConvTranspose (x, w_k)"),
+    "max-pool-3d": on_volume("y = MaxPool <kernel_shape = [2, 2, 2]> (x)"),
+    "average-pool-3d": on_volume("y = AveragePool <kernel_shape = [2, 2, 2]> (x)"),
     "einsum-8": einsum(8),
     "add-double": binary("Add", "double"),
 }
@@ -132,3 +140,10 @@ def test_check_agrees_with_the_browser(tool, browser, name, tmp_path):
 
     assert json.loads(done.stdout)["target"]["verdict"] == verdict
     assert verdict_of_browser(browser, path) == verdict
+
+
+def test_custom_operator_does_not_load(tool, browser, tmp_path):
+    model = build_model(at_opset(17, unary("local.Unknown")))
+    onnx.save(model, tmp_path / "model.onnx")
+    assert "custom-operator" in tool("check", tmp_path / "model.onnx", "--target", "webgpu", status=1).stdout
+    assert all("not a registered" in browser.place(build, [model.SerializeToString()])[0] for build in BUILDS)

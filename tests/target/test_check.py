@@ -10,6 +10,8 @@ RESHAPE = """g (float[N, 6] x) => (float[?, ?] y) <int64[2] order = {1, 0}> {
 QDQ = """g (float[1, 4] x) => (float[1, 2] y) <float s = {0.1}, T z = {0}, T[4, 2] w = {$1*8}> {
     q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)  v = DequantizeLinear (w, s, z)
     m = MatMul (d, v)  r = QuantizeLinear (m, s, z)  y = DequantizeLinear (r, s, z) }"""
+CUSTOM = """<ir_version: 10, opset_import: ["" : 17, "vendor" : 1]>
+    g (float[2, 2] x) => (float[2, 2] y) { y = vendor.Blur (x) }"""
 
 
 def relu(shape):
@@ -63,12 +65,30 @@ def test_sizes_follow_the_pins(check):
         ("webnn", RESHAPE, ("falls-back", "dynamic-input", "--dim N=N")),
         ("qnn", relu("?, 2"), ("fails", "dynamic-input", "--input-shape x:N,2")),
         ("qnn", "g (float[4] x) => (int64[1, ?] y) { y = NonZero (x) }", ("falls-back", "dynamic-shape", None)),
-        ("qnn", "g (int64[4] x) => (int64[4] y) { y = Neg (x) }", ("warning", "int64-as-int32", "--narrow-int64")),
+        (
+            "qnn",
+            "g (int64[4] x) => (int64[4] y) { y = Neg (x) }",
+            ("warning", "int64-as-int32", "--narrow-io --assume-range x:MIN,MAX"),
+        ),
         ("webgpu", relu("70000000"), ("warning", "tensor-size", None)),
         (
             "webgpu",
             "g (int64[4] x) => (int64[4] y) { y = Add (x, x) }",
-            ("falls-back", "element-type", "--narrow-int64"),
+            ("falls-back", "element-type", "--narrow-io --assume-range x:MIN,MAX"),
+        ),
+        ("webgpu", CUSTOM, ("fails", "custom-operator", None)),
+        ("webnn", CUSTOM, ("fails", "custom-operator", None)),
+        ("qnn", CUSTOM, ("falls-back", "operator", None)),
+        (
+            "webgpu",
+            CUSTOM.replace("vendor", "com.microsoft").replace("Blur", "Inverse"),
+            ("falls-back", "operator", None),
+        ),
+        (
+            "qnn",
+            "g (float[1, 2, 3, 3, 3] x, float[2] w_k) => (float[1, 2, 3, 3, 3] y)"
+            "{ y = InstanceNormalization (x, w_k, w_k) }",
+            ("falls-back", "rank", None),
         ),
         (
             "webnn",

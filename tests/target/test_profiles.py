@@ -13,7 +13,7 @@ SPLIT = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0
 DEFAULT = {"constants-to-initializers", "split-tree"}
 WEBNN = DEFAULT | {"inline-functions", "fold-constants", "simplify", "fold-batchnorm", "fold-affine", "narrow-int64"}
 PRESETS = {
-    "webgpu": DEFAULT | {"sum-to-add", "narrow-int64"},
+    "webgpu": DEFAULT | {"state-kernel-shape", "sum-to-add", "narrow-int64"},
     "webnn": WEBNN,
     "coreml": WEBNN,
     "qnn": WEBNN | {"split-to-slice"},
@@ -52,8 +52,8 @@ def test_format_1_stays_readable(rewrite, check):
         "operator": ["Tanh"],
     }
     assert found["bindings"]["source"] == {"what": "Runs on the kiosk", "version": "firmware 4.2", "evidence": "ran"}
-    added = {"sum-to-add", "fold-constants", "simplify", "fold-batchnorm", "input-tree", "dequantize-weights"}
-    assert passes_of(rewrite(SPLIT, "--target", path)) == DEFAULT | added
+    added = {"fold-constants", "simplify", "fold-batchnorm", "input-tree", "dequantize-weights"}
+    assert passes_of(rewrite(SPLIT, "--target", path)) == (PRESETS["webgpu"] - {"narrow-int64"}) | added
 
 
 def test_profile_extends_a_file_beside_it(check, profile):
@@ -87,6 +87,10 @@ def test_profile_as_windows_saves_it(check, profile):
         ('format = 1\n[operators]\nnames = ["Relu"]', "line 2: write [[operators]]"),
         ('format = 1\n[[operators]]\ntypes = ["float"]', "line 2: 'operators' needs the key 'names'"),
         ('format = 1\nextends = "qnn"\n[[operators]]\nnames = ["relu"]', "Did you mean 'Relu'?"),
+        (
+            'format = 1\nextends = "webgpu"\n[[operators]]\nnames = ["Conv"]\nmin-opset = 22',
+            "line 4: Conv has min-opset 22, above its max-opset 21",
+        ),
         ("format = 1".encode("utf-16"), "Save it as UTF-8"),
         ('{"input": ', "line 1"),
         ('{"format": 1}', "opSupportLimits()"),
@@ -141,3 +145,10 @@ def test_webnn_device_limits(check, profile):
         "element-type": ["c"],
         "operator": ["y"],
     }
+
+
+def test_webnn_device_limits_the_rank_of_results(check, profile):
+    operand = {"dataTypes": ["float32"], "rankRange": {"min": 0, "max": 5}}
+    limits = {"input": operand, "constant": operand, "reshape": {"input": operand, "output": operand}}
+    text = "g (float[2] x) => (float[1, 1, 1, 1, 1, 2] y) <int64[6] s = {$1*5, 2}> { y = Reshape (x, s) }"
+    assert [each["code"] for each in check(text, profile(json.dumps(limits), "mac.json"))["findings"]] == ["rank"]

@@ -6,6 +6,7 @@ import onnx
 import pytest
 
 from tests.support.graphs import widest
+from tests.support.tool import ROOT
 
 SPLIT = "g (float[16] x) => (float[16] y) { $p*16 = Split (x)  c = Concat <axis = 0> ($p*-16)  y = Sum (c, x) }"
 
@@ -72,3 +73,50 @@ def test_functions_stay_in_the_output_though_the_check_inlines_them(rewrite, tmp
         <domain: "local", opset_import: ["" : 17]> F (a) => (b) { b = Mul (a, a) }"""
     assert rewrite(text, "--target", "webgpu")["target"]["findings"][0]["code"] == "element-type"
     assert len(onnx.load(tmp_path / "out.onnx").functions) == 1
+
+
+def test_conv_gets_its_kernel_shape(check, rewrite, tmp_path):
+    text = "g (float[1, 2, 5, 5] x, float[4, 2, 3, 1] w_k) => (float[1, 4, 3, 5] y) { y = Conv (x, w_k) }"
+    assert [each["fix"] for each in check(text, "webgpu", status=1)["findings"]] == ["--state-kernel-shape"]
+    assert rewrite(text, "--target", "webgpu")["target"]["findings"] == []
+    (attribute,) = onnx.load(tmp_path / "out.onnx").graph.node[0].attribute
+    assert (attribute.name, attribute.ints) == ("kernel_shape", [3, 1])
+
+
+@pytest.mark.parametrize(
+    ("text", "fix", "flags"),
+    [
+        ("g (float[1, 2, 5] x, float[2, 2, K] k) => (float[1, 2, ?] y) { y = Conv (x, k) }", "--dim K=N", "--dim K=3"),
+        (
+            """<ir_version: 10, opset_import: ["" : 17, "local" : 1]>
+            g (float[1, 2, 5] x, float[2, 2, 3] w_k) => (float[1, 2, 3] y) { y = local.F (x, w_k) }
+            <domain: "local", opset_import: ["" : 17]> F (a, k) => (b) { b = Conv (a, k) }""",
+            "--inline-functions",
+            "--inline-functions",
+        ),
+        (
+            "g (int64[4] x) => (int64[4] y) { y = Add (x, x) }",
+            "--narrow-io --assume-range x:MIN,MAX",
+            "--narrow-io --assume-range x:0,9",
+        ),
+        (
+            "g (float[4] x) => (float[4] a, float[0] b) <int64[2] s = {4, 0}> { a, b = Split (x, s) }",
+            *["--split-to-slice"] * 2,
+        ),
+    ],
+)
+def test_fix_that_is_named_fixes(rewrite, text, fix, flags):
+    target = ("--target", "webgpu", "--fail-on-fallback")
+    assert [each["fix"] for each in rewrite(text, *target, status=1)["target"]["findings"]] == [fix]
+    assert rewrite(text, *target, *flags.split())["target"]["findings"] == []
+
+
+def test_sample_model_needs_only_the_target(tool):
+    done = tool(ROOT / "models/wide_split_decoder.onnx", "--dry-run", "--target", "webgpu", "--report", "-")
+    assert json.loads(done.stdout)["target"]["verdict"] == "runs"
+
+
+def test_profile_assumes_several_ranges(rewrite, profile):
+    path = profile('format = 1\noptions.assume-range = ["a:0,9", "b:-5,5"]')
+    report = rewrite("g (int64[4] a, int64[4] b) => (int64[4] y) { y = Add (a, b) }", "--target", path, "--narrow-io")
+    assert report["narrowed_inputs"] == ["a", "b"]

@@ -197,10 +197,12 @@ class ProfileReader {
   }
 
   void read_option(Entry entry) {
-    std::string text =
-        entry.node->is_array() ? fmt::format("{}", fmt::join(entry.words(), ",")) : entry.word();
+    std::vector<std::string> texts = entry.node->is_array() ? entry.words() : std::vector{entry.word()};
+    // A range has a comma of its own, so a list of them stands for a repeated flag.
+    if (entry.key != "assume-range") texts = {fmt::format("{}", fmt::join(texts, ","))};
     std::erase_if(profile_.options, [&](const auto& inherited) { return inherited.name == entry.key; });
-    profile_.options.push_back({std::string(entry.key), std::move(text), entry.place()});
+    for (std::string& text : texts)
+      profile_.options.push_back({std::string(entry.key), std::move(text), entry.place()});
   }
 
   Basis read_basis(Fields& fields, Severity usual) const {
@@ -244,6 +246,7 @@ class ProfileReader {
     read_limit(limits.max_batch, fields["max-batch"], read_count);
     read_limit(limits.types, fields["types"], read_types);
     read_limit(limits.other_operators, fields["other-operators"], read_flag);
+    read_limit(limits.custom_operators, fields["custom-operators"], read_flag, Severity::kFails);
     read_limit(limits.dynamic_inputs, fields["dynamic-inputs"], read_flag);
     read_limit(limits.dynamic_shapes, fields["dynamic-shapes"], read_flag);
     read_limit(limits.empty_tensors, fields["empty-tensors"], read_flag);
@@ -290,7 +293,17 @@ class ProfileReader {
       set_limit(facts.empty_parts, fields["empty-parts"], read_flag, basis);
       set_limit(facts.binds, fields["binds"], read_types, basis);
       read_operand_tables(fields, basis, facts);
+      require_order(name, "opset", facts.min_opset, facts.max_opset);
+      require_order(name, "rank", facts.min_rank, facts.max_rank);
     }
+  }
+
+  /// Either end may be inherited, which makes this mistake easy to miss.
+  static void require_order(Entry name, std::string_view what, const Limit<int64_t>& least,
+                            const Limit<int64_t>& most) {
+    if (!least || !most || least->value <= most->value) return;
+    name.reject(fmt::format("{0} has min-{1} {2}, above its max-{1} {3}. Set both", name.text(), what,
+                            least->value, most->value));
   }
 
   static void read_operand_tables(Fields& fields, const Basis& basis, OperatorFacts& facts) {

@@ -83,6 +83,8 @@ class DeviceReader {
            file_);
     }
     profile.limits.types = {types_of(limits_["input"], "input"), basis_};
+    if (limits_["input"].contains("rankRange"))
+      profile.limits.max_rank = {number(limits_["input"]["rankRange"], "max", "input.rankRange.max"), basis_};
     if (limits_.contains("maxTensorByteLength")) {
       profile.limits.max_tensor_bytes = {number(limits_, "maxTensorByteLength", "maxTensorByteLength"),
                                          {Severity::kFails, basis_.source}};
