@@ -1,13 +1,17 @@
 """Models that fail in the browser give the CPU's numbers after --target webgpu."""
 
+import subprocess
+import sys
+
 import onnx
 import pytest
 
 from models.fetch import CACHE, read_manifest
 from tests.browser.chromium import BUILDS
 from tests.browser.outcomes import fault_in, run_on_cpu
-from tests.real_models.inputs import images
+from tests.real_models.inputs import FEEDS, images
 from tests.support.text_models import build_model
+from tests.support.tool import ROOT
 
 
 def reversal(source, name, count, axis=1, split="Split <axis = {axis}> ({source})"):
@@ -105,11 +109,26 @@ def test_large_tensor_takes_two_bindings(tool, browser, tmp_path):
     assert fault_in(browser, "native", after, feeds, wanted) is None
 
 
-@pytest.mark.parametrize("build", BUILDS)
-def test_real_model_runs(tool, browser, build, tmp_path):
-    before, after = read_manifest()["ppocr-classifier"].cached_in(CACHE), tmp_path / "after.onnx"
+def real_model(name):
+    subprocess.run([sys.executable, "-m", "models.fetch", name], cwd=ROOT, check=True)
+    return read_manifest()[name].cached_in(CACHE)
+
+
+# Each build gets one real model: the software adapter takes long to compile a shader for each different layer.
+def test_real_model_runs_in_the_native_build(tool, browser, tmp_path):
+    before, after = real_model("ppocr-classifier"), tmp_path / "after.onnx"
     feeds, wanted = run_on_cpu(before, images(1, 48, 16))
 
     tool(before, after, "--target", "webgpu")
 
-    assert fault_in(browser, build, after, feeds, wanted) is None
+    assert fault_in(browser, "native", after, feeds, wanted) is None
+
+
+def test_real_model_runs_in_the_jsep_build(tool, browser, tmp_path):
+    """The check fails it, since its LSTM is too wide for the native build."""
+    before, after = real_model("silero-vad"), tmp_path / "after.onnx"
+    feeds, wanted = run_on_cpu(before, FEEDS["silero-vad"][0])
+
+    assert "LSTM: more than 8 buffer bindings" in tool(before, after, "--target", "webgpu", status=1).stdout
+
+    assert fault_in(browser, "jsep", after, feeds, wanted) is None

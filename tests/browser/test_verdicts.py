@@ -40,6 +40,12 @@ def einsum(count):
     return many(f'Einsum <equation = "{",".join("i" * count)}->i">', count)
 
 
+def lstm(bias):
+    return f"""g (float[2, 1, 1] x, float[1, 4, 1] w_k, float[1, 4, 1] w_r, float[1, 8] w_b, float[1, 1, 1] h)
+        => (float[2, 1, 1, 1] y, float[1, 1, 1] last, float[1, 1, 1] cell)
+        {{ y, last, cell = LSTM <hidden_size = 1> (x, w_k, w_r, {bias}, , h, h) }}"""
+
+
 def at_opset(opset, text):
     return f'<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]>\n{text}'
 
@@ -86,6 +92,7 @@ FALLS_BACK = {
     "sum": many("Sum", 3),
     "mean": many("Mean", 3),
     "max": binary("Max"),
+    "lstm-with-8-operands": lstm(""),
     "round": unary("Round"),
     "add-int64": binary("Add", "int64"),
     "cast-to-int64": unary("Cast <to = 7>", result="int64"),
@@ -104,15 +111,17 @@ FAILS = {
     "split-8-in-function": in_function("$p*8 = Split (a)  b = Concat <axis = 0> ($p*-8)"),
     "split-with-an-empty-part": split([2, 0, 2]),
     "conv-without-attributes": on_image("y = Conv (x, w_k)"),
-    "pool-with-ceil-mode": on_image("y = MaxPool <kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1> (x)"),
     "resize-with-antialias": at_opset(
         18, on_image('y = Resize <mode = "linear", antialias = 1> (x, , s)', "<float[4] s = {1, 1, 0.6, 0.6}>")
     ),
     "conv-transpose-3d": on_volume("y = ConvTranspose (x, w_k)"),
     "max-pool-3d": on_volume("y = MaxPool <kernel_shape = [2, 2, 2]> (x)"),
     "average-pool-3d": on_volume("y = AveragePool <kernel_shape = [2, 2, 2]> (x)"),
+    "lstm-with-9-operands": lstm("w_b"),
     "einsum-8": einsum(8),
     "add-double": binary("Add", "double"),
+    # Last, since JSEP needs a new page after it.
+    "pool-with-ceil-mode": on_image("y = MaxPool <kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1> (x)"),
 }
 CASES = {
     name: (verdict, text)
@@ -130,6 +139,13 @@ def verdict_of_browser(browser, path):
     return "falls-back" if "cpu" in placements else "runs"
 
 
+def test_custom_operator_does_not_load(tool, browser, tmp_path):
+    model = build_model(at_opset(17, unary("local.Unknown")))
+    onnx.save(model, tmp_path / "model.onnx")
+    assert "custom-operator" in tool("check", tmp_path / "model.onnx", "--target", "webgpu", status=1).stdout
+    assert all("not a registered" in browser.place(build, [model.SerializeToString()])[0] for build in BUILDS)
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_check_agrees_with_the_browser(tool, browser, name, tmp_path):
     verdict, text = CASES[name]
@@ -140,10 +156,3 @@ def test_check_agrees_with_the_browser(tool, browser, name, tmp_path):
 
     assert json.loads(done.stdout)["target"]["verdict"] == verdict
     assert verdict_of_browser(browser, path) == verdict
-
-
-def test_custom_operator_does_not_load(tool, browser, tmp_path):
-    model = build_model(at_opset(17, unary("local.Unknown")))
-    onnx.save(model, tmp_path / "model.onnx")
-    assert "custom-operator" in tool("check", tmp_path / "model.onnx", "--target", "webgpu", status=1).stdout
-    assert all("not a registered" in browser.place(build, [model.SerializeToString()])[0] for build in BUILDS)
