@@ -44,6 +44,5 @@ run_browser_tests() {
     return
   fi
   build onnx-rewrite
-  run_python -m models.fetch ppocr-classifier
   run_python -m pytest tests/browser "$@"
 }
