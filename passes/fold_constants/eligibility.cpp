@@ -6,7 +6,6 @@
 #include "analysis/schemas.h"
 #include "ir/elements.h"
 #include "ir/order.h"
-#include "rewrite/applier.h"
 
 namespace onnx_rewrite::fold {
 namespace {
@@ -48,15 +47,6 @@ std::optional<Refusal> overridable_input(const Node& node) {
   }
   if (!found || reason_to_keep(node)) return std::nullopt;
   return decline("overridable", "'{}' is a default, which a caller may replace", found->name());
-}
-
-bool fits_constant_node(const Graph& graph, ElementType type) {
-  constexpr int64_t kFirstWithAllTypes = 9;
-  return graph.opset() >= kFirstWithAllTypes || is_floating(type);
-}
-
-bool can_hold(const Graph& graph, ElementType type) {
-  return can_have_initializers(graph) || fits_constant_node(graph, type);
 }
 
 bool is_view(const Node& node, ElementType from, ElementType to) {

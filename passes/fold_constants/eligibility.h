@@ -25,12 +25,6 @@ std::optional<Refusal> reason_to_keep(const Node& node);
 /// For a node that would be folded if some of its inputs were not defaults.
 std::optional<Refusal> overridable_input(const Node& node);
 
-/// Before opset 9 a Constant node holds only floats.
-bool fits_constant_node(const Graph& graph, ElementType type);
-
-/// Whether the graph can take a constant of that type, in either form.
-bool can_hold(const Graph& graph, ElementType type);
-
 /// Whether the output is the first input's bytes under another shape.
 bool is_view(const Node& node, ElementType from, ElementType to);
 

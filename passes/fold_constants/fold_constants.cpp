@@ -62,7 +62,7 @@ class Sweep {
 
   static bool has_computed_target(const Node& node) {
     return is_one_of(node, {"Reshape", "Expand"}) && node.input(0) && node.input(1) &&
-           !constant_of(node.input(1)) && can_hold(node.graph(), ElementType::kInt64);
+           !constant_of(node.input(1));
   }
 
   static Outcome bypass(const Node& identity) {

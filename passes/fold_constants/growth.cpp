@@ -5,6 +5,7 @@
 
 #include "ir/graph.h"
 #include "passes/fold_constants/eligibility.h"
+#include "rewrite/applier.h"
 #include "rewrite/redirect.h"
 
 namespace onnx_rewrite::fold {

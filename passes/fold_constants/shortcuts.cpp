@@ -150,7 +150,7 @@ std::optional<Patch> find_shortcut(const Node& node, const SizeIndex& index, Con
   }
   // Building a Cast's result in int64 would undo what narrow-int64 does.
   if (is_one_of(node, {"Shape", "Cast"}) || facts.type != ElementType::kInt64 || dims.size() > 1 ||
-      facts.contents->size() > kLongestList || !can_hold(node.graph(), facts.type)) {
+      facts.contents->size() > kLongestList) {
     return std::nullopt;
   }
   return SizeBuilder(node, index, context).build(*facts.contents, dims.empty());

@@ -79,10 +79,37 @@ std::optional<Refusal> find_obstacle(const Graph& graph, std::string_view domain
                  name, inner, outer);
 }
 
+/// Where a new constant for the graph's nodes goes. Null if there is no such place.
+const Graph* home_of_constant(const Graph& graph, ElementType type) {
+  if (can_hold(graph, type)) return &graph;
+  return graph.function() ? nullptr : &graph.model().graph();
+}
+
+bool has_homeless_constant(const Patch& patch) {
+  const Graph& graph = patch.subject->graph();
+  const auto is_homeless = [&](const NewValue& value) {
+    return value.constant && !home_of_constant(graph, value.constant->type);
+  };
+  const auto cannot_move = [&](const Value* value) {
+    return !value->is_removed() && value->initializer() && !can_hold(graph, value->initializer()->type);
+  };
+  return std::ranges::any_of(patch.values, is_homeless) ||
+         (patch.unwrapped && std::ranges::any_of(patch.unwrapped->initializers(), cannot_move));
+}
+
 }  // namespace
 
 bool can_have_initializers(const Graph& graph) {
   return graph.is_main() || (!graph.function() && !graph.model().lists_initializers_as_inputs());
+}
+
+bool fits_constant_node(const Graph& graph, ElementType type) {
+  constexpr int64_t kFirstWithAllTypes = 9;
+  return graph.opset() >= kFirstWithAllTypes || is_floating(type);
+}
+
+bool can_hold(const Graph& graph, ElementType type) {
+  return can_have_initializers(graph) || fits_constant_node(graph, type);
 }
 
 std::optional<Refusal> find_obstacle(const Patch& patch) {
@@ -97,8 +124,11 @@ std::optional<Refusal> find_obstacle(const Patch& patch) {
   const bool adds_constants =
       std::ranges::any_of(patch.values, [](const NewValue& value) { return value.constant != nullptr; }) ||
       (patch.unwrapped && !patch.unwrapped->initializers().empty());
-  return adds_constants && !can_have_initializers(graph) ? find_obstacle(graph, "", "Constant")
-                                                         : std::nullopt;
+  if (!adds_constants || can_have_initializers(graph)) return std::nullopt;
+  if (auto obstacle = find_obstacle(graph, "", "Constant")) return obstacle;
+  if (!has_homeless_constant(patch)) return std::nullopt;
+  return decline("not-storable", "the rewrite needs a Constant node, which at opset {} holds only floats",
+                 graph.opset());
 }
 
 NameAllocator& Applier::names() { return names_ ? *names_ : names_.emplace(model_); }
@@ -141,9 +171,10 @@ const Value& Applier::add_value(Graph& graph, const NewValue& value) {
     return added;
   }
   const Tensor& tensor = *value.constant;
-  if (!is_worth_sharing(tensor)) return add_weight(graph, value);
-  const Value*& shared = shared_constants_[{&graph, tensor.type, tensor.dims, tensor.bytes->read_all()}];
-  if (!shared || shared->is_removed()) shared = &add_constant(graph, value);
+  Graph& home = model_.edit(*home_of_constant(graph, tensor.type));
+  if (!is_worth_sharing(tensor)) return add_weight(home, value);
+  const Value*& shared = shared_constants_[{&home, tensor.type, tensor.dims, tensor.bytes->read_all()}];
+  if (!shared || shared->is_removed()) shared = &add_constant(home, value);
   return *shared;
 }
 
