@@ -19,15 +19,26 @@ def computation(path):
     return [list(part) for part in (model.graph.node, model.graph.initializer, model.functions)]
 
 
+def has_numpy_interface(path):
+    """ONNX Runtime's Python binding passes only NumPy's own types, so no bfloat16, float8 or int4."""
+    graph = onnx.load(path).graph
+    types = {value.type.tensor_type.elem_type for value in (*graph.input, *graph.output)}
+    return max(types) < onnx.TensorProto.BFLOAT16
+
+
 def load_pair(source, target):
     """ONNX Runtime where it takes the original; it lacks the oldest and newest opsets and some types."""
     try:
         before = load_session(source)
     except (ort_errors.Fail, ort_errors.NotImplemented):
-        if computation(source) == computation(target):
-            return None  # Only stated types changed, which ONNX's evaluator ignores.
-        return ReferenceEvaluator(str(source)), ReferenceEvaluator(str(target))
-    return before, load_session(target)
+        pass
+    else:
+        after = load_session(target)
+        if has_numpy_interface(source):
+            return before, after
+    if computation(source) == computation(target):
+        return None  # Only stated types changed, which ONNX's evaluator ignores.
+    return ReferenceEvaluator(str(source)), ReferenceEvaluator(str(target))
 
 
 def test_the_whole_corpus_is_installed():
