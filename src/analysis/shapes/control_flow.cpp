@@ -92,6 +92,15 @@ bool runs_at_least_once(const NodeView& loop) {
          (!loop.has_input(1) || loop.scalar(1).number() == 1);
 }
 
+/// Whether the body hands on a true condition as true.
+bool keeps_going(const Graph& body, const Facts& condition) {
+  if (condition.contents && numbers_of(*condition.contents) == std::vector<int64_t>{1}) return true;
+  const Value* source = body.outputs().front().value;
+  while (source && source->producer() && source->producer()->is("Identity"))
+    source = source->producer()->input(0);
+  return source == body.inputs()[1].value;
+}
+
 /// After no iteration, ONNX Runtime gives a stacked value 0 for each dimension that is not a number.
 Facts with_numbers_only(Facts facts) {
   if (facts.shape) std::ranges::replace_if(*facts.shape, [](const Dim& dim) { return !dim.number(); }, Dim());
@@ -110,9 +119,12 @@ void infer_loop(NodeView& view, Frame& frame, bool can_repeat) {
   for (size_t i = 2; i < view.input_count(); ++i) loop.inputs.push_back(view.input(i));
   const uint64_t first_inner_symbol = next_symbol_id();
   const FactsList outputs = run_to_fixed_point(loop, frame, can_repeat);
+  const bool runs_to_the_end =
+      view.has_input(0) && runs_at_least_once(view) && keeps_going(body, outputs.front());
+  const Dim trips = runs_to_the_end ? view.scalar(0) : Dim();
   for (size_t i = 0; i < view.outputs().size(); ++i) {
     view.output(i) =
-        i < loop.count ? loop.inputs[i + 2] : stacked(outputs[i + 1], 0, Dim(), first_inner_symbol);
+        i < loop.count ? loop.inputs[i + 2] : stacked(outputs[i + 1], 0, trips, first_inner_symbol);
     if (i >= loop.count && !runs_at_least_once(view)) view.output(i) = with_numbers_only(view.output(i));
   }
 }
@@ -148,6 +160,22 @@ void infer_scan(NodeView& view, Frame& frame, bool can_repeat) {
 }
 
 }  // namespace
+
+std::optional<std::string> objection_to_branches(const NodeView& view, Frame& frame) {
+  constexpr int64_t kFirstWithUnlikeBranches = 11;
+  const auto branches = view.node().subgraphs();
+  if (!view.node().is("If") || view.opset() >= kFirstWithUnlikeBranches || branches.size() != 2 ||
+      !view.has_input(0) || view.scalar(0).number()) {
+    return std::nullopt;
+  }
+  const auto are_alike = [&](const Declaration& first, const Declaration& second) {
+    const std::optional<Shape>& a = frame.of(*first.value).shape;
+    const std::optional<Shape>& b = frame.of(*second.value).shape;
+    return a && b ? std::ranges::equal(*a, *b, is_same) : !a && !b;
+  };
+  if (std::ranges::equal(branches[0]->outputs(), branches[1]->outputs(), are_alike)) return std::nullopt;
+  return "its branches may give different shapes, which If allows only from opset 11 on";
+}
 
 void infer_control_flow(NodeView& view, Frame& frame, bool can_repeat) {
   const Node& node = view.node();

@@ -18,10 +18,21 @@ std::optional<std::vector<Dim>> either_of(const std::optional<std::vector<Dim>>&
   return common;
 }
 
-/// Arithmetic on sizes is taken not to overflow int32. A narrower type may well wrap around.
+/// Arithmetic on sizes is taken not to overflow int32, unless its own numbers come close to that, as a
+/// hash's do. A narrower type may well wrap around.
+bool leaves_room(const Dim& expression, ElementType type) {
+  if (type != ElementType::kInt32 && type != ElementType::kInt64) return false;
+  const int64_t largest_offset = int64_t{1} << (bit_width(type) - 2);
+  const int64_t largest_factor = int64_t{1} << (type == ElementType::kInt32 ? 20 : 32);
+  const auto is_within = [](int64_t number, int64_t bound) { return number >= -bound && number <= bound; };
+  return is_within(expression.constant(), largest_offset) &&
+         std::ranges::all_of(expression.terms(),
+                             [&](const Term& term) { return is_within(term.coefficient, largest_factor); });
+}
+
 bool fits(const Dim& element, ElementType type) {
   const std::optional<int64_t> number = element.number();
-  if (!number) return type == ElementType::kInt32 || type == ElementType::kInt64;
+  if (!number) return leaves_room(element, type);
   if (type == ElementType::kBool) return *number == 0 || *number == 1;
   const int width = bit_width(type);
   if (is_signed_integer(type)) return *number >> (width - 1) == 0 || *number >> (width - 1) == -1;

@@ -7,6 +7,7 @@
 #include "analysis/schemas.h"
 #include "analysis/shapes/onnx_inference.h"
 #include "analysis/shapes/rules.h"
+#include "analysis/shapes/sequences.h"
 #include "ir/order.h"
 
 namespace onnx_rewrite {
@@ -134,12 +135,15 @@ void Frame::infer_operator(NodeView& view) {
     infer_call(view);
     return;
   }
-  if (!node.subgraphs().empty()) {
+  std::optional<std::string> objection;
+  if (node.subgraphs().empty()) {
+    objection = infer_with_onnx(view);
+    if (!objection) all_rules().apply(view);
+    if (!objection && node.is("SequenceAt")) infer_sequence_item(view, *this);
+  } else {
     infer_control_flow(view, *this, state_.inner_node_budget > 0);
-    return;
+    objection = objection_to_branches(view, *this);
   }
-  std::optional<std::string> objection = infer_with_onnx(view);
-  if (!objection) all_rules().apply(view);
   // An objection inside a call is one to the call.
   const Node* blamed = outermost_call_ ? outermost_call_ : &node;
   if (objection) {

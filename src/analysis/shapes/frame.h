@@ -52,4 +52,8 @@ class Frame {
 /// For a node with subgraphs. Without `can_repeat`, a loop's body is inferred only once, and less is known.
 void infer_control_flow(NodeView& view, Frame& frame, bool can_repeat);
 
+/// Before opset 11 an If's branches have to give the same shapes. Runtimes let that pass until they can infer
+/// one, and then take it for both. Call it once the branches are inferred.
+std::optional<std::string> objection_to_branches(const NodeView& view, Frame& frame);
+
 }  // namespace onnx_rewrite
