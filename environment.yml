@@ -10,6 +10,7 @@ dependencies:
   - cli11=2.7
   - spdlog=1.17
   - nlohmann_json=3.12
+  - tomlplusplus=3.3
   - gtest=1.17
   - gmock=1.17
   - gxx_linux-64=15

@@ -7,9 +7,9 @@
 // Sizes come from the shape analysis, and everything else from ONNX Runtime.
 #include <unordered_set>
 
+#include "analysis/branches.h"
 #include "analysis/constants.h"
 #include "ir/model.h"
-#include "passes/fold_constants/branches.h"
 #include "passes/fold_constants/eligibility.h"
 #include "passes/fold_constants/forced_conditions.h"
 #include "passes/fold_constants/growth.h"
@@ -18,6 +18,7 @@
 #include "passes/fold_constants/targets.h"
 #include "rewrite/applier.h"
 #include "rewrite/builder.h"
+#include "rewrite/fragile_values.h"
 #include "rewrite/redirect.h"
 
 namespace onnx_rewrite {
@@ -26,6 +27,16 @@ namespace {
 
 bool is_weight_or_unread(const TensorPtr& result) {
   return !result || result->element_count() > kMaxContents;
+}
+
+Patch replace_with_branch(const Node& node, const Graph& branch) {
+  Builder builder(node);
+  builder.unwrap(branch);
+  builder.replace_weights();
+  for (size_t i = 0; i < node.outputs().size(); ++i) {
+    if (node.output(i)) builder.redirect(*node.output(i), *branch.outputs()[i].value);
+  }
+  return builder.finish("was replaced by the only branch that can run");
 }
 
 class Sweep {
@@ -37,7 +48,7 @@ class Sweep {
     if (!branch) branch = forced_.forced_branch(node, shapes_);
     if (branch) return guarded(replace_with_branch(node, *branch));
     if (node.is("Constant") || std::ranges::none_of(node.outputs(), is_read)) return kNotACandidate;
-    if (node.is("Identity") && constant_of(node.input(0))) return bypass(node);
+    if (node.is("Identity") && constant_of(node.input(0))) return guarded(bypass(node));
     const bool is_constant = has_constant_inputs(node);
     if (is_constant || may_compute_sizes(node)) {
       Outcome outcome = fold_sizes(node, is_constant);
@@ -106,7 +117,7 @@ class Sweep {
   Outcome replace(const Node& node, const Results& results) {
     // The shape of a computed weight was no secret before.
     if (!std::ranges::all_of(results, is_weight_or_unread)) {
-      if (std::optional<Refusal> refusal = danger_in(node)) return *std::move(refusal);
+      if (std::optional<Refusal> refusal = fragile_.danger_in(node)) return *std::move(refusal);
     }
     Builder builder(node);
     builder.replace_weights();
@@ -128,22 +139,9 @@ class Sweep {
     }
   }
 
-  std::optional<Refusal> danger_in(const Node& node) {
-    if (!fragile_) fragile_ = find_fragile_values(node.graph().model(), shapes_);
-    for (const Value* output : node.outputs()) {
-      const auto found = fragile_->find(output);
-      if (found == fragile_->end()) continue;
-      return decline(
-          "fragile-branch",
-          "a runtime could then see that '{}' does not fit the shapes in its branch, and refuse the model",
-          found->second->label());
-    }
-    return std::nullopt;
-  }
-
   Outcome guarded(Outcome outcome) {
     const auto* patch = std::get_if<Patch>(&outcome);
-    std::optional<Refusal> refusal = patch ? danger_in(*patch->subject) : std::nullopt;
+    std::optional<Refusal> refusal = patch ? fragile_.danger_in(*patch->subject) : std::nullopt;
     return refusal ? *std::move(refusal) : std::move(outcome);
   }
 
@@ -153,7 +151,7 @@ class Sweep {
   ForcedConditions forced_;
   std::unordered_set<const Value*> sizes_;  // The values so far whose contents the analysis follows.
   std::optional<SizeIndex> index_;
-  std::optional<FragileValues> fragile_;
+  FragileValues fragile_{shapes_};
 };
 
 }  // namespace

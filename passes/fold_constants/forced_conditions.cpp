@@ -1,7 +1,7 @@
 #include "passes/fold_constants/forced_conditions.h"
 
+#include "analysis/branches.h"
 #include "ir/graph.h"
-#include "passes/fold_constants/branches.h"
 #include "passes/fold_constants/eligibility.h"
 #include "rewrite/forms.h"
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/effects.h"
-#include "analysis/schemas.h"
 #include "ir/graph.h"
 #include "rewrite/redirect.h"
 
@@ -16,11 +14,6 @@ const Node* producer_if(const Value* value, std::string_view op) {
 }
 
 bool has_one_reader(const Value& value) { return value.uses().size() == 1; }
-
-bool is_known_to_only_compute(const Node& node) {
-  if (node.op().is_standard() && !operator_version("", node.op().name, node.graph().opset())) return false;
-  return is_free_of_effects(node);
-}
 
 bool is_same_shape(const Shape& a, const Shape& b) { return std::ranges::equal(a, b, is_same); }
 

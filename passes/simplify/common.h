@@ -15,10 +15,6 @@ const Node* producer_if(const Value* value, std::string_view op);
 
 bool has_one_reader(const Value& value);
 
-/// Stricter than `is_free_of_effects`: runtimes and plug-ins add operators of their own to the default
-/// domain.
-bool is_known_to_only_compute(const Node& node);
-
 /// In every run.
 bool is_same_shape(const Shape& a, const Shape& b);
 bool keeps_shape(const Value& before, const Value& after, ShapeAnalysis& shapes);

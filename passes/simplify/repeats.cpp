@@ -70,7 +70,7 @@ Outcome Repeats::merge(const Node& node) {
   const Node* twin = find_same_sizes(node);
   if (!twin) twin = find_same_node(node);
   if (!twin || !is_worth_merging(node, *twin, shapes_)) return kNotACandidate;
-  if (!is_known_to_only_compute(node))
+  if (!is_free_of_effects(node))
     return decline("unknown-operator", "it repeats '{}', but may do more than compute its outputs",
                    twin->label());
   if (!is_repeatable(node)) return kNotACandidate;

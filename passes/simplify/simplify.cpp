@@ -6,12 +6,13 @@
 #include <map>
 #include <utility>
 
-#include "passes/simplify/common.h"
-#include "passes/simplify/loading.h"
+#include "analysis/effects.h"
+#include "passes/simplify/casts.h"
 #include "passes/simplify/quantized.h"
 #include "passes/simplify/repeats.h"
 #include "passes/simplify/rules.h"
 #include "rewrite/builder.h"
+#include "rewrite/fragile_values.h"
 #include "rewrite/unused.h"
 
 namespace onnx_rewrite {
@@ -78,7 +79,7 @@ std::span<const Rule* const> rules_for(const Node& node) {
 }
 
 Outcome drop_unread(const Node& node) {
-  if (!is_known_to_only_compute(node))
+  if (!is_free_of_effects(node))
     return decline("unknown-operator", "nothing reads it, but it may do more than compute its outputs");
   return Builder(node).finish("was dropped, since nothing reads it");
 }
@@ -101,11 +102,20 @@ Outcome apply_rules(const Node& node, Context& context) {
 
 /// What lasts for one sweep.
 struct Sweep {
-  explicit Sweep(ShapeAnalysis& shapes) : repeats(shapes), loading(shapes) {}
+  explicit Sweep(ShapeAnalysis& shapes) : repeats(shapes), fragile(shapes) {}
 
   Repeats repeats;
-  LoadingCheck loading;
+  FragileValues fragile;
 };
+
+/// A patch may keep every value, and still leave a model that a runtime refuses or gets wrong.
+std::optional<Refusal> find_runtime_trouble(const Patch& patch, ShapeAnalysis& shapes,
+                                            FragileValues& fragile) {
+  if (std::optional<Refusal> refusal = find_faulty_propagation(patch)) return refusal;
+  if (std::optional<Refusal> refusal = find_skipped_cast(patch, shapes)) return refusal;
+  if (patch.nodes.empty() && patch.redirects.empty()) return std::nullopt;
+  return fragile.danger_in(*patch.subject);  // Even an Identity hides a constant from shape inference.
+}
 
 Outcome simplify_node(const Node& node, Context& context, Repeats& repeats) {
   const auto is_read = [](const Value* output) { return output && !output->uses().empty(); };
@@ -120,10 +130,12 @@ Outcome simplify_node(const Node& node, Context& context, Repeats& repeats) {
 }  // namespace simplify_rules
 
 Outcome simplify(const Node& node, Context& context) {
-  auto& [repeats, loading] = context.memory<simplify_rules::Sweep>(context.shapes);
+  auto& [repeats, fragile] = context.memory<simplify_rules::Sweep>(context.shapes);
   Outcome outcome = simplify_rules::simplify_node(node, context, repeats);
   if (auto* patch = std::get_if<Patch>(&outcome)) {
-    if (std::optional<Refusal> refusal = loading.find_obstacle(*patch)) return *std::move(refusal);
+    if (std::optional<Refusal> refusal =
+            simplify_rules::find_runtime_trouble(*patch, context.shapes, fragile))
+      return *std::move(refusal);
     patch->replaces_weights = true;
     repeats.expect(*patch);
   }

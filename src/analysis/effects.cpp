@@ -6,6 +6,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
+#include "analysis/schemas.h"
 #include "ir/model.h"
 
 namespace onnx_rewrite {
@@ -29,9 +30,10 @@ bool holds_throughout(const Node& node, const Test& test) {
   return holds_throughout(node, test, entered);
 }
 
+/// Runtimes and plug-ins add operators of their own to the default domain.
 bool is_known_operator(const Node& node) {
-  if (node.is("ATen")) return false;  // It calls any operator of PyTorch.
-  return node.op().is_standard() || is_quantize(&node) || is_dequantize(&node);
+  if (is_quantize(&node) || is_dequantize(&node)) return true;
+  return node.op().is_standard() && operator_version("", node.op().name, node.graph().opset());
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ void require_loadable(const LoadedModel& rewritten, const RewriteRequest& reques
   }
   fail(ErrorKind::kBadResult,
        "with more of its shapes known the model would not load: {}. {}, and please report it", *fault,
-       is_stated ? "Leave out --infer-shapes" : "Pass --no-fold-constants");
+       is_stated ? "Leave out --infer-shapes" : "Pass --no-fold-constants --no-simplify");
 }
 
 }  // namespace onnx_rewrite

@@ -239,6 +239,7 @@ void Applier::unwrap(const Graph& subgraph) {
 }
 
 void Applier::adopt_initializer(Graph& graph, const Value& value) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): adopting the value clears its own.
   const TensorPtr dense = value.initializer();
   const SparseTensorPtr sparse =
       dense ? nullptr : std::make_shared<SparseTensor>(*value.sparse_initializer());

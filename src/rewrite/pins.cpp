@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/branches.h"
 #include "analysis/constants.h"
 #include "analysis/shapes.h"
 #include "fail.h"
@@ -111,15 +112,8 @@ void require_defaults_to_fit(const Graph& graph) {
 bool may_run(const Graph& graph, ShapeAnalysis& shapes) {
   const Node* owner = graph.owner();
   if (!owner) return !graph.function();
-  if (owner->is("If") && owner->input(0)) {
-    const auto& condition = shapes.of(*owner->input(0)).contents;
-    const std::optional<int64_t> choice =
-        condition && condition->size() == 1 ? condition->front().number() : std::nullopt;
-    const auto skipped =
-        owner->attribute_or<const Graph*>(choice == 0 ? "then_branch" : "else_branch", nullptr);
-    if (choice && skipped == &graph) return false;
-  }
-  return may_run(owner->graph(), shapes);
+  const Graph* taken = taken_branch(*owner, shapes);
+  return (!taken || taken == &graph) && may_run(owner->graph(), shapes);
 }
 
 /// A subgraph counts even if the user never means to reach it: a runtime's optimizer looks at all of them.
@@ -134,7 +128,7 @@ void require_nodes_to_fit(const Model& model, ShapeAnalysis& unpinned, bool chec
                                      ? "Pin sizes that the model takes"
                                      : fmt::format(
                                            "It is in {}, and a runtime that sees that would not load the "
-                                           "model. Pin other sizes or fewer, or pass --skip-check",
+                                           "model. Pin other sizes or fewer, or rewrite with --skip-check",
                                            graph_path(graph));
       fail(ErrorKind::kUsage, "the {} node '{}' cannot run on the pinned sizes: {}. {}",
            node.op().qualified_name(), node.label(), *objection, advice);

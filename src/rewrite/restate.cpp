@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/branches.h"
 #include "analysis/shapes/rules.h"
 #include "analysis/symbol_names.h"
 #include "io/text_view.h"
@@ -15,18 +16,7 @@ namespace {
 using ValueSet = std::unordered_set<const Value*>;
 
 void add_with_ancestors(ValueList values, ValueSet& found) {
-  std::vector<const Value*> pending(values.begin(), values.end());
-  while (!pending.empty()) {
-    const Value* value = pending.back();
-    pending.pop_back();
-    if (!value || !found.insert(value).second) continue;
-    const Node* source = value->is_graph_input() ? value->graph().owner() : value->producer();
-    if (!source) continue;
-    pending.insert(pending.end(), source->inputs().begin(), source->inputs().end());
-    for (const Graph* subgraph : source->subgraphs()) {
-      for (const Declaration& output : subgraph->outputs()) pending.push_back(output.value);
-    }
-  }
+  walk_back_from(values, [&](const Value& value) { return found.insert(&value).second; });
 }
 
 /// A branch may be valid only for the inputs that reach it. A runtime that is told enough to see that

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "analysis/branches.h"
 #include "analysis/constants.h"
 #include "analysis/effects.h"
 #include "analysis/quantization.h"
@@ -79,11 +80,8 @@ void Workload::add_node(const Node& node) {
 
 /// What takes the place of an If whose condition is constant.
 const Graph* Workload::only_branch(const Node& node) const {
-  if (!node.is("If") || !node.input(0) || kind_of(*node.input(0)) != Kind::kConstant) return nullptr;
-  const auto& contents = shapes_.of(*node.input(0)).contents;
-  if (!contents || contents->size() != 1 || !contents->front().number()) return nullptr;
-  const char* name = contents->front().number() != 0 ? "then_branch" : "else_branch";
-  return node.attribute_or<const Graph*>(name, nullptr).value_or(nullptr);
+  const bool is_decided = node.is("If") && node.input(0) && kind_of(*node.input(0)) == Kind::kConstant;
+  return is_decided ? taken_branch(node, shapes_) : nullptr;
 }
 
 Workload::Kind Workload::classify(const Node& node) const {
