@@ -76,7 +76,7 @@ CASES = {
     "loop-stacks": (
         "float[N,W] x",
         "e, t = " + LOOP.format(", float[] o", "n = Relu (s)  o = Neg (s)"),
-        [None, "N", "W"],
+        [3, "N", "W"],
     ),
     "loop-that-may-not-run": (
         "float[N,2] x, float[S] z",

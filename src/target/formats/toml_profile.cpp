@@ -2,7 +2,6 @@
 
 #include <absl/strings/numbers.h>
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 #include "fail.h"
 #include "ir/runtime_operators.h"
 #include "target/advice.h"
+#include "target/formats/toml.h"
 
 namespace onnx_rewrite {
 namespace {
