@@ -7,8 +7,8 @@
 
 #include "analysis/constants.h"
 #include "ir/graph.h"
-#include "rewrite/applier.h"
 #include "rewrite/builder.h"
+#include "rewrite/obstacles.h"
 
 namespace onnx_rewrite {
 

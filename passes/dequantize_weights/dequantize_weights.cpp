@@ -10,8 +10,8 @@
 #include "analysis/quantization.h"
 #include "passes/dequantize_weights/bias.h"
 #include "passes/dequantize_weights/recipe.h"
-#include "rewrite/applier.h"
 #include "rewrite/builder.h"
+#include "rewrite/obstacles.h"
 
 namespace onnx_rewrite {
 namespace {

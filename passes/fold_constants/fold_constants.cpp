@@ -16,9 +16,9 @@
 #include "passes/fold_constants/plan.h"
 #include "passes/fold_constants/shortcuts.h"
 #include "passes/fold_constants/targets.h"
-#include "rewrite/applier.h"
 #include "rewrite/builder.h"
 #include "rewrite/fragile_values.h"
+#include "rewrite/obstacles.h"
 #include "rewrite/redirect.h"
 
 namespace onnx_rewrite {

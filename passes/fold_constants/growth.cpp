@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 #include "passes/fold_constants/eligibility.h"
-#include "rewrite/applier.h"
+#include "rewrite/obstacles.h"
 #include "rewrite/redirect.h"
 
 namespace onnx_rewrite::fold {

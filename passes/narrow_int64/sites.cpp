@@ -7,7 +7,7 @@
 #include "analysis/schemas.h"
 #include "ir/graph.h"
 #include "passes/narrow_int64/runtime_faults.h"
-#include "rewrite/applier.h"
+#include "rewrite/obstacles.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -11,8 +11,8 @@
 #include "fail.h"
 #include "ir/graph.h"
 #include "passes/remove_qdq/saturation.h"
-#include "rewrite/applier.h"
 #include "rewrite/forms.h"
+#include "rewrite/obstacles.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -13,18 +13,6 @@
 
 namespace onnx_rewrite {
 
-/// A function has none. Up to IR 3 each would be one more input, which a subgraph's owner does not feed.
-bool can_have_initializers(const Graph& graph);
-
-/// Before opset 9 a Constant node holds only floats.
-bool fits_constant_node(const Graph& graph, ElementType type);
-
-/// Whether the graph can take a constant of that type, in either form.
-bool can_hold(const Graph& graph, ElementType type);
-
-/// Why the new nodes would not mean in this model what the pass takes them to mean.
-std::optional<Refusal> find_obstacle(const Patch& patch);
-
 /// The only code that edits a graph on behalf of a pass.
 class Applier {
  public:

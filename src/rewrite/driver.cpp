@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rewrite/applier.h"
+#include "rewrite/obstacles.h"
 #include "stopwatch.h"
 
 namespace onnx_rewrite {
@@ -24,14 +25,11 @@ class Driver {
     if (nodes_.empty()) list_nodes();
     const size_t applied_before = report.applied.size();
     report.declined.clear();
-    Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_));
-    for (const Node* node : nodes_) {
-      if (!node->is_removed() && !node->graph().is_removed()) offer(*node, context, report);
-    }
+    offer_all(report);
+    if (report.pass->reveals_shapes && report.applied.size() > applied_before) shapes_.reset();
     if (report.pass->end_sweep) report.pass->end_sweep(model_, report);
     const bool fired = report.applied.size() > applied_before;
     if (fired) nodes_.clear();
-    if (fired && report.pass->reveals_shapes) shapes_.reset();
     report.seconds += stopwatch.lap();
     return fired;
   }
@@ -43,6 +41,13 @@ class Driver {
     for_each_graph(model_, [&](const Graph& graph) {
       for (const Node& node : graph.nodes()) nodes_.push_back(&node);
     });
+  }
+
+  void offer_all(PassReport& report) {
+    Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_));
+    for (const Node* node : nodes_) {
+      if (!node->is_removed() && !node->graph().is_removed()) offer(*node, context, report);
+    }
   }
 
   void offer(const Node& node, Context& context, PassReport& report) {
