@@ -1,5 +1,5 @@
-// toml++, without its assertions. Bad input such as `[=` breaks one that a release build turns into an assumption,
-// just before the parser reports that input properly.
+// toml++, without its assertions. Bad input such as `[=` breaks one that a release build turns into an
+// assumption, just before the parser reports that input properly.
 #pragma once
 
 #pragma push_macro("NDEBUG")
