@@ -13,7 +13,7 @@ source "$ROOT/tools/build.sh"
 
 readonly DIST=$ROOT/dist PACKAGE_ENV=$TOOLS/package
 readonly OLDEST_GLIBC=2.28 # The wheel's tag, in tools/package_wheel.py, promises the same.
-readonly HEADER_ONLY_PACKAGES=(cli11 nlohmann_json)
+readonly HEADER_ONLY_PACKAGES=(cli11 nlohmann_json tomlplusplus)
 
 need_package_environment() {
   need_environment "$PACKAGE_ENV" "$ROOT/tools/package-environment.yml"

@@ -55,7 +55,9 @@ def ptrace(request, pid, data=None):
 
 
 def become_traceable():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A run in the background inherits it as ignored.
+    # nohup and background jobs hand these on as ignored, which the tool respects.
+    for inherited in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(inherited, signal.SIG_DFL)
     ptrace(TRACEME, 0)
 
 
