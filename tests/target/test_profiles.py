@@ -92,6 +92,7 @@ def test_profile_as_windows_saves_it(check, profile):
             "line 4: Conv has min-opset 22, above its max-opset 21",
         ),
         ("format = 1\n[=", "line 2"),
+        ("format = 1\n\u00e9 = 1", "line 2"),
         ("format = 1".encode("utf-16"), "Save it as UTF-8"),
         ('{"input": ', "line 1"),
         ('{"format": 1}', "opSupportLimits()"),
