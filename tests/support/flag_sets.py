@@ -38,5 +38,7 @@ FLAG_SETS = [
         max_inputs=2,
     ),
     FlagSet("optimize", ("-O",), match="rounding"),
-    FlagSet("shapes", ("--inline-functions", "--sum-to-add", "--state-kernel-shape", "--split-to-slice", "--infer-shapes")),
+    FlagSet(
+        "shapes", ("--inline-functions", "--sum-to-add", "--state-kernel-shape", "--split-to-slice", "--infer-shapes")
+    ),
 ]
