@@ -34,7 +34,7 @@ std::optional<Refusal> find_other_mode(const Node& norm) {
   bool is_training = norm.attribute_or<int64_t>("training_mode", 0) != 0 ||
                      (norm.graph().opset() < 7 && norm.attribute_or<int64_t>("is_test", 0) == 0);
   for (const Value* statistic : norm.outputs().subspan(1)) {
-    if (statistic && !statistic->uses().empty())
+    if (is_read(statistic))
       return decline("statistics-in-use", "its statistics output '{}' is in use", statistic->name());
     is_training =
         is_training || statistic;  // Up to opset 13, naming these outputs is what asks for training.

@@ -72,7 +72,7 @@ Outcome split_to_slice(const Node& split, Context& context) {
   size_t slices = 0;
   for (size_t i = 0; i < parts->sizes.size(); ++i) {
     const int64_t start = std::exchange(end, end + parts->sizes[i]);
-    if (!split.output(i) || split.output(i)->uses().empty()) continue;
+    if (!is_read(split.output(i))) continue;
     NewNode slice = slice_of(builder, *axis, start, end);
     slice.outputs = {split.output(i)};
     if (slices++ == 0) slice.heir_of = &split;

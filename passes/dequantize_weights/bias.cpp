@@ -7,12 +7,11 @@ namespace {
 
 bool only_rearranges(const Node* node) {
   if (!node || !node->input(0) || !node->output(0)) return false;
-  return node->is("Reshape") || node->is("Squeeze") || node->is("Transpose") || node->is("Unsqueeze");
+  return node->is_one_of({"Reshape", "Squeeze", "Transpose", "Unsqueeze"});
 }
 
 bool takes_weight_and_bias(const Node& node) {
-  return node.is("Conv") || node.is("ConvTranspose") || node.is("Gemm") || node.is("InstanceNormalization") ||
-         node.is("LayerNormalization");
+  return node.is_one_of({"Conv", "ConvTranspose", "Gemm", "InstanceNormalization", "LayerNormalization"});
 }
 
 /// The weight of the MatMul that gives the value, perhaps through a Q/DQ pair.

@@ -10,6 +10,7 @@
 #include "analysis/quantization.h"
 #include "analysis/stored_numbers.h"
 #include "ir/floats.h"
+#include "ir/elements.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -99,12 +100,12 @@ class DequantizedBytes final : public Bytes {
     piece.first_scale = first;
     piece.scales.resize(end - first);
     piece.points.resize(end - first);
-    read_stored_numbers(*source_.scale, first, piece.scales);
-    if (source_.zero_point) read_stored_numbers(*source_.zero_point, first, piece.points);
+    unpack_numbers(*source_.scale, first, piece.scales);
+    if (source_.zero_point) unpack_numbers(*source_.zero_point, first, piece.points);
   }
 
   void evaluate(uint64_t first, Piece& piece) const {
-    read_stored_numbers(*source_.data, first, piece.numbers);
+    unpack_numbers(*source_.data, first, piece.numbers);
     piece.stretches.clear();
     for (uint64_t done = 0; done < piece.numbers.size(); done += piece.stretches.back().length) {
       Stretch& stretch = piece.stretches.emplace_back(map_.stretch_from(first + done));

@@ -3,7 +3,6 @@
 #include "passes/fold_affine/without_layer.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -50,18 +49,16 @@ std::optional<ScalarStep> match_scalar_step(const Node* node) {
 
 /// Whether the last bit of an input can move the result by a whole step.
 bool makes_steps(const Node& node, ShapeAnalysis& shapes) {
-  constexpr std::array kStepwise{"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
-                                 "Mod",  "Range", "Round", "Sign"};
   if (node.is("Cast") || node.is("CastLike"))
     return node.output(0) && !is_floating(shapes.element_type(*node.output(0)));
-  return std::ranges::any_of(kStepwise, [&](auto op) { return node.is(op); });
+  return node.is_one_of({"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
+                                 "Mod",  "Range", "Round", "Sign"});
 }
 
 bool passes_numbers_on(const Node& node) {
-  constexpr std::array kPassing{"Abs",    "Add",     "Cast",     "CastLike", "Clip", "Concat",    "Div",
+  return node.output(0) && node.is_one_of({"Abs",    "Add",     "Cast",     "CastLike", "Clip", "Concat",    "Div",
                                 "Expand", "Gather",  "Identity", "Max",      "Min",  "Mul",       "Neg",
-                                "Relu",   "Reshape", "Slice",    "Squeeze",  "Sub",  "Unsqueeze", "Where"};
-  return node.output(0) && std::ranges::any_of(kPassing, [&](auto op) { return node.is(op); });
+                                "Relu",   "Reshape", "Slice",    "Squeeze",  "Sub",  "Unsqueeze", "Where"});
 }
 
 /// As in `Ceil(length * 3 / 7)`, where a whole number has to stay whole. Looks only at the nearest readers.

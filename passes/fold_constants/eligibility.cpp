@@ -1,5 +1,7 @@
 #include "passes/fold_constants/eligibility.h"
 
+#include <algorithm>
+
 #include "analysis/constants.h"
 #include "analysis/effects.h"
 #include "analysis/quantization.h"
@@ -51,17 +53,17 @@ std::optional<Refusal> overridable_input(const Node& node) {
 
 bool is_view(const Node& node, ElementType from, ElementType to) {
   return from == to &&
-         is_one_of(node, {"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity", "Cast", "CastLike"});
+         node.is_one_of({"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity", "Cast", "CastLike"});
 }
 
 bool is_bounded_by_inputs(const Node& node) {
-  return is_one_of(node, {"NonZero", "Unique", "Compress", "Slice", "Squeeze", "Identity", "StringNormalizer",
+  return node.is_one_of({"NonZero", "Unique", "Compress", "Slice", "Squeeze", "Identity", "StringNormalizer",
                           "SequenceConstruct", "SequenceAt", "SequenceInsert", "SequenceErase",
                           "SplitToSequence", "ConcatFromSequence"});
 }
 
 bool takes_empty_input(const Node& node) {
-  return is_one_of(node, {"Concat", "ConstantOfShape", "Shape", "Size", "NonZero", "ReduceSum", "ReduceProd",
+  return node.is_one_of({"Concat", "ConstantOfShape", "Shape", "Size", "NonZero", "ReduceSum", "ReduceProd",
                           "SequenceConstruct"});
 }
 

@@ -1,20 +1,11 @@
 // Which nodes may be computed ahead, and which of those are safe to hand to the runtime.
 #pragma once
 
-#include <algorithm>
-#include <initializer_list>
 #include <optional>
-#include <string_view>
 
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite::fold {
-
-inline bool is_one_of(const Node& node, std::initializer_list<std::string_view> operators) {
-  return std::ranges::any_of(operators, [&](std::string_view op) { return node.is(op); });
-}
-
-inline bool is_read(const Value* value) { return value && !value->uses().empty(); }
 
 /// Whether it is read, is no Constant itself, and has only constants as inputs.
 bool has_constant_inputs(const Node& node);

@@ -118,7 +118,7 @@ class Explorer {
     if (!is_bounded_by_inputs(node)) return std::nullopt;
     double bytes = 0;
     for (const Value* input : node.inputs()) bytes += input ? static_cast<double>(known(input).bytes) : 0;
-    if (!is_one_of(node, {"NonZero", "Unique"}) || !node.input(0)) return bytes;
+    if (!node.is_one_of({"NonZero", "Unique"}) || !node.input(0)) return bytes;
     const Facts& data = known(node.input(0)).facts;
     const size_t indices_each = node.is("Unique") ? 3 : data.shape.value_or(Shape()).size() + 1;
     return bytes + static_count(data).value_or(0) * static_cast<double>(indices_each * sizeof(int64_t));
@@ -162,7 +162,7 @@ class Explorer {
       refuse(node, decline("empty-input", "its input is empty, where runtimes differ or fail"));
       return false;
     }
-    if (!is_one_of(node, {"Div", "Mod"}) || !is_integer(data.type) || !node.input(1)) return true;
+    if (!node.is_one_of({"Div", "Mod"}) || !is_integer(data.type) || !node.input(1)) return true;
     if (waits_for(node, node.input(1))) return false;
     const TensorPtr divisor = known(node.input(1)).facts.constant;
     if (divisor && !may_hold(*divisor, 0)) {

@@ -65,14 +65,14 @@ class Sweep {
  private:
   /// Spares the other nodes the shape analysis.
   bool may_compute_sizes(const Node& node) const {
-    return is_one_of(node, {"Shape", "Size"}) || std::ranges::any_of(node.inputs(), [&](const Value* input) {
+    return node.is_one_of({"Shape", "Size"}) || std::ranges::any_of(node.inputs(), [&](const Value* input) {
              const Node* producer = input ? input->producer() : nullptr;
              return producer && (sizes_.contains(input) || producer->op().function || producer->is("If"));
            });
   }
 
   static bool has_computed_target(const Node& node) {
-    return is_one_of(node, {"Reshape", "Expand"}) && node.input(0) && node.input(1) &&
+    return node.is_one_of({"Reshape", "Expand"}) && node.input(0) && node.input(1) &&
            !constant_of(node.input(1));
   }
 

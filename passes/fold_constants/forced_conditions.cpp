@@ -35,7 +35,7 @@ void require_rank_three(const Value* value, const Graph& graph, ShapeAnalysis& s
       return;
     }
     const auto axes = source.is("Unsqueeze") ? constant_axes(source) : std::nullopt;
-    if (!axes && !is_one_of(source, {"Identity", "Transpose"})) return;
+    if (!axes && !source.is_one_of({"Identity", "Transpose"})) return;
     rank -= axes ? std::ssize(*axes) : 0;
     value = source.input(0);
   }
@@ -49,7 +49,7 @@ const Graph* ForcedConditions::forced_branch(const Node& node, ShapeAnalysis& sh
   const auto [entry, is_new] = by_graph_.try_emplace(&graph);
   Conditions& conditions = entry->second;
   for (const Node& layer : is_new ? graph.nodes() : NodeRange(nullptr)) {
-    if (!is_one_of(layer, {"LSTM", "GRU", "RNN"})) continue;
+    if (!layer.is_one_of({"LSTM", "GRU", "RNN"})) continue;
     // X, initial_h and initial_c.
     for (const size_t index : {0, 5, 6}) require_rank_three(layer.input(index), graph, shapes, conditions);
   }

@@ -122,7 +122,7 @@ class Judge {
   }
 
   bool widens_weight(const Node& cast) const {
-    if (!is_one_of(cast, {"Cast", "CastLike"}) || !cast.input(0) || !cast.output(0)) return false;
+    if (!cast.is_one_of({"Cast", "CastLike"}) || !cast.input(0) || !cast.output(0)) return false;
     const Known& from = known(cast.input(0));
     return from.source_bytes > kSmallestWeight && known(cast.output(0)).bytes > from.bytes;
   }

@@ -24,7 +24,7 @@ std::vector<const Node*> all_seeds(const Model& model) {
 /// Whether the shapes further down may depend on one of its values.
 bool may_tell_sizes(const ConstantGraph& graph) {
   const auto takes_floats_as_sizes = [](const Use& use) {
-    return use.node && is_one_of(*use.node, {"Resize", "Upsample", "Range"});
+    return use.node && use.node->is_one_of({"Resize", "Upsample", "Range"});
   };
   return std::ranges::any_of(graph.values, [&](const auto& entry) {
     const auto& [value, known] = entry;

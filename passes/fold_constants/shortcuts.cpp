@@ -26,7 +26,7 @@ size_t count_orphans(const Patch& patch) {
   }
   std::vector<const Node*> orphans{patch.subject};
   for (size_t i = 0; i < orphans.size() && i < kPlenty; ++i) {
-    if (is_one_of(*orphans[i], {"Shape", "Size"})) continue;
+    if (orphans[i]->is_one_of({"Shape", "Size"})) continue;
     for (const Value* input : orphans[i]->inputs()) {
       const Node* producer = input ? input->producer() : nullptr;
       if (!producer || producer->is("Constant") || producer->outputs().size() != 1) continue;
@@ -149,7 +149,7 @@ std::optional<Patch> find_shortcut(const Node& node, const SizeIndex& index, Con
     return builder.finish(fmt::format("gave way to '{}', which holds the same sizes", equal->name()));
   }
   // Building a Cast's result in int64 would undo what narrow-int64 does.
-  if (is_one_of(node, {"Shape", "Cast"}) || facts.type != ElementType::kInt64 || dims.size() > 1 ||
+  if (node.is_one_of({"Shape", "Cast"}) || facts.type != ElementType::kInt64 || dims.size() > 1 ||
       facts.contents->size() > kLongestList) {
     return std::nullopt;
   }

@@ -65,15 +65,12 @@ std::optional<Refusal> check_ranges(const Site& site, ShapeAnalysis& shapes, Ran
   return std::nullopt;
 }
 
-/// Where a graph can have no initializers, the int32 copy of a constant has to be a Constant node.
+/// The int32 copy of a constant needs a place.
 std::optional<Refusal> check_constants(const Site& site) {
-  constexpr int64_t kFirstIntegerConstant = 9;
   const Graph& graph = site.node->graph();
   const auto is_constant = [&](size_t index) { return constant_of(site.node->input(index)) != nullptr; };
-  if (graph.opset() >= kFirstIntegerConstant || can_have_initializers(graph) ||
-      std::ranges::none_of(site.inputs, is_constant)) {
+  if (home_of_constant(graph, ElementType::kInt32) || std::ranges::none_of(site.inputs, is_constant))
     return std::nullopt;
-  }
   return decline(kSchemaCode, "it needs a Constant, which cannot be int32 at opset {}", graph.opset());
 }
 

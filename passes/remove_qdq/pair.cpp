@@ -7,6 +7,7 @@
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/stored_numbers.h"
+#include "ir/elements.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -16,7 +17,7 @@ std::optional<std::vector<double>> distinct_numbers(const Value* parameter) {
   if (!parameter) return std::vector<double>{0};
   const TensorPtr tensor = constant_of(origin_of(parameter));
   if (!tensor || !has_stored_numbers(*tensor)) return std::nullopt;
-  std::vector<double> numbers = read_stored_numbers(*tensor);
+  std::vector<double> numbers = unpack_numbers(*tensor);
   if (std::ranges::adjacent_find(numbers, std::not_equal_to()) == numbers.end()) numbers.resize(1);
   return numbers;
 }

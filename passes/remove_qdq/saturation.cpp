@@ -9,6 +9,7 @@
 #include "analysis/signs.h"
 #include "ir/graph.h"
 #include "rewrite/forms.h"
+#include "ir/elements.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -19,7 +20,7 @@ std::optional<std::vector<double>> written_numbers(const Value* parameter) {
   const Value* origin = origin_of(parameter);
   const TensorPtr tensor = origin->initializer() ? origin->initializer() : constant_of(origin);
   if (!tensor || !has_stored_numbers(*tensor)) return std::nullopt;
-  return read_stored_numbers(*tensor);
+  return unpack_numbers(*tensor);
 }
 
 /// Up to IR 3 a listed initializer counts as a constant elsewhere, but some runtimes let a caller feed it.

@@ -14,7 +14,7 @@ Outcome drop_identity(const Node& node, Context& /*context*/) {
 
 Outcome drop_dropout(const Node& node, Context& /*context*/) {
   if (!is_inference_dropout(node)) return decline("training-mode", "it may drop elements at random");
-  if (const Value* mask = node.output(1); mask && !mask->uses().empty())
+  if (const Value* mask = node.output(1); is_read(mask))
     return decline("mask-is-read", "its mask '{}' is read", mask->name());
   return bypass(node, *node.input(0));
 }

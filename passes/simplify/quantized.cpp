@@ -1,7 +1,6 @@
 #include "passes/simplify/quantized.h"
 
 #include <algorithm>
-#include <array>
 
 #include "analysis/propagation.h"
 #include "analysis/quantization.h"
@@ -32,11 +31,10 @@ const Node* find_neighbour(const Patch& patch) {
 
 /// The DequantizeLinear that the optimizer would repeat behind the value's producer.
 const Node* propagated_source(const Value& value) {
-  constexpr std::array kCrossed{"MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"};
   constexpr int kMostSteps = 32;
   const Node* node = value.producer();
   for (int step = 0; node && node->input(0) && step < kMostSteps; ++step) {
-    if (std::ranges::none_of(kCrossed, [&](auto op) { return node->is(op); })) break;
+    if (!node->is_one_of({"MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"})) break;
     node = node->input(0)->producer();
     if (is_dequantize(node) && is_propagated(*node)) return node;
   }

@@ -23,7 +23,7 @@ bool moves_only_unit_axes(const Node& transpose, ShapeAnalysis& shapes) {
 bool only_reshapes(const Node& node, ShapeAnalysis& shapes) {
   if (!node.input(0)) return false;
   if (node.is("Transpose")) return moves_only_unit_axes(node, shapes);
-  return node.is("Reshape") || node.is("Flatten") || node.is("Squeeze") || node.is("Unsqueeze");
+  return node.is_one_of({"Reshape", "Flatten", "Squeeze", "Unsqueeze"});
 }
 
 /// The axes of length 1 without which `longer` is `shorter`.

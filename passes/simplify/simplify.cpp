@@ -118,7 +118,6 @@ std::optional<Refusal> find_runtime_trouble(const Patch& patch, ShapeAnalysis& s
 }
 
 Outcome simplify_node(const Node& node, Context& context, Repeats& repeats) {
-  const auto is_read = [](const Value* output) { return output && !output->uses().empty(); };
   if (std::ranges::none_of(node.outputs(), is_read)) return drop_unread(node);
   Outcome by_rule = apply_rules(node, context);
   if (std::holds_alternative<Patch>(by_rule)) return by_rule;

@@ -100,6 +100,29 @@ TensorPtr constant_of(const Value* value) {
   return value->sparse_initializer() ? densify(*value->sparse_initializer()) : value->initializer();
 }
 
+const Value* origin_of(const Value* value) {
+  constexpr int kMostSteps = 16;
+  const Value* origin = value;
+  std::optional<int64_t> cast_type;
+  for (int step = 0; value && step < kMostSteps; ++step) {
+    const Node* node = value->producer();
+    if (!node || !node->input(0)) break;
+    if (node->is("Cast")) {
+      const std::optional<int64_t> type = node->attribute_or<int64_t>("to", 0);
+      if (!type || (cast_type && cast_type != type)) return origin;
+      cast_type = type;
+    } else if (!node->is("Identity")) {
+      break;
+    }
+    value = node->input(0);
+    if (!cast_type) origin = value;
+  }
+  const TensorPtr tensor = cast_type ? constant_of(value) : nullptr;
+  // A Cast to float8 saturates, so even one from the same type may change a number.
+  const bool keeps_numbers = tensor && (is_integer(tensor->type) || bit_width(tensor->type) > 8);
+  return keeps_numbers && cast_type == static_cast<int64_t>(tensor->type) ? value : origin;
+}
+
 std::optional<std::vector<int64_t>> constant_integers(const Value* value) {
   const TensorPtr tensor = constant_of(value);
   return tensor ? read_integers(*tensor) : std::nullopt;

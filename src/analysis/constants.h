@@ -15,6 +15,9 @@ inline constexpr uint64_t kMaxDensifiedBytes = uint64_t{1} << 20;
 /// The value's content, if an initializer or a Constant node of any enclosing graph fixes it. Else null.
 TensorPtr constant_of(const Value* value);
 
+/// The value behind any Identity nodes and Casts that change nothing, which exporters put before constants.
+const Value* origin_of(const Value* value);
+
 std::optional<std::vector<int64_t>> constant_integers(const Value* value);
 
 /// The element of a constant that has just one.

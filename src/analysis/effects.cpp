@@ -1,7 +1,6 @@
 #include "analysis/effects.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "analysis/constants.h"
@@ -39,10 +38,9 @@ bool is_known_operator(const Node& node) {
 }  // namespace
 
 bool may_be_random(const Node& node) {
-  constexpr std::array kAlways{"Bernoulli",        "Multinomial",   "RandomNormal",
-                               "RandomNormalLike", "RandomUniform", "RandomUniformLike"};
   const bool may_train = node.is("Dropout") && node.input(2);
-  return may_train || std::ranges::any_of(kAlways, [&](auto op) { return node.is(op); });
+  return may_train || node.is_one_of({"Bernoulli",        "Multinomial",   "RandomNormal",
+                               "RandomNormalLike", "RandomUniform", "RandomUniformLike"});
 }
 
 bool is_inference_dropout(const Node& node) {

@@ -78,29 +78,6 @@ ElementType quantizer_input_type(const Node& node, ShapeAnalysis& shapes) {
   return type == ElementType::kUndefined && has_type_of_scale ? shapes.element_type(*node.input(1)) : type;
 }
 
-const Value* origin_of(const Value* value) {
-  constexpr int kMostSteps = 16;
-  const Value* origin = value;
-  std::optional<int64_t> cast_type;
-  for (int step = 0; value && step < kMostSteps; ++step) {
-    const Node* node = value->producer();
-    if (!node || !node->input(0)) break;
-    if (node->is("Cast")) {
-      const std::optional<int64_t> type = node->attribute_or<int64_t>("to", 0);
-      if (!type || (cast_type && cast_type != type)) return origin;
-      cast_type = type;
-    } else if (!node->is("Identity")) {
-      break;
-    }
-    value = node->input(0);
-    if (!cast_type) origin = value;
-  }
-  const TensorPtr tensor = cast_type ? constant_of(value) : nullptr;
-  // A Cast to float8 saturates, so even one from the same type may change a number.
-  const bool keeps_numbers = tensor && (is_integer(tensor->type) || bit_width(tensor->type) > 8);
-  return keeps_numbers && cast_type == static_cast<int64_t>(tensor->type) ? value : origin;
-}
-
 TensorPtr implied_zero_point(const Node& node, ElementType storage) {
   const Dims dims = constant_of(node.input(1))->dims;
   return make_tensor(storage, dims, std::string(*raw_size(storage, dims), '\0'));

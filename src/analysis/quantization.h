@@ -21,9 +21,6 @@ ElementType real_type(const Node& node, ShapeAnalysis& shapes);
 /// The type of a QuantizeLinear's data. `kUndefined` if it is not known.
 ElementType quantizer_input_type(const Node& node, ShapeAnalysis& shapes);
 
-/// The value behind any Identity nodes and Casts that change nothing, which exporters put before constants.
-const Value* origin_of(const Value* value);
-
 /// The zeros that stand for a zero point which is left out. The scale has to be constant.
 TensorPtr implied_zero_point(const Node& node, ElementType storage);
 

@@ -1,27 +1,23 @@
 #include "analysis/signs.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/stored_numbers.h"
+#include "ir/elements.h"
 
 namespace onnx_rewrite {
 namespace {
-
-bool is_one_of(const Node& node, std::initializer_list<std::string_view> names) {
-  return node.op().is_standard() && std::ranges::count(names, node.op().name) > 0;
-}
 
 bool is_on_side(double number, Sign sign) { return sign == Sign::kNonNegative ? number >= 0 : number <= 0; }
 
 bool constant_has_sign(const Tensor& tensor, Sign sign) {
   constexpr int64_t kMostElements = int64_t{1} << 22;
   return has_stored_numbers(tensor) && tensor.element_count() <= kMostElements &&
-         std::ranges::all_of(read_stored_numbers(tensor),
+         std::ranges::all_of(unpack_numbers(tensor),
                              [&](double number) { return is_on_side(number, sign); });
 }
 
@@ -31,7 +27,7 @@ bool keeps_sign_of_data(const Node& node) {
     return node.attribute_or<std::string>("mode", "").value_or("cubic") != "cubic" &&
            node.attribute_or<float>("extrapolation_value", 0) == 0;
   }
-  return is_one_of(node, {"AveragePool", "DepthToSpace", "Expand", "Flatten", "Gather", "GlobalAveragePool",
+  return node.is_one_of({"AveragePool", "DepthToSpace", "Expand", "Flatten", "Gather", "GlobalAveragePool",
                           "GlobalMaxPool", "Identity", "MaxPool", "ReduceMean", "ReduceSum", "Reshape",
                           "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
 }
@@ -48,7 +44,7 @@ class SignSearch {
   bool holds_for_result(const Node& node, Sign sign) {
     const bool upward = sign == Sign::kNonNegative;
     const auto input_holds = [&](const Value* input) { return holds(input, sign); };
-    if (is_one_of(node, {"Abs", "Exp", "HardSigmoid", "Relu", "Sigmoid", "Softmax", "Softplus", "Sqrt"}))
+    if (node.is_one_of({"Abs", "Exp", "HardSigmoid", "Relu", "Sigmoid", "Softmax", "Softplus", "Sqrt"}))
       return upward;
     if (node.is("LogSoftmax")) return !upward;
     if (node.is("Neg")) return holds(node.input(0), upward ? Sign::kNonPositive : Sign::kNonNegative);
@@ -57,8 +53,8 @@ class SignSearch {
     if (keeps_sign_of_data(node)) return input_holds(node.input(0));
     if (node.is(upward ? "Max" : "Min")) return std::ranges::any_of(node.inputs(), input_holds);
     if (upward && node.is("Mul") && node.input(0) == node.input(1)) return true;
-    const bool follows_inputs = is_one_of(node, {"Add", "Concat", "Max", "Mean", "Min", "Sum"}) ||
-                                (upward && is_one_of(node, {"MatMul", "Mul"}));
+    const bool follows_inputs = node.is_one_of({"Add", "Concat", "Max", "Mean", "Min", "Sum"}) ||
+                                (upward && node.is_one_of({"MatMul", "Mul"}));
     return follows_inputs && std::ranges::all_of(node.inputs(), input_holds);
   }
 
@@ -81,7 +77,7 @@ class SignSearch {
     const std::optional<NumberRange> range = zero_point ? storage_range(zero_point->type) : std::nullopt;
     if (!range || !has_stored_numbers(*zero_point) || !holds(node.input(1), Sign::kNonNegative)) return false;
     const double end = sign == Sign::kNonNegative ? range->low : range->high;
-    return std::ranges::all_of(read_stored_numbers(*zero_point), [&](double point) { return point == end; });
+    return std::ranges::all_of(unpack_numbers(*zero_point), [&](double point) { return point == end; });
   }
 
   int budget_ = 64;

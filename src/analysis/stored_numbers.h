@@ -1,4 +1,4 @@
-// The numbers in the types that quantization stores: packed integers, and floats of 8 bits or fewer too.
+// The types that quantization stores: packed integers, and floats of 8 bits or fewer too.
 #pragma once
 
 #include <cstdint>
@@ -24,11 +24,7 @@ std::span<const ElementType> storage_types();
 /// The finite numbers of one of `storage_types`. Nothing for another type.
 std::optional<NumberRange> storage_range(ElementType type);
 
-/// Whether the two functions below take the tensor: it holds floats, or one of `storage_types`.
+/// Whether the tensor holds floats, or one of `storage_types`.
 bool has_stored_numbers(const Tensor& tensor);
-
-/// Fills `numbers` from element `first` on, and reads no more of the tensor than that.
-void read_stored_numbers(const Tensor& tensor, uint64_t first, std::span<double> numbers);
-std::vector<double> read_stored_numbers(const Tensor& tensor);
 
 }  // namespace onnx_rewrite

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory_resource>
 #include <optional>
 #include <span>
@@ -73,6 +74,9 @@ class Value {
 
 using ValueList = std::span<const Value* const>;
 
+/// False for an omitted output.
+inline bool is_read(const Value* value) { return value && !value->uses().empty(); }
+
 class Node {
  public:
   Node(const Graph& graph, const Operator& op) : graph_(&graph), op_(&op) {}
@@ -82,6 +86,7 @@ class Node {
 
   /// Whether this is the standard operator of that name, and no namesake.
   bool is(std::string_view standard_op) const { return op_->name == standard_op && op_->is_standard(); }
+  bool is_one_of(std::initializer_list<std::string_view> standard_ops) const;
 
   std::string_view name() const { return name_; }
 

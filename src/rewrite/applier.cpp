@@ -40,15 +40,13 @@ void hoist_late_constants(Graph& graph, const Node& reader) {
   }
 }
 
-bool is_unread(const Value* value) { return !value || value->uses().empty(); }
-
 bool stays_as_input(const Value& value, const Patch& patch) {
   const bool is_replaced_weight = patch.replaces_weights && value.initializer() && !is_overridable(value);
   return value.is_graph_input() && !value.is_added_input() && !is_replaced_weight;
 }
 
 bool is_dead(const Node& node) {
-  return std::ranges::all_of(node.outputs(), is_unread) && is_free_of_effects(node);
+  return std::ranges::none_of(node.outputs(), is_read) && is_free_of_effects(node);
 }
 
 /// Adds what the node read to `suspects`.
@@ -118,15 +116,20 @@ const Value& Applier::add_weight(Graph& graph, const NewValue& value) {
 }
 
 const Value& Applier::add_constant(Graph& graph, const NewValue& value) {
-  const Value* added = &graph.add_value(names().value_name(value.name_hint));
+  const Value& added = graph.add_value(names().value_name(value.name_hint));
   if (can_have_initializers(graph)) {
-    set_initializer(graph, *added, value.constant);
+    set_initializer(graph, added, value.constant);
   } else {
-    const Node& node =
-        graph.add_node(model_.intern_operator("", "Constant"), {}, {}, {&added, 1}, first_node(graph));
-    graph.connect(node, {}, {{"value", value.constant}});
+    add_constant_node(graph, added, {"value", value.constant});
   }
-  return *added;
+  return added;
+}
+
+void Applier::add_constant_node(Graph& graph, const Value& value, Attribute content) {
+  const Value* output = &value;
+  const Node& node =
+      graph.add_node(model_.intern_operator("", "Constant"), {}, {}, {&output, 1}, first_node(graph));
+  graph.connect(node, {}, {std::move(content)});
 }
 
 void Applier::set_initializer(Graph& graph, const Value& value, TensorPtr tensor) {
@@ -175,10 +178,7 @@ void Applier::adopt_initializer(Graph& graph, const Value& value) {
       dense ? nullptr : std::make_shared<SparseTensor>(*value.sparse_initializer());
   graph.adopt(value);
   if (!can_have_initializers(graph)) {
-    const Value* output = &value;
-    const Node& node =
-        graph.add_node(model_.intern_operator("", "Constant"), {}, {}, {&output, 1}, first_node(graph));
-    graph.connect(node, {}, {dense ? Attribute{"value", dense} : Attribute{"sparse_value", sparse}});
+    add_constant_node(graph, value, dense ? Attribute{"value", dense} : Attribute{"sparse_value", sparse});
   } else if (dense) {
     set_initializer(graph, value, dense);
   } else {
@@ -214,7 +214,7 @@ void Applier::redirect_all(const Patch& patch) {
       continue;
     }
     move_readers(model_, *from, *to);
-    if (is_unread(from)) continue;
+    if (!is_read(from)) continue;
     const auto gave_it = [from](const Node* node) { return std::ranges::count(node->outputs(), from) > 0; };
     const Node* place = *std::ranges::find_if(patch.removed, gave_it);
     add_node(patch, {.op = "Identity", .inputs = {to}, .outputs = {from}, .place = place}, {});
@@ -225,7 +225,7 @@ void Applier::remove_orphans(const Patch& patch, std::vector<const Value*> suspe
   while (!suspects.empty()) {
     const Value* value = suspects.back();
     suspects.pop_back();
-    if (!value || value->is_removed() || !is_unread(value)) continue;
+    if (!value || value->is_removed() || is_read(value)) continue;
     Graph& graph = model_.edit(value->graph());
     const Node* producer = value->producer();
     if (!producer) {

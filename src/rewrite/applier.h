@@ -30,6 +30,7 @@ class Applier {
   const Value& add_value(Graph& graph, const NewValue& value);
   const Value& add_weight(Graph& graph, const NewValue& value);
   const Value& add_constant(Graph& graph, const NewValue& value);
+  void add_constant_node(Graph& graph, const Value& value, Attribute content);
   void set_initializer(Graph& graph, const Value& value, TensorPtr tensor);
   const Node& add_node(const Patch& patch, const NewNode& node, ValueList fresh_values);
   void unwrap(const Graph& subgraph);

@@ -101,7 +101,7 @@ std::string Fixes::for_outputs(const Node& node, int64_t most) {
 }
 
 std::string Fixes::for_inputs(const Node& node, int64_t most) {
-  const bool can_regroup = node.is("Concat") || node.is("Max") || node.is("Min") || node.is("Sum");
+  const bool can_regroup = node.is_one_of({"Concat", "Max", "Min", "Sum"});
   return can_regroup && most >= 2 ? fmt::format("--max-inputs {}", most) : "";
 }
 

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
+#include <map>
+#include <string_view>
 
 #include "analysis/ranges/bounds.h"
 #include "analysis/shapes.h"
@@ -21,5 +24,32 @@ struct RangeQuery {
 
 /// The bounds of the mathematical result, which may leave the output's type. Not for Loop and Scan.
 Bounds apply_range_rule(RangeQuery& query);
+
+class RangeRules {
+ public:
+  using Rule = std::function<Bounds(RangeQuery&)>;
+
+  void add(std::initializer_list<std::string_view> ops, const Rule& rule);
+  const Rule* find(std::string_view op) const;
+
+ private:
+  std::map<std::string_view, Rule> rules_;
+};
+
+void add_movement_ranges(RangeRules& rules);
+void add_size_ranges(RangeRules& rules);
+void add_arithmetic_ranges(RangeRules& rules);
+void add_reduction_ranges(RangeRules& rules);
+
+inline constexpr Bounds kOnlyZero{0, 0};
+inline constexpr Bounds kOnlyOne{1, 1};
+
+/// For a kernel that some runtime computes in double, which rounds beyond 2^53.
+Bounds through_double(const Bounds& bounds);
+
+Bounds fold_inputs(const RangeQuery& query, Bounds (*combine)(const Bounds&, const Bounds&));
+
+/// Of the output of a branch or a function's body that becomes the queried one.
+Bounds of_graph_output(const RangeQuery& query, const Graph& graph);
 
 }  // namespace onnx_rewrite

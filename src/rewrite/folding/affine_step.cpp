@@ -22,7 +22,7 @@ std::pair<double, double> effect_of(const AffineStep& step, double number) {
 }  // namespace
 
 std::optional<AffineStep> AffineStep::match(const Node* node) {
-  if (!node || !(node->is("Mul") || node->is("Add") || node->is("Sub") || node->is("Div")))
+  if (!node || !node->is_one_of({"Mul", "Add", "Sub", "Div"}))
     return std::nullopt;
   const Value* left = node->input(0);
   const Value* right = node->input(1);

@@ -8,6 +8,7 @@
 #include "analysis/quantization.h"
 #include "ir/floats.h"
 #include "rewrite/folding/range_checks.h"
+#include "ir/elements.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -60,8 +61,7 @@ Refusal explain_missing_content(const Value& value) {
 }  // namespace
 
 bool keeps_elements(const Node& node) {
-  return (node.is("Reshape") || node.is("Squeeze") || node.is("Unsqueeze") || node.is("Flatten") ||
-          node.is("Identity")) &&
+  return node.is_one_of({"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity"}) &&
          node.input(0);
 }
 
@@ -95,9 +95,7 @@ OrRefusal<TensorPtr> read_parameter(const Value& value, ShapeAnalysis& shapes) {
 std::vector<double> precise_numbers(const Tensor& parameter) {
   if (const auto* precise = dynamic_cast<const PreciseNumbers*>(parameter.bytes.get()))
     return precise->numbers();
-  std::vector<double> numbers(parameter.element_count());
-  widen(parameter.type, parameter.bytes->read_all().data(), numbers);
-  return numbers;
+  return unpack_numbers(parameter);
 }
 
 OrRefusal<TensorPtr> make_parameter(ElementType type, Dims dims, std::vector<double> numbers,

@@ -12,122 +12,10 @@
 #include "fail.h"
 #include "ir/runtime_operators.h"
 #include "target/advice.h"
-#include "target/formats/toml.h"
+#include "target/formats/toml_entry.h"
 
 namespace onnx_rewrite {
 namespace {
-
-std::string place_of(const toml::source_region& region) {
-  return fmt::format("{}, line {}", region.path ? *region.path : "", region.begin.line);
-}
-
-/// A value of the file, with the key that it is under.
-struct Entry {
-  std::string_view key;
-  const toml::node* node = nullptr;
-
-  explicit operator bool() const { return node != nullptr; }
-  std::string place() const { return place_of(node->source()); }
-
-  [[noreturn]] void reject(std::string_view cause) const {
-    fail(ErrorKind::kUsage, "{}: {}", place(), cause);
-  }
-  [[noreturn]] void expect(std::string_view form) const { reject(fmt::format("'{}' takes {}", key, form)); }
-
-  template <typename T>
-  T exactly(std::string_view form) const {
-    std::optional<T> value = node->value_exact<T>();
-    if (!value) expect(form);
-    return *std::move(value);
-  }
-
-  std::string text() const { return exactly<std::string>("text in quotes"); }
-  bool flag() const { return exactly<bool>("true or false, without quotes"); }
-
-  int64_t number(int64_t least) const {
-    const std::string form = fmt::format("a whole number of at least {}, without quotes", least);
-    const auto value = exactly<int64_t>(form);
-    if (value < least) expect(form);
-    return value;
-  }
-
-  /// A text or a whole number, as text.
-  std::string word() const {
-    if (node->is_integer()) return std::to_string(exactly<int64_t>(""));
-    return exactly<std::string>("text in quotes or whole numbers");
-  }
-
-  /// The index of its text among `choices`.
-  size_t choice(std::string_view kind, std::span<const std::string_view> choices) const {
-    const std::string name = text();
-    const auto found = std::ranges::find(choices, name);
-    if (found == choices.end())
-      reject(fmt::format("there is no {} '{}'. {}", kind, name, advice_on(name, choices)));
-    return found - choices.begin();
-  }
-
-  std::vector<Entry> items() const {
-    if (!node->is_array()) expect("a list in [brackets]");
-    std::vector<Entry> entries;
-    for (const toml::node& item : *node->as_array()) entries.push_back({key, &item});
-    return entries;
-  }
-
-  std::vector<std::string> words() const {
-    std::vector<std::string> list;
-    std::ranges::transform(items(), std::back_inserter(list), &Entry::word);
-    return list;
-  }
-
-  /// None if the entry is absent.
-  std::vector<Entry> members() const {
-    std::vector<Entry> entries;
-    if (!node) return entries;
-    if (!node->is_table()) expect("a table of keys and values");
-    for (const auto& [name, value] : *node->as_table()) entries.push_back({name.str(), &value});
-    return entries;
-  }
-
-  /// The tables under `[[key]]`, if any.
-  std::vector<Entry> groups() const {
-    if (node && !node->is_array()) reject(fmt::format("write [[{}]], with two brackets", key));
-    return node ? items() : std::vector<Entry>();
-  }
-};
-
-/// Hands out a table's entries, and then objects to those that nobody asked for.
-class Fields {
- public:
-  explicit Fields(Entry table) : table_(table), entries_(table.members()) {}
-
-  Entry operator[](std::string_view key) {
-    asked_.push_back(key);
-    const auto found = std::ranges::find(entries_, key, &Entry::key);
-    return found == entries_.end() ? Entry{key} : *found;
-  }
-
-  /// Call it after `finish`, so that a misspelt key is named as that.
-  Entry required(std::string_view key) {
-    const Entry entry = (*this)[key];
-    if (!entry) table_.reject(fmt::format("'{}' needs the key '{}'", table_.key, key));
-    return entry;
-  }
-
-  /// `more` are the keys that have not been asked for yet.
-  void finish(std::initializer_list<std::string_view> more = {}) {
-    asked_.insert(asked_.end(), more);
-    for (const Entry& entry : entries_) {
-      if (std::ranges::count(asked_, entry.key) > 0) continue;
-      entry.reject(
-          fmt::format("{} has no key '{}'. {}", table_.key, entry.key, advice_on(entry.key, asked_)));
-    }
-  }
-
- private:
-  Entry table_;
-  std::vector<Entry> entries_;
-  std::vector<std::string_view> asked_;
-};
 
 template <typename Map>
 std::vector<std::string_view> keys_of(const Map& map) {
@@ -135,33 +23,33 @@ std::vector<std::string_view> keys_of(const Map& map) {
   return {keys.begin(), keys.end()};
 }
 
-bool read_evidence(Entry entry) {
+bool read_evidence(TomlEntry entry) {
   return entry.choice("evidence", std::array{evidence_name(false), evidence_name(true)}) == 1;
 }
 
-TypeSet read_types(Entry entry) {
+TypeSet read_types(TomlEntry entry) {
   std::vector<std::string_view> names;
   for (int number = 1; number <= static_cast<int>(ElementType::kInt2); ++number)
     names.push_back(type_name(static_cast<ElementType>(number)));
   TypeSet types;
-  for (const Entry item : entry.items())
+  for (const TomlEntry item : entry.items())
     types.insert(static_cast<ElementType>(item.choice("type", names) + 1));
   return types;
 }
 
-std::vector<int64_t> read_indices(Entry entry) {
+std::vector<int64_t> read_indices(TomlEntry entry) {
   std::vector<int64_t> indices;
-  for (const Entry item : entry.items()) indices.push_back(item.number(0));
+  for (const TomlEntry item : entry.items()) indices.push_back(item.number(0));
   return indices;
 }
 
-int64_t read_count(Entry entry) { return entry.number(1); }
-int64_t read_rank(Entry entry) { return entry.number(0); }
-std::vector<std::string> read_words(Entry entry) { return entry.words(); }
-bool read_flag(Entry entry) { return entry.flag(); }
+int64_t read_count(TomlEntry entry) { return entry.number(1); }
+int64_t read_rank(TomlEntry entry) { return entry.number(0); }
+std::vector<std::string> read_words(TomlEntry entry) { return entry.words(); }
+bool read_flag(TomlEntry entry) { return entry.flag(); }
 
 template <typename T>
-void set_limit(Limit<T>& limit, Entry entry, T (*read)(Entry), const Basis& basis) {
+void set_limit(Limit<T>& limit, TomlEntry entry, T (*read)(TomlEntry), const Basis& basis) {
   if (!entry) return;
   const bool is_lifted = entry.node->value_exact<std::string>() == "unlimited";
   limit = is_lifted ? Limit<T>() : Fact<T>{read(entry), basis};
@@ -172,31 +60,31 @@ class ProfileReader {
  public:
   explicit ProfileReader(Profile& profile) : profile_(profile) {}
 
-  void read(Fields& file) {
-    if (const Entry name = file["name"]) profile_.name = name.text();
-    if (const Entry summary = file["summary"]) profile_.summary = summary.text();
-    if (const Entry fallback = file["fallback"]) profile_.fallback = fallback.text();
-    if (const Entry evidence = file["evidence"]) profile_.was_run = read_evidence(evidence);
-    for (const Entry source : file["sources"].members()) read_source(source);
-    for (const Entry pass : file["passes"].members())
+  void read(TomlFields& file) {
+    if (const TomlEntry name = file["name"]) profile_.name = name.text();
+    if (const TomlEntry summary = file["summary"]) profile_.summary = summary.text();
+    if (const TomlEntry fallback = file["fallback"]) profile_.fallback = fallback.text();
+    if (const TomlEntry evidence = file["evidence"]) profile_.was_run = read_evidence(evidence);
+    for (const TomlEntry source : file["sources"].members()) read_source(source);
+    for (const TomlEntry pass : file["passes"].members())
       profile_.passes.push_back({std::string(pass.key), pass.flag(), pass.place()});
-    for (const Entry option : file["options"].members()) read_option(option);
-    read_limits(Fields(file["limits"]));
-    for (const Entry group : file["operators"].groups()) read_operators(Fields(group));
-    for (const Entry group : file["unloadable"].groups()) read_unloadable(Fields(group));
+    for (const TomlEntry option : file["options"].members()) read_option(option);
+    read_limits(TomlFields(file["limits"]));
+    for (const TomlEntry group : file["operators"].groups()) read_operators(TomlFields(group));
+    for (const TomlEntry group : file["unloadable"].groups()) read_unloadable(TomlFields(group));
     file.finish();
   }
 
  private:
-  void read_source(Entry entry) {
-    Fields fields(entry);
+  void read_source(TomlEntry entry) {
+    TomlFields fields(entry);
     fields.finish({"what", "version", "evidence"});
     profile_.sources[std::string(entry.key)] = {fields.required("what").text(),
                                                 fields.required("version").text(),
                                                 read_evidence(fields.required("evidence"))};
   }
 
-  void read_option(Entry entry) {
+  void read_option(TomlEntry entry) {
     std::vector<std::string> texts = entry.node->is_array() ? entry.words() : std::vector{entry.word()};
     // A range has a comma of its own, so a list of them stands for a repeated flag.
     if (entry.key != "assume-range") texts = {fmt::format("{}", fmt::join(texts, ","))};
@@ -205,36 +93,36 @@ class ProfileReader {
       profile_.options.push_back({std::string(entry.key), std::move(text), entry.place()});
   }
 
-  Basis read_basis(Fields& fields, Severity usual) const {
+  Basis read_basis(TomlFields& fields, Severity usual) const {
     using enum Severity;
     Basis basis{usual};
-    if (const Entry severity = fields["severity"]) {
+    if (const TomlEntry severity = fields["severity"]) {
       const std::array names{severity_name(kWarning), severity_name(kFallsBack), severity_name(kFails)};
       basis.severity = static_cast<Severity>(severity.choice("severity", names));
     }
-    if (const Entry source = fields["source"]) {
+    if (const TomlEntry source = fields["source"]) {
       const std::vector<std::string_view> names = keys_of(profile_.sources);
       basis.source = profile_.sources.find(names[source.choice("source", names)])->second;
     }
-    if (const Entry note = fields["note"]) basis.note = note.text();
+    if (const TomlEntry note = fields["note"]) basis.note = note.text();
     return basis;
   }
 
   /// A bare value, or a table of it and its basis.
   template <typename T>
-  void read_limit(Limit<T>& limit, Entry entry, T (*read_value)(Entry),
+  void read_limit(Limit<T>& limit, TomlEntry entry, T (*read_value)(TomlEntry),
                   Severity usual = Severity::kFallsBack) {
     if (!entry || !entry.node->is_table()) {
       set_limit(limit, entry, read_value, {limit ? limit->basis.severity : usual});
       return;
     }
-    Fields fields(entry);
+    TomlFields fields(entry);
     const Basis basis = read_basis(fields, limit ? limit->basis.severity : usual);
     fields.finish({"value"});
     set_limit(limit, {entry.key, fields.required("value").node}, read_value, basis);
   }
 
-  void read_limits(Fields fields) {
+  void read_limits(TomlFields fields) {
     Limits& limits = profile_.limits;
     read_limit(limits.max_opset, fields["max-opset"], read_count, Severity::kFails);
     read_limit(limits.max_ir_version, fields["max-ir-version"], read_count, Severity::kFails);
@@ -255,7 +143,7 @@ class ProfileReader {
     fields.finish();
   }
 
-  OperatorFacts& operator_named(Entry entry) {
+  OperatorFacts& operator_named(TomlEntry entry) {
     constexpr int64_t kAnyOpset = 1000;
     const std::string name = entry.text();
     const size_t dot = name.rfind('.');
@@ -271,14 +159,14 @@ class ProfileReader {
     return profile_.operators[name];
   }
 
-  void read_operators(Fields fields) {
+  void read_operators(TomlFields fields) {
     const Basis basis = read_basis(fields, Severity::kFallsBack);
     fields.finish({"names", "supported", "types", "output-types", "input-types", "min-opset", "max-opset",
                    "min-rank", "max-rank", "max-inputs", "max-outputs", "constant-inputs", "attributes",
                    "needs-one-of", "empty-parts", "binds"});
-    for (const Entry name : fields.required("names").items()) {
+    for (const TomlEntry name : fields.required("names").items()) {
       OperatorFacts& facts = operator_named(name);
-      const Entry supported = fields["supported"];
+      const TomlEntry supported = fields["supported"];
       facts.supported = {!supported || supported.flag(), basis};
       set_limit(facts.types, fields["types"], read_types, basis);
       set_limit(facts.output_types, fields["output-types"], read_types, basis);
@@ -299,22 +187,22 @@ class ProfileReader {
   }
 
   /// Either end may be inherited, which makes this mistake easy to miss.
-  static void require_order(Entry name, std::string_view what, const Limit<int64_t>& least,
+  static void require_order(TomlEntry name, std::string_view what, const Limit<int64_t>& least,
                             const Limit<int64_t>& most) {
     if (!least || !most || least->value <= most->value) return;
     name.reject(fmt::format("{0} has min-{1} {2}, above its max-{1} {3}. Set both", name.text(), what,
                             least->value, most->value));
   }
 
-  static void read_operand_tables(Fields& fields, const Basis& basis, OperatorFacts& facts) {
-    for (const Entry input : fields["input-types"].members()) {
+  static void read_operand_tables(TomlFields& fields, const Basis& basis, OperatorFacts& facts) {
+    for (const TomlEntry input : fields["input-types"].members()) {
       int64_t index = 0;
       if (!absl::SimpleAtoi(input.key, &index) || index < 0)
         input.reject(
             fmt::format("the keys of 'input-types' count inputs from 0, and '{}' does not", input.key));
       facts.input_types[index] = {read_types(input), basis};
     }
-    for (const Entry attribute : fields["attributes"].members()) {
+    for (const TomlEntry attribute : fields["attributes"].members()) {
       if (attribute.node->value_exact<std::string>() == "unlimited") {
         facts.attributes.erase(std::string(attribute.key));
       } else {
@@ -323,12 +211,12 @@ class ProfileReader {
     }
   }
 
-  void read_unloadable(Fields fields) {
+  void read_unloadable(TomlFields fields) {
     Unloadable gap{.basis = read_basis(fields, Severity::kFails)};
-    if (const Entry opset = fields["min-opset"]) gap.min_opset = read_count(opset);
+    if (const TomlEntry opset = fields["min-opset"]) gap.min_opset = read_count(opset);
     fields.finish({"names", "types"});
     gap.types = read_types(fields.required("types"));
-    for (const Entry name : fields.required("names").items()) {
+    for (const TomlEntry name : fields.required("names").items()) {
       std::vector<Unloadable>& gaps = operator_named(name).unloadable;
       if (gap.types.empty()) gaps.clear();  // That is how a profile takes back what it inherits.
       gaps.push_back(gap);
@@ -349,7 +237,7 @@ toml::table parse_toml(std::string_view text, const std::filesystem::path& path)
 }
 
 /// Before all else, since a newer file is expected to have keys that we do not know.
-void require_known_format(Entry format, const std::filesystem::path& path) {
+void require_known_format(TomlEntry format, const std::filesystem::path& path) {
   if (!format)
     fail(ErrorKind::kUsage, "{}: a profile starts with 'format = {}'", path.string(), kProfileFormat);
   if (const int64_t version = format.number(1); version > kProfileFormat) {
@@ -358,7 +246,7 @@ void require_known_format(Entry format, const std::filesystem::path& path) {
   }
 }
 
-Profile base_of(Entry extends, const BaseLoader& load_base) {
+Profile base_of(TomlEntry extends, const BaseLoader& load_base) {
   if (!extends) return {};
   const std::string base = extends.text();
   try {
@@ -373,7 +261,7 @@ Profile base_of(Entry extends, const BaseLoader& load_base) {
 Profile read_toml_profile(std::string_view text, const std::filesystem::path& path,
                           const BaseLoader& load_base) {
   const toml::table table = parse_toml(text, path);
-  Fields file({"a profile", &table});
+  TomlFields file({"a profile", &table});
   require_known_format(file["format"], path);
   Profile profile = base_of(file["extends"], load_base);
   profile.name = path.stem().string();

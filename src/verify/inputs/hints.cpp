@@ -10,17 +10,13 @@
 namespace onnx_rewrite {
 namespace {
 
-bool is_any(const Node& node, std::initializer_list<std::string_view> ops) {
-  return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
-}
-
 /// The value that holds the same numbers after this use, if there is one.
 const Value* passed_on(const Use& use) {
   const Node& node = *use.node;
   if (const Function* function = node.op().function) {
     return use.index < function->body->inputs().size() ? function->body->inputs()[use.index].value : nullptr;
   }
-  const bool moves_data = is_any(node, {"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
+  const bool moves_data = node.is_one_of({"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
                                         "Squeeze", "Tile", "Transpose", "Unsqueeze"});
   return (moves_data && use.index == 0) || node.is("Concat") ? node.output(0) : nullptr;
 }
@@ -46,7 +42,7 @@ std::vector<Use> final_uses(const Value& input) {
 std::vector<StatedDim> table_shape(const Value& table) {
   if (const TensorPtr constant = constant_of(&table)) return *stated_type_of(*constant).shape;
   const Node* producer = table.producer();
-  if (producer && producer->input(0) && is_any(*producer, {"Cast", "DequantizeLinear"})) {
+  if (producer && producer->input(0) && producer->is_one_of({"Cast", "DequantizeLinear"})) {
     return table_shape(*producer->input(0));
   }
   const Declaration* declaration = table.declaration();
@@ -57,7 +53,7 @@ std::vector<StatedDim> table_shape(const Value& table) {
 /// How many entries this use can pick from, if it is an index.
 std::optional<int64_t> index_limit(const Use& use) {
   const Node& node = *use.node;
-  const bool gathers = is_any(node, {"Gather", "GatherElements"}) || node.op().name == "GatherBlockQuantized";
+  const bool gathers = node.is_one_of({"Gather", "GatherElements"}) || node.op().name == "GatherBlockQuantized";
   if (!gathers || use.index != 1 || !node.input(0)) return std::nullopt;
   const std::vector<StatedDim> shape = table_shape(*node.input(0));
   int64_t axis = node.attribute_or<int64_t>("axis", 0).value_or(0);
@@ -65,12 +61,12 @@ std::optional<int64_t> index_limit(const Use& use) {
   return axis >= 0 && axis < std::ssize(shape) ? shape[axis].size : std::nullopt;
 }
 
-bool is_divisor(const Use& use) { return use.index == 1 && is_any(*use.node, {"Div", "Mod"}); }
+bool is_divisor(const Use& use) { return use.index == 1 && use.node->is_one_of({"Div", "Mod"}); }
 
 std::vector<double> outcomes_of_test(const Use& use) {
   constexpr double kLargest = 1e15;
   const Node& node = *use.node;
-  if (!is_any(node, {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"})) return {};
+  if (!node.is_one_of({"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"})) return {};
   const std::optional<double> other = constant_number(node.input(use.index == 0 ? 1 : 0));
   if (!other || std::isnan(*other) || std::abs(*other) > kLargest) return {};
   if (node.is("Equal")) return {*other, *other + 1};
