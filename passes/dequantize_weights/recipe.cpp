@@ -9,8 +9,8 @@
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/stored_numbers.h"
-#include "ir/floats.h"
 #include "ir/elements.h"
+#include "ir/floats.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -51,14 +51,15 @@ std::optional<ScalarStep> match_scalar_step(const Node* node) {
 bool makes_steps(const Node& node, ShapeAnalysis& shapes) {
   if (node.is("Cast") || node.is("CastLike"))
     return node.output(0) && !is_floating(shapes.element_type(*node.output(0)));
-  return node.is_one_of({"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
-                                 "Mod",  "Range", "Round", "Sign"});
+  return node.is_one_of({"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Mod",
+                         "Range", "Round", "Sign"});
 }
 
 bool passes_numbers_on(const Node& node) {
-  return node.output(0) && node.is_one_of({"Abs",    "Add",     "Cast",     "CastLike", "Clip", "Concat",    "Div",
-                                "Expand", "Gather",  "Identity", "Max",      "Min",  "Mul",       "Neg",
-                                "Relu",   "Reshape", "Slice",    "Squeeze",  "Sub",  "Unsqueeze", "Where"});
+  return node.output(0) &&
+         node.is_one_of({"Abs",    "Add",     "Cast",     "CastLike", "Clip", "Concat",    "Div",
+                         "Expand", "Gather",  "Identity", "Max",      "Min",  "Mul",       "Neg",
+                         "Relu",   "Reshape", "Slice",    "Squeeze",  "Sub",  "Unsqueeze", "Where"});
 }
 
 /// As in `Ceil(length * 3 / 7)`, where a whole number has to stay whole. Looks only at the nearest readers.

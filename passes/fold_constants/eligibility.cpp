@@ -58,13 +58,13 @@ bool is_view(const Node& node, ElementType from, ElementType to) {
 
 bool is_bounded_by_inputs(const Node& node) {
   return node.is_one_of({"NonZero", "Unique", "Compress", "Slice", "Squeeze", "Identity", "StringNormalizer",
-                          "SequenceConstruct", "SequenceAt", "SequenceInsert", "SequenceErase",
-                          "SplitToSequence", "ConcatFromSequence"});
+                         "SequenceConstruct", "SequenceAt", "SequenceInsert", "SequenceErase",
+                         "SplitToSequence", "ConcatFromSequence"});
 }
 
 bool takes_empty_input(const Node& node) {
   return node.is_one_of({"Concat", "ConstantOfShape", "Shape", "Size", "NonZero", "ReduceSum", "ReduceProd",
-                          "SequenceConstruct"});
+                         "SequenceConstruct"});
 }
 
 bool may_hold(const Tensor& tensor, double number) {

@@ -37,7 +37,8 @@ bool is_range_over_sizes(const Node& node) {
 /// The operand that is left if the optimizer finds that the node changes nothing. Else null.
 const Value* passed_on_by(const Node& node) {
   if (node.is("Add") || node.is("Mul")) return node.input(constant_of(node.input(0)) ? 1 : 0);
-  const bool may_be_idle = node.is_one_of({"Cast", "CastLike", "Div", "Expand", "Identity", "Slice", "Sub", "Transpose"});
+  const bool may_be_idle =
+      node.is_one_of({"Cast", "CastLike", "Div", "Expand", "Identity", "Slice", "Sub", "Transpose"});
   return may_be_idle ? node.input(0) : nullptr;
 }
 

@@ -7,9 +7,9 @@
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/signs.h"
+#include "ir/elements.h"
 #include "ir/graph.h"
 #include "rewrite/forms.h"
-#include "ir/elements.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "analysis/effects.h"
-#include "passes/simplify/casts.h"
 #include "passes/simplify/quantized.h"
 #include "passes/simplify/repeats.h"
 #include "passes/simplify/rules.h"
+#include "passes/simplify/scan_slices.h"
 #include "rewrite/builder.h"
 #include "rewrite/fragile_values.h"
 #include "rewrite/unused.h"
@@ -112,7 +112,7 @@ struct Sweep {
 std::optional<Refusal> find_runtime_trouble(const Patch& patch, ShapeAnalysis& shapes,
                                             FragileValues& fragile) {
   if (std::optional<Refusal> refusal = find_faulty_propagation(patch)) return refusal;
-  if (std::optional<Refusal> refusal = find_skipped_cast(patch, shapes)) return refusal;
+  if (std::optional<Refusal> refusal = find_reduced_slice(patch, shapes)) return refusal;
   if (patch.nodes.empty() && patch.redirects.empty()) return std::nullopt;
   return fragile.danger_in(*patch.subject);  // Even an Identity hides a constant from shape inference.
 }

@@ -39,8 +39,8 @@ bool is_known_operator(const Node& node) {
 
 bool may_be_random(const Node& node) {
   const bool may_train = node.is("Dropout") && node.input(2);
-  return may_train || node.is_one_of({"Bernoulli",        "Multinomial",   "RandomNormal",
-                               "RandomNormalLike", "RandomUniform", "RandomUniformLike"});
+  return may_train || node.is_one_of({"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike",
+                                      "RandomUniform", "RandomUniformLike"});
 }
 
 bool is_inference_dropout(const Node& node) {

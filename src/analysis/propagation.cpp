@@ -1,9 +1,12 @@
 #include "analysis/propagation.h"
 
 #include <algorithm>
+#include <set>
+#include <vector>
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
+#include "ir/model.h"
 
 namespace onnx_rewrite {
 
@@ -16,9 +19,22 @@ bool is_propagated(const Node& node) {
 }
 
 bool is_read_in_subgraph(const Value& value) {
-  return std::ranges::any_of(value.uses(), [&](const Use& use) {
-    return use.node && &use.node->graph() != &value.graph() && !is_quantize(use.node);
-  });
+  // The runtime inlines functions first, so their inputs are the value too.
+  std::vector<const Value*> pending{&value};
+  std::set<const Value*> seen;
+  while (!pending.empty()) {
+    const Value* alias = pending.back();
+    pending.pop_back();
+    if (!seen.insert(alias).second) continue;
+    for (const auto& [reader, index] : alias->uses()) {
+      if (!reader) continue;
+      if (&reader->graph() != &alias->graph() && (alias != &value || !is_quantize(reader))) return true;
+      const Function* called = reader->op().function;
+      if (called && index < called->body->inputs().size())
+        pending.push_back(called->body->inputs()[index].value);
+    }
+  }
+  return false;
 }
 
 }  // namespace onnx_rewrite

@@ -17,8 +17,7 @@ bool is_on_side(double number, Sign sign) { return sign == Sign::kNonNegative ? 
 bool constant_has_sign(const Tensor& tensor, Sign sign) {
   constexpr int64_t kMostElements = int64_t{1} << 22;
   return has_stored_numbers(tensor) && tensor.element_count() <= kMostElements &&
-         std::ranges::all_of(unpack_numbers(tensor),
-                             [&](double number) { return is_on_side(number, sign); });
+         std::ranges::all_of(unpack_numbers(tensor), [&](double number) { return is_on_side(number, sign); });
 }
 
 /// Whether each output element is one of the first input's, or a sum or an average of some.
@@ -28,8 +27,8 @@ bool keeps_sign_of_data(const Node& node) {
            node.attribute_or<float>("extrapolation_value", 0) == 0;
   }
   return node.is_one_of({"AveragePool", "DepthToSpace", "Expand", "Flatten", "Gather", "GlobalAveragePool",
-                          "GlobalMaxPool", "Identity", "MaxPool", "ReduceMean", "ReduceSum", "Reshape",
-                          "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
+                         "GlobalMaxPool", "Identity", "MaxPool", "ReduceMean", "ReduceSum", "Reshape",
+                         "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
 }
 
 class SignSearch {

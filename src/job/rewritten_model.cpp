@@ -59,6 +59,7 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
     PassReport unreported;
     restate_types(*result.loaded.model, Restate::kWhatIsStated, unreported);
   }
+  if (result.pipeline.fired(is_opt_in)) state_misinferred_slices(*result.loaded.model);
   return result;
 }
 

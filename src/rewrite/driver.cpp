@@ -8,6 +8,7 @@
 
 #include "rewrite/applier.h"
 #include "rewrite/obstacles.h"
+#include "rewrite/skipped_cast.h"
 #include "stopwatch.h"
 
 namespace onnx_rewrite {
@@ -53,7 +54,9 @@ class Driver {
   void offer(const Node& node, Context& context, PassReport& report) {
     Outcome outcome = report.pass->rewrite(node, context);
     if (const auto* patch = std::get_if<Patch>(&outcome)) {
-      if (std::optional<Refusal> obstacle = find_obstacle(*patch)) outcome = *std::move(obstacle);
+      std::optional<Refusal> obstacle = find_obstacle(*patch);
+      if (!obstacle) obstacle = find_skipped_cast(*patch, context.shapes);
+      if (obstacle) outcome = *std::move(obstacle);
     }
     if (auto* refusal = std::get_if<Refusal>(&outcome)) {
       report.declined.push_back(remark_on(node, std::move(*refusal)));

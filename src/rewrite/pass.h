@@ -144,4 +144,6 @@ struct Pass {
   Suggestion suggestion;
 };
 
+inline bool is_opt_in(const Pass& pass) { return pass.enabled_by != EnabledBy::kDefault; }
+
 }  // namespace onnx_rewrite

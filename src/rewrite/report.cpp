@@ -38,6 +38,11 @@ bool PipelineReport::changed() const {
   return std::ranges::any_of(passes, [](const PassReport& report) { return !report.applied.empty(); });
 }
 
+bool PipelineReport::fired(const std::function<bool(const Pass&)>& trait) const {
+  return std::ranges::any_of(
+      passes, [&](const PassReport& entry) { return !entry.applied.empty() && trait(*entry.pass); });
+}
+
 bool PipelineReport::meets_limits() const {
   return std::ranges::none_of(passes, [](const PassReport& report) {
     return report.pass->enforces_limit && !report.declined.empty();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -49,6 +50,9 @@ struct PipelineReport {
   std::vector<std::string> narrowed_outputs;
 
   bool changed() const;
+
+  /// Whether a pass with that trait made a rewrite.
+  bool fired(const std::function<bool(const Pass&)>& trait) const;
   bool meets_limits() const;
 
   /// The weakest promise among the passes that fired.

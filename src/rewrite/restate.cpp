@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/branches.h"
+#include "analysis/constants.h"
 #include "analysis/shapes/rules.h"
 #include "analysis/symbol_names.h"
 #include "io/text_view.h"
@@ -48,6 +49,13 @@ bool is_known_only_to_its_author(const Value& value) {
          (!all_rules().knows(producer->op()) || producer->output(0) != &value);
 }
 
+/// ONNX's inference leaves its sliced axis the name that it had, whatever is cut off. ONNX Runtime then takes
+/// the input's buffers for the output's, and throws, unless the axis is stated under another name.
+bool is_misinferred_slice(const Node& node) {
+  return node.is("Slice") && node.graph().opset() == 10 && node.input(0) && node.output(0) &&
+         std::ranges::any_of(node.output(0)->uses(), [](const Use& use) { return use.node != nullptr; });
+}
+
 class Restater {
  public:
   Restater(Model& model, PassReport& report)
@@ -65,19 +73,54 @@ class Restater {
   void add_entries(const Graph& graph) {
     for (const Node& node : graph.nodes()) {
       for (const Value* value : node.outputs()) {
-        if (!value || value->declaration() || withheld_.contains(value)) continue;
-        StatedType type = names_.state(shapes_.of(*value));
-        if (type.element == ElementType::kUndefined) continue;
-        model_.edit(graph).add_value_info({.value = value, .type = std::move(type)});
-        note(*value->declaration());
+        if (value && !value->declaration()) add(*value);
       }
     }
   }
 
+  void state_misinferred_slices(const Graph& graph) {
+    for (const Node& node : graph.nodes()) {
+      if (!is_misinferred_slice(node) || sliced_axes_without_size(node).empty()) continue;
+      const Value& output = *node.output(0);
+      output.declaration() ? update(graph, *output.declaration()) : add(output);
+    }
+  }
+
  private:
+  std::vector<size_t> sliced_axes_without_size(const Node& slice) {
+    const Shape shape = shapes_.of(*slice.output(0)).shape.value_or(Shape());
+    const auto given = slice.input(3) ? constant_integers(slice.input(3)) : std::nullopt;
+    std::vector<size_t> axes;
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      const auto is_it = [&](int64_t listed) { return listed == axis || listed + std::ssize(shape) == axis; };
+      if (given && std::ranges::none_of(*given, is_it)) continue;
+      const Dim before = shapes_.dim(*slice.input(0), axis);
+      if (!before.number() && !is_same(before, shape[axis])) axes.push_back(axis);
+    }
+    return axes;
+  }
+
+  StatedType known_type(const Value& value) {
+    StatedType type = names_.state(shapes_.of(value));
+    if (!value.producer() || !is_misinferred_slice(*value.producer())) return type;
+    for (const size_t axis : sliced_axes_without_size(*value.producer())) {
+      StatedDim& dim = (*type.shape)[axis];
+      if (dim == StatedDim()) dim.symbol = fmt::format("{}_dim{}", value.name(), axis);
+    }
+    return type;
+  }
+
+  void add(const Value& value) {
+    if (withheld_.contains(&value)) return;
+    StatedType type = known_type(value);
+    if (type.element == ElementType::kUndefined) return;
+    model_.edit(value.graph()).add_value_info({.value = &value, .type = std::move(type)});
+    note(*value.declaration());
+  }
+
   void update(const Graph& graph, const Declaration& entry) {
     if (!entry.value || entry.value->is_removed() || !entry.type || withheld_.contains(entry.value)) return;
-    StatedType type = names_.state(shapes_.of(*entry.value));
+    StatedType type = known_type(*entry.value);
     if (type.element == ElementType::kUndefined) type.element = entry.type->element;
     // An interface keeps its names.
     if (entry.value->is_graph_output() || is_known_only_to_its_author(*entry.value))
@@ -126,6 +169,16 @@ void restate_types(Model& model, Restate scope, PassReport& report) {
     if (graph.function()) return;  // Its shapes differ from call to call.
     restater.update_entries(graph);
     if (scope == Restate::kEveryValue) restater.add_entries(graph);
+  });
+}
+
+void state_misinferred_slices(Model& model) {
+  PassReport unreported;
+  std::optional<Restater> restater;  // It infers the whole model, which few need.
+  for_each_graph(model, [&](const Graph& graph) {
+    if (graph.function() || std::ranges::none_of(graph.nodes(), is_misinferred_slice)) return;
+    if (!restater) restater.emplace(model, unreported);
+    restater->state_misinferred_slices(graph);
   });
 }
 

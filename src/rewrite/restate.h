@@ -13,4 +13,7 @@ enum class Restate {
 /// Makes the stated types say what the shape analysis knows, and reports each one that changes.
 void restate_types(Model& model, Restate scope, PassReport& report);
 
+/// States the sliced axes of each Slice of opset 10, which ONNX infers wrongly once it sees the parameters.
+void state_misinferred_slices(Model& model);
+
 }  // namespace onnx_rewrite

@@ -74,11 +74,11 @@ def test_a_subgraph_that_states_the_type_of_a_narrowed_input(narrow):
     assert report["narrowed_inputs"] == ["x"]
 
 
-@pytest.mark.parametrize(("opset", "left"), [(8, {"control-flow", "schema"}), (9, {"control-flow"})])
-def test_a_subgraph_without_initializers_needs_an_int32_constant(narrow, tmp_path, opset, left):
+@pytest.mark.parametrize("opset", [8, 9])
+def test_a_subgraph_without_initializers_finds_a_place_for_an_int32_constant(narrow, tmp_path, opset):
     text = f"""<ir_version: 3, opset_import: ["" : {opset}]>
         g (int64[3] x, bool c, int64 k) => (int64[3] y) <int64 k = {{2}}> {{ y = If (c) <
             then_branch = t () => (int64[3] a) {{ a = Mul (x, k) }},
             else_branch = e () => (int64[3] b) {{ b = Abs (x) }}> }}"""
-    assert codes(narrow(build_model(text), "--assume-range=x:0,9")) == left
+    assert codes(narrow(build_model(text), "--assume-range=x:0,9", "--verify")) == {"control-flow"}
     onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)

@@ -80,10 +80,10 @@ Bounds of_if(RangeQuery& query) {
 }  // namespace
 
 void add_movement_ranges(RangeRules& rules) {
-  rules.add({"Cast", "CastLike", "Compress", "DepthToSpace", "Expand", "Flatten", "GatherElements", "GatherND",
-         "Identity", "Reshape", "ReverseSequence", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose",
-         "Unsqueeze"},
-        of_first_input);
+  rules.add({"Cast", "CastLike", "Compress", "DepthToSpace", "Expand", "Flatten", "GatherElements",
+             "GatherND", "Identity", "Reshape", "ReverseSequence", "SpaceToDepth", "Split", "Squeeze", "Tile",
+             "Transpose", "Unsqueeze"},
+            of_first_input);
   rules.add({"Gather", "Slice"}, of_selection);
   rules.add({"Concat"}, [](RangeQuery& query) { return fold_inputs(query, hull); });
   rules.add({"Where"}, [](RangeQuery& query) { return hull(query.input(1), query.input(2)); });
@@ -102,9 +102,9 @@ void add_size_ranges(RangeRules& rules) {
   rules.add({"ArgMax", "ArgMin"}, indices_along(0));
   rules.add({"TopK"}, indices_along(-1));
   rules.add({"NonZero", "NonMaxSuppression"}, [](RangeQuery& query) {
-      const Value* indexed = query.node.input(query.node.is("NonZero") ? 0 : 1);
-      return indices_below(size_of_axis(query.shapes, indexed, std::nullopt));
-    });
+    const Value* indexed = query.node.input(query.node.is("NonZero") ? 0 : 1);
+    return indices_below(size_of_axis(query.shapes, indexed, std::nullopt));
+  });
   rules.add({"Unique"}, of_unique);
 }
 

@@ -22,8 +22,7 @@ std::pair<double, double> effect_of(const AffineStep& step, double number) {
 }  // namespace
 
 std::optional<AffineStep> AffineStep::match(const Node* node) {
-  if (!node || !node->is_one_of({"Mul", "Add", "Sub", "Div"}))
-    return std::nullopt;
+  if (!node || !node->is_one_of({"Mul", "Add", "Sub", "Div"})) return std::nullopt;
   const Value* left = node->input(0);
   const Value* right = node->input(1);
   if (!left || !right || !node->output(0) || node->outputs().size() != 1) return std::nullopt;

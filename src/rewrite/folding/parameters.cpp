@@ -6,9 +6,9 @@
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
+#include "ir/elements.h"
 #include "ir/floats.h"
 #include "rewrite/folding/range_checks.h"
-#include "ir/elements.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -61,8 +61,7 @@ Refusal explain_missing_content(const Value& value) {
 }  // namespace
 
 bool keeps_elements(const Node& node) {
-  return node.is_one_of({"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity"}) &&
-         node.input(0);
+  return node.is_one_of({"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity"}) && node.input(0);
 }
 
 bool is_parameter(const Value* value) {

@@ -16,8 +16,8 @@ const Value* passed_on(const Use& use) {
   if (const Function* function = node.op().function) {
     return use.index < function->body->inputs().size() ? function->body->inputs()[use.index].value : nullptr;
   }
-  const bool moves_data = node.is_one_of({"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
-                                        "Squeeze", "Tile", "Transpose", "Unsqueeze"});
+  const bool moves_data = node.is_one_of({"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape",
+                                          "Slice", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
   return (moves_data && use.index == 0) || node.is("Concat") ? node.output(0) : nullptr;
 }
 
@@ -53,7 +53,8 @@ std::vector<StatedDim> table_shape(const Value& table) {
 /// How many entries this use can pick from, if it is an index.
 std::optional<int64_t> index_limit(const Use& use) {
   const Node& node = *use.node;
-  const bool gathers = node.is_one_of({"Gather", "GatherElements"}) || node.op().name == "GatherBlockQuantized";
+  const bool gathers =
+      node.is_one_of({"Gather", "GatherElements"}) || node.op().name == "GatherBlockQuantized";
   if (!gathers || use.index != 1 || !node.input(0)) return std::nullopt;
   const std::vector<StatedDim> shape = table_shape(*node.input(0));
   int64_t axis = node.attribute_or<int64_t>("axis", 0).value_or(0);
