@@ -17,7 +17,8 @@ class RewriteOptions;
 class RewriteResult;
 
 /// `input` and `output` may be one file. Throws `Error`, and then has left the output as it was.
-/// It prints nothing. Calls from several threads take turns.
+/// `-` is standard input or output, and SIGPIPE is left to the caller. It prints nothing.
+/// Calls from several threads take turns.
 RewriteResult rewrite_file(const std::filesystem::path& input, const std::filesystem::path& output,
                            const RewriteOptions& options);
 

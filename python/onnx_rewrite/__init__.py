@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 import sysconfig
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Union
 
@@ -19,11 +19,13 @@ _Value = Union[_Scalar, Sequence[_Scalar], Mapping[str, Union[int, Sequence[int]
 
 # The other options that take several values are repeated.
 _COMMA_LISTS = {"only", "qdq_types", "weight_types"}
+_FILE_OPTIONS = {"report", "config", "data_name"}
 
 
 class RewriteError(Exception):
-    """The program did not exit 0. With `status` 1 the output is written, and otherwise it is untouched.
+    """The program did not exit 0. With `status` 1 the output is written.
 
+    Otherwise it is untouched, unless only the write of a report file failed.
     `report` is None if the program ended before it could write one. A negative `status` is a signal's number.
     """
 
@@ -43,7 +45,10 @@ def program_path() -> Path:
         program = prefix / "bin" / "onnx-rewrite"
         if program.is_file() and (prefix / "libexec" / "onnx-rewrite").is_dir():
             return program
-    raise FileNotFoundError(f"there is no bin/onnx-rewrite above {__file__}. Install the wheel again")
+    raise FileNotFoundError(
+        f"there is no bin/onnx-rewrite above {__file__}. Install the wheel again. "
+        "pip leaves the program out if --target names a folder that has a bin already"
+    )
 
 
 def rewrite(
@@ -67,12 +72,25 @@ def rewrite(
     flags = [flag for name, value in options.items() for flag in _flags(name, value)]
     paths = [_file_name(path) for path in (src, dst) if path is not None]
     command = [str(program_path()), "--quiet", "--report=-", *flags, "--", *paths]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    done = _run(command)
     report = _report_in(done.stdout)
     if done.returncode != 0 or report is None:
         message = done.stderr.decode(errors="replace").replace("onnx-rewrite: error: ", "").strip()
         raise RewriteError(message or "onnx-rewrite ended without a report", done.returncode, report)
     return report
+
+
+def _run(command: list[str]) -> subprocess.CompletedProcess[bytes]:
+    """On an exception, subprocess.run would kill the program before it has removed its temporary files."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe) as process:
+        try:
+            output, errors = process.communicate()
+        except BaseException:
+            process.terminate()
+            process.wait()
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
 def _file_name(path: _Path) -> str:
@@ -81,12 +99,16 @@ def _file_name(path: _Path) -> str:
 
 
 def _flags(name: str, value: _Value) -> Iterator[str]:
+    if name in _FILE_OPTIONS and isinstance(value, bool):
+        raise TypeError(f"{name} takes a file name. Pass None to leave it out")
+    if value is None or (value is False and name.startswith("no_")):
+        return
     if isinstance(value, Mapping):
         texts = [f"{key}:{_text(numbers)}" for key, numbers in value.items()]
-    elif isinstance(value, Sequence) and not isinstance(value, str) and name not in _COMMA_LISTS:
+    elif isinstance(value, Sequence) and not isinstance(value, (str, bytes)) and name not in _COMMA_LISTS:
         texts = [_text(item) for item in value]
     else:
-        texts = [] if value is None else [_text(value)]
+        texts = [_text(value)]
     for text in texts:
         if not text:  # The program would take the next argument for the value.
             raise ValueError(f"{name} is empty. Pass None to leave it out")
@@ -96,10 +118,12 @@ def _flags(name: str, value: _Value) -> Iterator[str]:
 def _text(value: _Scalar | Sequence[_Scalar]) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, os.PathLike):
+    if isinstance(value, (str, bytes, os.PathLike)):
         return os.fsdecode(value)
-    if isinstance(value, Sequence) and not isinstance(value, str):
+    if isinstance(value, Sequence):
         return ",".join(map(_text, value))
+    if isinstance(value, Collection):
+        raise TypeError(f"{value!r} is no list. Pass a list or a tuple")
     return str(value)
 
 

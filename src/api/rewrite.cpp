@@ -2,12 +2,11 @@
 #include "onnx_rewrite/rewrite.h"
 
 #include <algorithm>
-#include <map>
 #include <mutex>
-#include <set>
 #include <utility>
 
 #include "fail.h"
+#include "job/pass_choice.h"
 #include "job/rewrite_job.h"
 #include "passes/pipeline.h"
 
@@ -29,19 +28,12 @@ size_t count_remarks(const PipelineReport& pipeline, std::string_view pass,
 
 struct RewriteOptions::Impl {
   RewriteRequest request;  ///< Without its paths and passes.
-  bool optimize = false;
-  std::map<const Pass*, bool> toggled;
-  std::set<const Pass*> given_an_option;
+  PassChoice choice;
 
-  PassOptions& options_for(std::string_view pass) {
-    given_an_option.insert(&pass_named(pass));
+  /// `flag` is a literal.
+  PassOptions& options_for(std::string_view pass, std::string_view flag) {
+    choice.given_options[flag] = &pass_named(pass);
     return request.pass_options;
-  }
-
-  bool is_on(const Pass& pass) const {
-    if (const auto toggle = toggled.find(&pass); toggle != toggled.end()) return toggle->second;
-    return pass.enabled_by == EnabledBy::kDefault || (optimize && pass.enabled_by == EnabledBy::kOptimize) ||
-           given_an_option.contains(&pass);
   }
 };
 
@@ -57,17 +49,17 @@ RewriteOptions& RewriteOptions::operator=(const RewriteOptions& other) {
 RewriteOptions::~RewriteOptions() = default;
 
 RewriteOptions& RewriteOptions::enable(std::string_view pass) {
-  impl_->toggled[&pass_named(pass)] = true;
+  impl_->choice.toggled[&pass_named(pass)] = true;
   return *this;
 }
 
 RewriteOptions& RewriteOptions::disable(std::string_view pass) {
-  impl_->toggled[&pass_named(pass)] = false;
+  impl_->choice.toggled[&pass_named(pass)] = false;
   return *this;
 }
 
 RewriteOptions& RewriteOptions::optimize(bool on) {
-  impl_->optimize = on;
+  impl_->choice.optimize = on;
   return *this;
 }
 
@@ -88,23 +80,24 @@ RewriteOptions& RewriteOptions::dim(std::string_view name, int64_t size) {
 }
 
 RewriteOptions& RewriteOptions::max_outputs(int64_t count) {
-  impl_->options_for("split-tree").max_outputs = at_least(2, count, "max_outputs");
+  impl_->options_for("split-tree", "max-outputs").max_outputs = at_least(2, count, "max_outputs");
   return *this;
 }
 
 RewriteOptions& RewriteOptions::max_inputs(int64_t count) {
-  impl_->options_for("input-tree").max_inputs = at_least(2, count, "max_inputs");
+  impl_->options_for("input-tree", "max-inputs").max_inputs = at_least(2, count, "max_inputs");
   return *this;
 }
 
 RewriteOptions& RewriteOptions::fold_limit(uint64_t bytes) {
-  impl_->options_for("fold-constants").fold_limit = bytes;
+  impl_->options_for("fold-constants", "fold-limit").fold_limit = bytes;
   return *this;
 }
 
 RewriteOptions& RewriteOptions::assume_range(std::string_view input, int64_t least, int64_t most) {
   at_least(least, most, "assume_range");
-  impl_->options_for("narrow-int64").assumed_ranges.push_back({std::string(input), least, most});
+  impl_->options_for("narrow-int64", "assume-range")
+      .assumed_ranges.push_back({std::string(input), least, most});
   return *this;
 }
 
@@ -145,11 +138,10 @@ RewriteResult rewrite_file(const std::filesystem::path& input, const std::filesy
   RewriteRequest request = options.impl_->request;
   request.input = input;
   request.save.path = output;
-  for (const Pass& pass : all_passes()) {
-    if (options.impl_->is_on(pass)) request.passes.push_back(&pass);
-  }
+  request.passes = options.impl_->choice.passes();
   auto report = std::make_shared<RewriteResult::Impl>();
-  static std::mutex one_job;  // The list of temporary files belongs to the process, and has no lock.
+  report->warnings = options.impl_->choice.warnings();
+  static std::mutex one_job;  // A trial load forks, and must not copy a lock that another job holds.
   const std::scoped_lock lock(one_job);
   run_rewrite(request, *report);
   return RewriteResult(std::move(report));

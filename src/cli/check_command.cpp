@@ -22,7 +22,7 @@ class CheckCommand final : public ModelCommand {
     declare_pin_options(parser, pins_);
   }
 
-  std::vector<std::filesystem::path> model_paths() const override { return {path(), target_.path()}; }
+  std::vector<std::filesystem::path> protected_paths() const override { return {path(), target_.path()}; }
 
   ExitStatus run(const Console& console) override {
     const Profile* profile = target_.load();

@@ -28,8 +28,8 @@ class Command {
 
   virtual void declare_options(Parser& parser) = 0;
 
-  /// The models that it reads and writes, which no report may replace.
-  virtual std::vector<std::filesystem::path> model_paths() const = 0;
+  /// The files that it reads and writes, which no report may replace.
+  virtual std::vector<std::filesystem::path> protected_paths() const = 0;
   virtual bool writes_model_to_stdout() const { return false; }
 
   virtual ExitStatus run(const Console& console) = 0;

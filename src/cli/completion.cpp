@@ -8,6 +8,7 @@
 
 #include "fail.h"
 #include "passes/pipeline.h"
+#include "target/built_in.h"
 
 namespace onnx_rewrite::cli {
 namespace {
@@ -70,6 +71,9 @@ std::string complete_pass_list(std::string_view typed) {
 std::string complete_value(const Offer& option, std::string_view typed) {
   if (option.word == "--only") return complete_pass_list(typed);
   std::vector<Offer> offers;
+  if (option.word == "--target") {
+    for (const BuiltInProfile& profile : built_in_profiles()) offers.push_back({std::string(profile.name)});
+  }
   bool with_files = false;
   for (const std::string_view form : absl::StrSplit(option.placeholder, '|')) {
     with_files |= form == "FILE" || form == "PATH" || form == "DIR";

@@ -1,15 +1,34 @@
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 #include "cli/program.h"
 #include "io/file/platform.h"
 #include "io/file/temporary.h"
+#include "runtime/runtime.h"
 
 namespace {
 
+std::string_view diagnosis_of_crash(int signal_number) {
+  if (!onnx_rewrite::is_runtime_at_work())
+    return "onnx-rewrite: error: it crashed. That is a fault in onnx-rewrite, so please report it\n";
+  if (signal_number == SIGFPE) {
+    return "onnx-rewrite: error: ONNX Runtime crashed in an integer division, probably by zero. Nothing was "
+           "written. Give real inputs with --test-data\n";
+  }
+  return "onnx-rewrite: error: ONNX Runtime crashed on the model. Nothing was written. If that was under "
+         "--verify, give real inputs with --test-data. Else pass --no-fold-constants\n";
+}
+
 void clean_up_and_die(int signal_number) {
   onnx_rewrite::TemporaryPath::remove_all();
+  if (onnx_rewrite::is_crash_signal(signal_number)) {
+    const std::string_view text = diagnosis_of_crash(signal_number);
+    [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, text.data(), text.size());
+  }
   std::signal(signal_number, SIG_DFL);
   std::raise(signal_number);
 }

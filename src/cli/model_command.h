@@ -12,7 +12,7 @@ namespace onnx_rewrite::cli {
 /// A command that reads one model and writes none.
 class ModelCommand : public Command {
  public:
-  std::vector<std::filesystem::path> model_paths() const override { return {path_}; }
+  std::vector<std::filesystem::path> protected_paths() const override { return {path_}; }
 
  protected:
   void declare_model(Parser& parser) {

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <sstream>
 #include <utility>
 
@@ -16,33 +17,57 @@
 namespace onnx_rewrite::cli {
 namespace {
 
+constexpr std::string_view kNegation = "no-";
+
 bool is_toggle(const CLI::Option& option) { return !option.get_fnames().empty(); }
 
-/// CLI11's TOML, held to the options of one command.
+/// CLI11's TOML, held to the options of one command. It reads the files from the last to the first, since an
+/// option keeps the first values that it is given.
 class ConfigReader final : public CLI::ConfigTOML {
  public:
   /// `app` has parsed the command line.
-  explicit ConfigReader(const CLI::App& app) : app_(app) {
-    const CLI::Option* only = app.get_option_no_throw("--only");
-    ignores_toggles_ = only && !only->empty();
-  }
+  explicit ConfigReader(const CLI::App& app) : app_(app) {}
 
   std::vector<CLI::ConfigItem> from_config(std::istream& text) const override {
+    const CLI::Option* only = app_.get_option_no_throw("--only");
+    const bool ignores_toggles = only && !only->empty();  // They would beat an --only that is to beat them.
     std::vector<CLI::ConfigItem> kept;
-    for (CLI::ConfigItem& item : CLI::ConfigTOML::from_config(text)) {
-      const CLI::Option& option = option_for(item);
-      // CLI11 puts a mark between the values of a repeated key, and reads a last comma as an empty value.
-      std::erase_if(item.inputs, [](const std::string& value) { return value == "%%" || value.empty(); });
-      if (option.get_expected_min() == 0) require_truth_value(item);
-      if (item.inputs.empty() || (ignores_toggles_ && is_toggle(option))) continue;
-      // One by one, each item of a list would replace the one before.
-      if (option.get_option_text() == "LIST") item.inputs = {fmt::to_string(fmt::join(item.inputs, ","))};
-      kept.push_back(std::move(item));
+    for (auto& [option, item] : merge_repeats(CLI::ConfigTOML::from_config(text))) {
+      if (option->get_expected_min() == 0) require_one_truth_value(item);
+      if (emptied_.contains(option) || (ignores_toggles && is_toggle(*option))) continue;
+      // One by one, each item of a list would replace the one before. No pass at all is a choice, too.
+      if (option == only || (option->get_option_text() == kListPlaceholder && !item.inputs.empty()))
+        item.inputs = {fmt::format("{},", fmt::join(item.inputs, ","))};
+      if (item.inputs.empty()) {
+        emptied_.insert(option);
+      } else {
+        kept.push_back(std::move(item));
+      }
     }
     return kept;
   }
 
  private:
+  using Settings = std::vector<std::pair<const CLI::Option*, CLI::ConfigItem>>;
+
+  /// CLI11 merges only neighbours, and drops a later repeat without a word.
+  Settings merge_repeats(std::vector<CLI::ConfigItem> parsed) const {
+    Settings settings;
+    for (CLI::ConfigItem& item : parsed) {
+      const CLI::Option* option = &option_for(item);
+      // CLI11 puts a mark between the values of a repeated key, and reads a last comma as an empty value.
+      std::erase_if(item.inputs, [](const std::string& value) { return value == "%%" || value.empty(); });
+      if (option->check_fname(item.name) && !state_positively(item)) continue;
+      const auto earlier = std::ranges::find(settings, option, &Settings::value_type::first);
+      if (earlier == settings.end()) {
+        settings.emplace_back(option, std::move(item));
+      } else {
+        std::ranges::copy(item.inputs, std::back_inserter(earlier->second.inputs));
+      }
+    }
+    return settings;
+  }
+
   const CLI::Option& option_for(const CLI::ConfigItem& item) const {
     const CLI::Option* option = app_.get_option_no_throw("--" + item.fullname());
     if (!option || !option->get_configurable()) {
@@ -54,15 +79,24 @@ class ConfigReader final : public CLI::ConfigTOML {
     return *option;
   }
 
-  static void require_truth_value(const CLI::ConfigItem& item) {
-    const std::string value = fmt::to_string(fmt::join(item.inputs, ", "));
-    const std::string lower = CLI::detail::to_lower(value);
-    if (lower != "true" && lower != "false")
-      fail(ErrorKind::kUsage, "'{}' takes true or false, once, and not '{}'", item.name, value);
+  /// `no-NAME = true` becomes `NAME = false`. False for `no-NAME = false`, which asks for nothing.
+  static bool state_positively(CLI::ConfigItem& item) {
+    require_one_truth_value(item);
+    item.name.erase(0, kNegation.size());
+    return std::exchange(item.inputs.front(), "false") == "true";
+  }
+
+  static void require_one_truth_value(CLI::ConfigItem& item) {
+    const std::string written = fmt::to_string(fmt::join(item.inputs, ", "));
+    std::set<std::string> values;
+    for (const std::string& value : item.inputs) values.insert(CLI::detail::to_lower(value));
+    if (values.size() != 1 || (!values.contains("true") && !values.contains("false")))
+      fail(ErrorKind::kUsage, "'{}' takes true or false, once, and not '{}'", item.name, written);
+    item.inputs = {*values.begin()};
   }
 
   const CLI::App& app_;
-  bool ignores_toggles_ = false;  ///< They would beat an --only on the command line.
+  mutable std::set<const CLI::Option*> emptied_;  // By `[]` in a later file.
 };
 
 }  // namespace
@@ -115,7 +149,9 @@ void Parser::option(const std::string& name, const std::string& placeholder, Han
 
 void Parser::toggle(const std::string& name, std::function<void(bool)> handler, const std::string& help) {
   const auto handle = [handler = std::move(handler)](int64_t value) { handler(value > 0); };
-  app_->add_flag_function(fmt::format("--{0},!--no-{0}", name), handle, help)->take_last()->group(group_);
+  app_->add_flag_function(fmt::format("--{0},!--{1}{0}", name, kNegation), handle, help)
+      ->take_last()
+      ->group(group_);
 }
 
 void Parser::mention_command(std::string_view name, std::string_view summary) {
@@ -134,7 +170,6 @@ bool Parser::parse(std::span<const std::string> arguments) {
       return false;
     }
     app_->config_formatter(std::make_shared<ConfigReader>(*app_));
-    // An option keeps the first values that it is given, so the last file goes first.
     for (const std::string& path : config_paths_ | std::views::reverse) read_config(path);
     return true;
   } catch (const CLI::CallForHelp&) {

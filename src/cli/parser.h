@@ -15,6 +15,9 @@ class App;
 
 namespace onnx_rewrite::cli {
 
+/// For an option that takes one list with commas, where others are repeated.
+inline constexpr std::string_view kListPlaceholder = "LIST";
+
 /// The part of CLI11 that commands use. Its header takes long to compile, so only one file includes it.
 class Parser {
  public:
@@ -41,6 +44,8 @@ class Parser {
   /// Reads `--config` files too. False if the arguments only asked for the help, the version or a
   /// completion, which is then printed.
   bool parse(std::span<const std::string> arguments);
+
+  const std::vector<std::string>& config_paths() const { return config_paths_; }
 
  private:
   void read_config(const std::string& path);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/log.h"
 #include "cli/quantization_values.h"
 #include "cli/values.h"
 #include "fail.h"
@@ -30,14 +29,14 @@ struct PassOption {
 };
 
 constexpr auto kPassOptions = std::to_array<PassOption>({
-    {"remove-qdq", "qdq-types", "LIST",
+    {"remove-qdq", "qdq-types", kListPlaceholder,
      [](PassOptions& options, const std::string& text) { options.qdq_types = parse_storage_types(text); },
      "The quantized types whose pairs go, or all (default int16,uint16)"},
-    {"remove-qdq", "qdq-clip", "MODE",
+    {"remove-qdq", "qdq-clip", "auto|inputs|all|none",
      [](PassOptions& options, const std::string& text) { options.qdq_clip = parse_qdq_clip(text); },
      "Which pairs leave a Clip. auto (default): those that act as a Relu; inputs: those on graph inputs "
      "too; all; none"},
-    {"dequantize-weights", "weight-types", "LIST",
+    {"dequantize-weights", "weight-types", kListPlaceholder,
      [](PassOptions& options, const std::string& text) { options.weight_types = parse_storage_types(text); },
      "The quantized types whose weights become floats (default all)"},
     {"fold-constants", "fold-limit", "BYTES",
@@ -91,10 +90,10 @@ void PassSelection::declare_options(Parser& parser) {
   parser.start_group("Passes, in the order in which they run");
   for (const Pass& pass : all_passes()) {
     parser.toggle(
-        std::string(pass.name), [this, &pass](bool on) { toggled_[&pass] = on; },
+        std::string(pass.name), [this, &pass](bool on) { choice_.toggled[&pass] = on; },
         fmt::format("{} ({}{})", pass.summary, fidelity_name(pass.fidelity), enabled_by_note(pass)));
   }
-  parser.flag("-O,--optimize", optimize_, "Add the passes that make a model smaller and faster");
+  parser.flag("-O,--optimize", choice_.optimize, "Add the passes that make a model smaller and faster");
   parser.option(
       "--only", "A,B", [this](const std::string& names) { add_to_only(names); }, "Run just these passes");
 
@@ -102,8 +101,7 @@ void PassSelection::declare_options(Parser& parser) {
   for (const PassOption& option : kPassOptions) {
     const auto handle = [this, &option](const std::string& text) {
       option.set(options_, text);
-      given_option_[find_pass(option.pass)] = option.name;
-      given_names_.insert(option.name);
+      choice_.given_options[option.name] = find_pass(option.pass);
     };
     parser.option(fmt::format("--{}", option.name), std::string(option.placeholder), handle,
                   std::string(option.help));
@@ -115,74 +113,52 @@ void PassSelection::adopt(const Profile& target) {
   PassOptions overridden;
   for (const Setting<std::string>& setting : target.options) {
     const PassOption& option = option_of(setting);
-    apply_setting(setting, option, given_names_.contains(option.name) ? overridden : options_);
-    by_target_[find_pass(option.pass)] = true;
+    apply_setting(setting, option, choice_.given_options.contains(option.name) ? overridden : options_);
+    choice_.by_target[find_pass(option.pass)] = true;
   }
   for (const Setting<bool>& setting : target.passes) {
     if (setting.name == kOptimize) {
-      target_optimizes_ = setting.value;
+      choice_.target_optimizes = setting.value;
     } else {
-      by_target_[&pass_of(setting)] = setting.value;
+      choice_.by_target[&pass_of(setting)] = setting.value;
     }
   }
-  if (!given_names_.contains("max-outputs")) options_.bindings = binding_limit(target);
+  if (!choice_.given_options.contains("max-outputs")) options_.bindings = binding_limit(target);
 }
 
 void PassSelection::add_to_only(const std::string& names) {
-  if (!only_) only_.emplace();
-  for (const std::string_view name : parse_list(names)) only_->insert(&pass_named(name));
+  std::set<const Pass*>& only = choice_.only ? *choice_.only : choice_.only.emplace();
+  for (const std::string_view name : parse_list(names)) only.insert(&pass_named(name));
 }
 
-std::optional<bool> PassSelection::choice_of_flags(const Pass& pass) const {
-  if (const auto toggle = toggled_.find(&pass); toggle != toggled_.end()) return toggle->second;
-  if (only_) return only_->contains(&pass);
-  if (optimize_ && pass.enabled_by == EnabledBy::kOptimize) return true;
-  if (options_.narrow_io && pass.name == "narrow-int64") return true;
-  return given_option_.contains(&pass) ? std::optional(true) : std::nullopt;
-}
-
-bool PassSelection::is_on(const Pass& pass) const {
-  if (const std::optional<bool> choice = choice_of_flags(pass)) return *choice;
-  if (const auto choice = by_target_.find(&pass); choice != by_target_.end()) return choice->second;
-  return pass.enabled_by == EnabledBy::kDefault ||
-         (target_optimizes_ && pass.enabled_by == EnabledBy::kOptimize);
+PassChoice PassSelection::choice() const {
+  PassChoice choice = choice_;
+  if (options_.narrow_io) choice.given_options["narrow-io"] = find_pass("narrow-int64");
+  return choice;
 }
 
 std::vector<std::string_view> PassSelection::lossy_by_target() const {
   std::vector<std::string_view> names;
-  for (const Pass& pass : all_passes()) {
-    if (pass.fidelity == Fidelity::kLossy && is_on(pass) && !choice_of_flags(pass))
-      names.push_back(pass.name);
+  for (const Pass* pass : passes()) {
+    if (pass->fidelity == Fidelity::kLossy && !choice().by_user(*pass)) names.push_back(pass->name);
   }
   return names;
 }
 
-std::vector<const Pass*> PassSelection::passes() const {
-  std::vector<const Pass*> chosen;
-  for (const Pass& pass : all_passes()) {
-    if (is_on(pass)) {
-      chosen.push_back(&pass);
-    } else if (const auto option = given_option_.find(&pass); option != given_option_.end()) {
-      log_warning(fmt::format("--{} has no effect, since {} is turned off", option->second, pass.name));
-    }
-  }
-  if (options_.narrow_io && !is_on(*find_pass("narrow-int64")))
-    log_warning("--narrow-io has no effect, since narrow-int64 is turned off");
-  if (options_.qdq_clip == QdqClip::kNone && is_on(*find_pass("remove-qdq"))) {
-    log_warning(
+PassOptions PassSelection::options() const {
+  PassOptions options = options_;
+  options.unmentioned = choice().unmentioned();
+  return options;
+}
+
+std::vector<std::string> PassSelection::warnings() const {
+  std::vector<std::string> sentences = choice().warnings();
+  if (options_.qdq_clip == QdqClip::kNone && choice().is_on(*find_pass("remove-qdq"))) {
+    sentences.emplace_back(
         "--qdq-clip none also drops saturation that stands in for a Relu or a Clip. Each such pair is "
         "reported as saturation-dropped");
   }
-  return chosen;
-}
-
-PassOptions PassSelection::options() const {
-  PassOptions options = options_;
-  for (const Pass& pass : all_passes()) {
-    if (!choice_of_flags(pass) && !by_target_.contains(&pass) && !is_on(pass))
-      options.unmentioned.push_back(&pass);
-  }
-  return options;
+  return sentences;
 }
 
 }  // namespace onnx_rewrite::cli

@@ -15,7 +15,7 @@ std::string enabled_by_text(const Pass& pass) {
 class PassesCommand final : public Command {
  public:
   void declare_options(Parser& /*parser*/) override {}
-  std::vector<std::filesystem::path> model_paths() const override { return {}; }
+  std::vector<std::filesystem::path> protected_paths() const override { return {}; }
 
   ExitStatus run(const Console& console) override {
     std::vector<Row> rows;

@@ -124,7 +124,7 @@ ExitStatus run_command(const CommandEntry& entry, std::span<const std::string> a
   if (!wants_to_run) return ExitStatus::kDone;
   set_up_log(console.quiet, verbose);
 
-  ReportFiles reports(console.reports, *command);
+  ReportFiles reports(console.reports, *command, parser.config_paths());
   if (reports.uses_stdout() || command->writes_model_to_stdout()) console.stream = stderr;
   if (!ending.error) ending = attempt([&] { return command->run(console); });
   if (!reports.empty()) reports.write(report_of(entry, *command, ending));

@@ -34,15 +34,17 @@ void require_replaceable(const fs::path& path) {
   }
 }
 
-void validate(const fs::path& path, const Command& command) {
+void validate(const fs::path& path, const Command& command, std::span<const std::string> configs) {
   if (is_standard_output(path) && command.writes_model_to_stdout()) {
     fail(ErrorKind::kUsage,
          "the model and the report cannot both go to standard output. Name a file for one");
   }
   const auto is_replaced = [&](const fs::path& model) { return would_replace(path, model); };
-  if (!is_stream(path) && std::ranges::any_of(command.model_paths(), is_replaced)) {
+  if (!is_stream(path) && std::ranges::any_of(command.protected_paths(), is_replaced)) {
     fail(ErrorKind::kUsage, "--report: '{}' is the model. Name another file", path.string());
   }
+  if (!is_stream(path) && std::ranges::any_of(configs, is_replaced))
+    fail(ErrorKind::kUsage, "--report: '{}' is a --config file. Name another file", path.string());
   require_replaceable(path);
 }
 
@@ -55,9 +57,10 @@ std::string report_text(const Json& report, const fs::path& path) {
 
 }  // namespace
 
-ReportFiles::ReportFiles(std::span<const fs::path> paths, const Command& command) {
+ReportFiles::ReportFiles(std::span<const fs::path> paths, const Command& command,
+                         std::span<const std::string> configs) {
   for (const fs::path& path : paths) {
-    validate(path, command);
+    validate(path, command, configs);
     if (is_standard_output(path) && std::exchange(uses_stdout_, true)) continue;
     files_.push_back(std::make_unique<OutputFile>(path));
   }
@@ -67,7 +70,7 @@ void ReportFiles::write(const Json& report) {
   for (const auto& file : files_) {
     require_replaceable(file->path());  // The run may have put a data file there.
     file->append(report_text(report, file->path()));
-    file->finish();
+    file->finish(file->path());
     file->publish();
   }
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "cli/command.h"
@@ -13,7 +14,8 @@ namespace onnx_rewrite::cli {
 /// The destinations of --report. They are opened before the work, so that a bad one stops it early.
 class ReportFiles {
  public:
-  ReportFiles(std::span<const std::filesystem::path> paths, const Command& command);
+  ReportFiles(std::span<const std::filesystem::path> paths, const Command& command,
+              std::span<const std::string> configs);
 
   bool empty() const { return files_.empty(); }
   bool uses_stdout() const { return uses_stdout_; }

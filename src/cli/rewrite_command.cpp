@@ -61,7 +61,7 @@ class RewriteCommand final : public Command {
     verify_flags_.declare_options(parser);
   }
 
-  std::vector<std::filesystem::path> model_paths() const override {
+  std::vector<std::filesystem::path> protected_paths() const override {
     return {input_, output_, target_.path()};
   }
   bool writes_model_to_stdout() const override { return is_standard_output(output_) && !request_.dry_run; }
@@ -89,7 +89,7 @@ class RewriteCommand final : public Command {
     SaveOptions& save = request_.save;
     parser.start_group("Data files");
     parser.option(
-        "--external-data", "MODE",
+        "--external-data", "auto|always|never|reuse",
         [&save](const std::string& text) { save.external_data = parse_external_data(text); },
         "auto (default): if the input has them or the output is over 2 GB; always; never; reuse: point at "
         "the input's");
@@ -123,6 +123,7 @@ class RewriteCommand final : public Command {
     request_.target = target_.load();
     if (request_.target) selection_.adopt(*request_.target);
     request_.passes = selection_.passes();
+    report_.warnings = selection_.warnings();
     request_.pass_options = selection_.options();
     request_.pass_options.runtime = verify_flags_.runtime();
     if (full_check_) request_.check = CheckDepth::kFull;

@@ -16,7 +16,7 @@ class TargetsCommand final : public Command {
     parser.argument("NAME", name_, "A target whose profile to print, to read or to copy");
   }
 
-  std::vector<std::filesystem::path> model_paths() const override { return {}; }
+  std::vector<std::filesystem::path> protected_paths() const override { return {}; }
 
   ExitStatus run(const Console& console) override {
     if (!name_.empty()) {

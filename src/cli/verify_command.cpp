@@ -22,7 +22,7 @@ class VerifyCommand final : public Command {
         "The values at which to test an integer input; repeatable");
   }
 
-  std::vector<std::filesystem::path> model_paths() const override { return {original_, candidate_}; }
+  std::vector<std::filesystem::path> protected_paths() const override { return {original_, candidate_}; }
 
   ExitStatus run(const Console& console) override {
     verify();

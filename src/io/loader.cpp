@@ -29,7 +29,7 @@ bool SourceFiles::has_data_at(const std::filesystem::path& path) const {
 }
 
 bool SourceFiles::has_model_at(const std::filesystem::path& path) const {
-  return !model->is_spooled() && would_replace(path, model->path());
+  return !model->is_from_stream() && would_replace(path, model->path());
 }
 
 void SourceFiles::require_unchanged() const {

@@ -16,9 +16,8 @@ std::unique_ptr<TemporaryPath> make_hidden_folder(const std::filesystem::path& p
 
 }  // namespace
 
-StagedOutput::StagedOutput(const OutputPlan& plan, const ProgressSink& progress) {
-  constexpr size_t kMaxOpenFiles = 64;
-  const bool replaces_a_model = plan.files.size() > 1 && entry_exists(plan.files.back().path);
+StagedOutput::StagedOutput(const OutputPlan& plan, const ProgressSink& progress)
+    : has_data_files_(plan.files.size() > 1 || !plan.reused.empty()) {
   for (const PlannedFile& planned : plan.files) {
     OutputFile& file = *files_.emplace_back(std::make_unique<OutputFile>(planned.path));
     file.expect_size(planned.content.size());
@@ -27,9 +26,8 @@ StagedOutput::StagedOutput(const OutputPlan& plan, const ProgressSink& progress)
       if (progress) progress(link.literal.size());
       if (link.payload) file.append(*link.payload, progress);
     }
-    file.finish();
     // A data file of a new name replaces nothing itself, but the old model is given up for it.
-    if (replaces_a_model && !entry_exists(planned.path)) file.sync();
+    file.finish(entry_exists(planned.path) ? planned.path : plan.files.back().path);
     if (files_.size() > kMaxOpenFiles) file.park();
   }
 }
@@ -41,7 +39,11 @@ std::filesystem::path StagedOutput::expose() {
   return folder_->get() / model.filename();
 }
 
-void StagedOutput::publish() { publish_together(files_); }
+void StagedOutput::publish(const std::function<void()>& last_check) {
+  const Descriptor lock = lock_for_replacement(files_.back()->path(), has_data_files_);
+  last_check();
+  publish_together(files_);
+}
 
 ScratchModel::ScratchModel(const EncodedModel& model, const SourceFiles& source)
     : folder_(make_hidden_folder(temporary_folder())),

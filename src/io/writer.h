@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -18,11 +19,13 @@ class StagedOutput {
   /// load them. Returns the model's path there. Not for a stream.
   std::filesystem::path expose();
 
-  void publish();
+  /// `last_check` may throw to call it off. No other run replaces a data file between it and the renames.
+  void publish(const std::function<void()>& last_check);
 
  private:
   std::unique_ptr<TemporaryPath> folder_;  // Outlives the files in it.
   std::vector<std::unique_ptr<OutputFile>> files_;
+  bool has_data_files_;
 };
 
 /// A model in the temporary folder, for as long as this lives.

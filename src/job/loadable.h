@@ -1,15 +1,19 @@
-// Whether a runtime still loads the result. It infers shapes as it loads, in every branch, so sizes that have
-// become known can trip a node that never runs.
+// Whether other software still loads the result. A fault that the input has too does not count.
 #pragma once
 
+#include <filesystem>
+
 #include "io/loader.h"
-#include "job/rewrite_job.h"
+#include "job/load_risk.h"
 
 namespace onnx_rewrite {
 
-/// Throws if `rewritten` would not load though its source would. Costs nothing unless sizes were pinned,
-/// stated or folded.
-void require_loadable(const LoadedModel& rewritten, const RewriteRequest& request,
-                      const RewriteReport& report);
+/// ONNX's strict inference, where there is a risk. Throws, or warns if it only lacks a foreign operator.
+void try_inference(const LoadedModel& rewritten, const LoadRisk& risk, RewriteReport& report);
+
+/// Loads the file `result` in ONNX Runtime. Throws if an exposed branch prevents that, and warns of any other
+/// failure: a fault of that runtime's optimizer leaves the model right for every other back end.
+void try_loading(const Runtime& runtime, const SourceFiles& input, const std::filesystem::path& result,
+                 const LoadRisk& risk, RewriteReport& report);
 
 }  // namespace onnx_rewrite

@@ -28,7 +28,9 @@ class RewriteJob {
     if (request_.verify)
       runtime_.emplace(request_.pass_options.runtime);  // A missing library shows before the work.
     load_and_rewrite();
-    require_loadable(loaded_, request_, report_);
+    const LoadRisk risk =
+        request_.check == CheckDepth::kNone ? LoadRisk() : assess_load_risk(loaded_, report_);
+    try_inference(loaded_, risk, report_);
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     require_no_report_among(plan);
@@ -44,7 +46,7 @@ class RewriteJob {
     if (!request_.dry_run && !is_stream(request_.save.path)) staged = write(plan);
     require_no_fault(encoded);
     report_.after = after;
-    if (request_.verify) verify(encoded, plan, staged);
+    if (risk.optimizer || request_.verify) try_in_runtime(encoded, plan, staged, risk);
     if (!request_.dry_run) publish(plan, staged ? *std::move(staged) : write(plan));
   }
 
@@ -95,19 +97,33 @@ class RewriteJob {
          *fault);
   }
 
-  /// Runs the very files that will be published, where they stand on their own.
-  void verify(const EncodedModel& encoded, const OutputPlan& plan, std::optional<StagedOutput>& staged) {
+  /// Takes the very files that will be published, where they stand on their own.
+  void try_in_runtime(const EncodedModel& encoded, const OutputPlan& plan,
+                      std::optional<StagedOutput>& staged, const LoadRisk& risk) {
+    if (!open_runtime(risk)) return;
     std::optional<ScratchModel> copy;
     const std::filesystem::path result =
         staged && plan.reused.empty() ? staged->expose() : copy.emplace(encoded, loaded_.files).path();
-    require_same_results(*runtime_, loaded_.files, result, request_, report_);
-    end_stage("verify");
+    if (risk.can_try) try_loading(*runtime_, loaded_.files, result, risk, report_);
+    if (request_.verify) require_same_results(*runtime_, loaded_.files, result, request_, report_);
+    end_stage(request_.verify ? "verify" : "trial");
+  }
+
+  /// A trial that could only end in a warning is no reason to demand the library.
+  bool open_runtime(const LoadRisk& risk) {
+    try {
+      if (!runtime_) runtime_.emplace(request_.pass_options.runtime);
+    } catch (const Error&) {
+      if (risk.exposed_branches) throw;
+    }
+    return runtime_.has_value();
   }
 
   /// A dry run without an output plans as if it rewrote in place.
   SaveOptions save_options() const {
     SaveOptions options = request_.save;
-    if (options.path.empty()) options.path = loaded_.files.model->is_spooled() ? "out.onnx" : request_.input;
+    if (options.path.empty())
+      options.path = loaded_.files.model->is_from_stream() ? "out.onnx" : request_.input;
     return options;
   }
 
@@ -121,8 +137,13 @@ class RewriteJob {
 
   void publish(const OutputPlan& plan, StagedOutput staged) {
     loaded_.files.require_unchanged();
-    const bool is_in_place = is_same_entry(request_.input, request_.save.path);
-    staged.publish();
+    const bool is_in_place =
+        !loaded_.files.model->is_from_stream() && is_same_entry(request_.input, request_.save.path);
+    // Another run, or a new export, may have come in since the load.
+    staged.publish([&] {
+      for (const InputFilePtr& file : plan.reused) file->require_still_at_path();
+      if (is_in_place) loaded_.files.model->require_still_at_path();
+    });
     for (const PlannedFile& file : plan.files) report_.written.push_back({file.path, file.content.size()});
     if (is_in_place) warn_of_unused_data(plan);
   }

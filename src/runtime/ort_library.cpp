@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <charconv>
+#include <csignal>
 #include <system_error>
 
 #include "fail.h"
@@ -109,6 +110,12 @@ void OrtLibrary::register_custom_ops(const fs::path& path) {
          path.string(), failure.what());
   }
 }
+
+bool is_crash_signal(int number) {
+  return number == SIGABRT || number == SIGBUS || number == SIGFPE || number == SIGILL || number == SIGSEGV;
+}
+
+bool is_runtime_at_work() { return OrtLibrary::calls_under_way > 0; }
 
 Runtime::Runtime(const RuntimeOptions& options) : library_(std::make_shared<OrtLibrary>(options)) {}
 

@@ -3,6 +3,7 @@
 
 #include <onnxruntime_c_api.h>
 
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -15,6 +16,8 @@ using OrtOwned = std::unique_ptr<T, void (*)(T*)>;
 
 class OrtLibrary {
  public:
+  static inline std::atomic<int> calls_under_way = 0;
+
   explicit OrtLibrary(const RuntimeOptions& options);
 
   const std::string& version() const { return version_; }
@@ -26,7 +29,10 @@ class OrtLibrary {
   /// Calls a function of the API, and throws `RuntimeFailure` if it fails.
   template <typename Function, typename... Args>
   void call(Function OrtApi::* function, Args... args) const {
-    check((api_->*function)(args...));
+    ++calls_under_way;
+    OrtStatus* status = (api_->*function)(args...);
+    --calls_under_way;
+    check(status);
   }
 
   /// For a function that answers through its last parameter.

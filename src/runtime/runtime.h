@@ -22,6 +22,12 @@ class RuntimeFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Whether a process gets that signal from its own faults.
+bool is_crash_signal(int number);
+
+/// For a signal handler: whether the runtime is loading or running a model, or doing any other work.
+bool is_runtime_at_work();
+
 /// Cheap to copy. It never prints.
 class Runtime {
  public:

@@ -105,10 +105,14 @@ RunValue import_value(const OrtLibrary& ort, OrtValue* value) {
 
 }  // namespace
 
-Session Session::from_file(const Runtime& runtime, const std::filesystem::path& path) {
+Session Session::from_file(const Runtime& runtime, const std::filesystem::path& path, Optimizer optimizer) {
   const OrtLibrary& ort = *runtime.library_;
+  const auto options =
+      ort.make(ort.api().ReleaseSessionOptions, &OrtApi::CloneSessionOptions, ort.session_options());
+  if (optimizer == Optimizer::kOn)
+    ort.call(&OrtApi::SetSessionGraphOptimizationLevel, options.get(), ORT_ENABLE_ALL);
   return {runtime.library_, ort.make(ort.api().ReleaseSession, &OrtApi::CreateSession, ort.environment(),
-                                     path.c_str(), ort.session_options())};
+                                     path.c_str(), options.get())};
 }
 
 Session Session::from_memory(const Runtime& runtime, std::string_view model) {

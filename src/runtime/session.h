@@ -14,11 +14,14 @@ struct OrtSession;
 
 namespace onnx_rewrite {
 
-/// A model on the CPU provider, on one thread, with the optimizer and prepacking off.
+enum class Optimizer { kOff, kOn };
+
+/// A model on the CPU provider, on one thread, without prepacking, and by default without the optimizer.
 /// Every function throws `RuntimeFailure` if the runtime objects.
 class Session {
  public:
-  static Session from_file(const Runtime& runtime, const std::filesystem::path& path);
+  static Session from_file(const Runtime& runtime, const std::filesystem::path& path,
+                           Optimizer optimizer = Optimizer::kOff);
 
   /// `model` is a serialized ModelProto without data files.
   static Session from_memory(const Runtime& runtime, std::string_view model);

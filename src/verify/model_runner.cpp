@@ -17,7 +17,7 @@ ModelRunner::ModelRunner(Runtime runtime, const LoadedModel& loaded, const Seedi
       is_random_(has_random_operators(*loaded.model)),
       path_(loaded.files.model->path()) {
   const bool is_edited = seed_random_operators(*loaded.model, seeding);
-  if (is_edited || loaded.was_unsorted || loaded.files.model->is_spooled() || is_text_model(path_)) {
+  if (is_edited || loaded.was_unsorted || loaded.files.model->is_from_stream() || is_text_model(path_)) {
     open_copy(loaded);
     return;
   }

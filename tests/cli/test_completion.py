@@ -25,6 +25,11 @@ def test_offers_every_option_of_the_help(tool, command):
     assert offers(tool, *command, "-") == set(", ".join(names).replace(",", " ").split())
 
 
+def test_offers_the_values_of_an_option(tool):
+    assert offers(tool, "--target", "web") == {"webgpu", "webnn"}
+    assert offers(tool, "--external-data", "a") == {"auto", "always"}
+
+
 def test_asking_runs_nothing(tool, source, here):
     assert offers(tool, source, "out.onnx", "--report", "report.json", "--exp") == {"--explain"}
     assert [path.name for path in here.iterdir()] == [source.name]

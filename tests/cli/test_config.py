@@ -54,6 +54,10 @@ def outcome(tool):
         ('dim = ["N=2"]\ndim = ["M=3", "K=4"]', "--dim N=2 --dim M=3 --dim K=4"),
         ('only = ["input-tree", "split-tree"]', "--only input-tree,split-tree"),
         ('only = "input-tree"\nsplit-tree = true', "--only input-tree --split-tree"),
+        ("only = []", "--only ,"),
+        ("max-outputs = 9\noptimize = true\nmax-outputs = 4", "-O --max-outputs 4"),
+        ('dim = "N=2"\noptimize = true\ndim = "M=3"\noptimize = true', "-O --dim N=2 --dim M=3"),
+        ("no-remove-qdq = false", ""),
     ],
 )
 def test_file_means_what_flags_mean(outcome, config, flags):
@@ -78,6 +82,27 @@ def test_flags_beat_the_file(outcome, config, flags):
 def test_later_file_beats_earlier(outcome):
     Path("b.toml").write_text("max-outputs = 4")
     assert outcome("max-outputs = 3\nmax-inputs = 2", "--config b.toml") == outcome("max-outputs = 4\nmax-inputs = 2")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"), [("remove-qdq = true", 'only = ["split-tree"]'), ('dim = "N=2"', "dim = []")]
+)
+def test_later_file_sets_a_key_aside(outcome, earlier, later):
+    Path("b.toml").write_text(later)
+    assert outcome(earlier, "--config b.toml") == outcome(later)
+
+
+@pytest.mark.parametrize(("config", "flag"), [('only = "simplify"', "-O"), ("split-tree = false", "--max-outputs=4")])
+def test_flag_that_the_file_makes_idle_is_reported(tool, source, config, flag):
+    Path("a.toml").write_text(config)
+    report = json.loads(tool(source, "--dry-run", "--config", "a.toml", flag, "-q", "--report", "-").stdout)
+    assert [warning.split(",")[0] for warning in report["warnings"]] == [f"{flag.split('=')[0]} has no effect"]
+
+
+def test_report_does_not_replace_the_file(tool):
+    Path("a.toml").write_text("quiet = true")
+    assert "is a --config file" in tool("passes", "--config", "a.toml", "--report", "a.toml", status=2).stderr
+    assert Path("a.toml").read_text() == "quiet = true"
 
 
 def test_list_of_types_counts_whole(tool):
@@ -108,6 +133,9 @@ def test_file_name_stays_whole(tool, here, value):
         (b"optimize =", "KEY = VALUE"),
         (b"[rewrite]\noptimize = true", "KEY = VALUE"),
         (b"optimize = maybe", "true or false"),
+        (b"verify = false\nmax-outputs = 6\nverify = true", "true or false, once"),
+        (b"split-tree = true\nno-split-tree = true", "true or false, once"),
+        (b"max-outputs = 3\nverify = true\nmax-outputs = banana", "'banana'"),
         (b'max-outputs = ""', "KEY = VALUE"),
         (b"max-outputs = 1", "--max-outputs: '1'"),
         (b"verify = true\natol = 0,001", "'0,001' is not a number"),

@@ -189,6 +189,44 @@ def test_in_place_keeps_a_data_file_that_other_models_may_share(tool):
     assert_computes_layers(source)
 
 
+def test_in_place_through_a_link_leaves_its_target_whole(tool):
+    target = save_layers(Path("a_v2.onnx"), "a_v2.onnx.data")
+    Path("a.onnx").symlink_to(target)
+    tool("a.onnx", "a.onnx")
+    assert_computes_layers("a.onnx")
+    assert_computes_layers(target)
+
+
+def test_in_place_does_not_take_the_data_of_a_second_name(tool, here):
+    source = save_layers(Path("a.onnx"), "a.onnx.data")
+    Path("kept.onnx").hardlink_to(source)
+    before = snapshot(here)
+    assert "--data-name" in tool(source, source, status=2).stderr
+    assert snapshot(here) == before
+
+
+def test_in_place_with_a_hard_link_in_another_folder(tool, out):
+    source = save_layers(Path("a.onnx"), "a.onnx.data")
+    out.hardlink_to(source)
+    tool(source, source)
+    assert_computes_layers(source)
+
+
+@pytest.mark.parametrize("flags", [[], ["--data-name", "b.onnx.data"], ["--data-name", "kept.onnx"]], ids=str)
+def test_files_of_a_neighbouring_model_are_not_replaced(tool, here, flags):
+    source = save_layers(Path("a.onnx"), "a.onnx.data")
+    save_layers(Path("b.onnx"), "b.onnx.data").rename("kept.onnx")
+    before = snapshot(here)
+    assert "a file of the model 'kept.onnx'" in tool(source, "b.onnx", *flags, status=2).stderr
+    assert snapshot(here) == before
+
+
+def test_new_data_file_is_as_private_as_the_model_that_it_comes_from(tool, source):
+    source.chmod(0o600)
+    tool(source, source, "--external-data", "always")
+    assert Path("in.onnx.data").stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize("target", ["out/b.onnx", "snapshot/a.onnx"])
 def test_hugging_face_cache_of_links(tool, out, target):
     for folder in ("blobs", "snapshot"):

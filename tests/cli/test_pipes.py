@@ -98,3 +98,11 @@ def test_writer_that_leaves_halfway(tool, source):
 def test_closed_standard_streams_do_not_put_the_log_into_the_model(tool, source, expected, either_io):
     tool(source, "out.onnx", "-q", "-v", preexec_fn=lambda: os.closerange(1, 3))
     assert Path("out.onnx").read_bytes() == expected
+
+
+def test_report_to_standard_error_keeps_the_log_that_it_joins(tool, source):
+    log = Path("log")
+    log.write_text("earlier\n")
+    with log.open("a") as stderr:
+        tool(source, "out.onnx", "-q", "--report", "/dev/stderr", stderr=stderr)
+    assert log.read_text().startswith("earlier\n{")

@@ -183,12 +183,12 @@ def test_second_run_onto_the_same_output(tool, here, tmp_path_factory, prepare, 
 
     rehearsal = Rehearsal(tool, prepare_first)
     for first, call in rehearsal.held_before_each({"write", "flock", "rename"}):
-        if storage == "always" and is_locked(here):
+        if is_locked(here) and (storage == "always" or BACKUP.exists()):
             with SteppedRun(tool, *second, "a.onnx") as waiting:
                 waiting.hold_at(lambda call: call.name == "flock")
                 assert first.finish() == (0, "")
                 assert waiting.finish() == (0, "")
-            assert snapshot(here) == of_second, call
+            assert snapshot(here) == rehearsal.new | of_second, call
         else:
             assert call.name != "rename" or storage == "never", "files are swapped under the lock"
             tool(*second, "a.onnx")
@@ -204,6 +204,42 @@ def test_two_runs_in_place_never_pair_a_model_with_the_others_data(tool):
         status, log = overtaken.finish()
     assert_computes_layers(source)
     assert (status, "changed while it was being read" in log) == (3, True)
+
+
+@pytest.mark.parametrize("output", ["a.onnx", "b.onnx"])
+def test_reuse_does_not_point_at_data_that_another_run_has_replaced(tool, here, output):
+    source = with_data()
+    with SteppedRun(tool, source, output, "--external-data", "reuse") as overtaken:
+        overtaken.hold_at(lambda call: call.name == "write")
+        tool(source, source)
+        before = snapshot(here)
+        status, log = overtaken.finish()
+    assert (status, "changed while it was being read" in log) == (3, True)
+    assert snapshot(here) == before
+
+
+def test_run_in_place_spares_a_model_that_has_come_in_since(tool, source):
+    with SteppedRun(tool, source, source) as run:
+        run.hold_at(lambda call: call.name == "write")
+        newer = save_zeros(Path("newer.onnx"), 5000).read_bytes()
+        Path("newer.onnx").replace(source)
+        assert run.finish()[0] == 3
+    assert source.read_bytes() == newer
+
+
+def test_single_file_does_not_cover_up_an_interrupted_replacement(tool, here, source):
+    BACKUP.mkdir()
+    save_layers(BACKUP / "a.onnx", "a.onnx.data")
+    before = snapshot(here)
+    assert "move everything in that folder" in tool(source, "a.onnx", status=5).stderr
+    assert snapshot(here) == before
+
+
+def test_new_files_are_in_the_folder_before_the_old_ones_go(tool):
+    source = with_data()
+    with SteppedRun(tool, source, source) as run:
+        names = [call.name for call in run.calls() if call.name in ("rename", "fsync", "unlink")]
+    assert names[names.index("unlink") - 2 :][:2] == ["rename", "fsync"]
 
 
 def test_a_reader_waits_for_a_replacement_that_is_under_way(tool):

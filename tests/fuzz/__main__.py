@@ -81,12 +81,15 @@ class Tally:
         self.graphs_changed: Counter[str] = Counter()
         self.rewrites: Counter[str] = Counter()
         self.refused: dict[str, list[int]] = defaultdict(list)
+        self.warned: dict[str, list[int]] = defaultdict(list)
         self.faults: dict[str, list[int]] = defaultdict(list)
 
     def add(self, seed: int, outcome: Outcome) -> None:
         self.graphs += 1
         self.graphs_changed.update(outcome.fired.keys())
         self.rewrites.update(outcome.fired)
+        for warning in outcome.warned:
+            self.warned[f"no fault, since the tool warned: {warning}"].append(seed)
         if outcome.detail:
             (self.refused if outcome.stage == REFUSED else self.faults)[outcome.kind].append(seed)
 
@@ -138,6 +141,7 @@ def main() -> int:
     too_many_refused = count(tally.refused) > MOST_REFUSED * tally.graphs
     if arguments.show_refused or too_many_refused:
         print_kinds(tally.refused)
+    print_kinds(tally.warned)
     print_kinds(tally.faults)
     if tally.faults:
         print(f"The failing cases are in {arguments.keep}")

@@ -24,6 +24,7 @@ MODEL = "model.onnx"
 REFUSED = "the original is refused"  # No fault of the tool.
 DEFAULT_SESSION = "a default session refuses the result"
 GENERATOR = "the generator fails"
+OPTIMIZER_WARNING, FULL_CHECK_WARNING = "optimizer fails on the result", "full check fails on the result"
 JITTERED_RUNS, JITTER_MARGIN = 6, 8
 
 
@@ -32,6 +33,7 @@ class Outcome:
     fired: Counter[str] = field(default_factory=Counter)
     stage: str | None = None  # What did not hold.
     detail: str = ""
+    warned: list[str] = field(default_factory=list)  # The faults of other software that the tool owned up to.
 
     @property
     def kind(self) -> str:
@@ -142,18 +144,20 @@ class Trial:
                 return
             assert report["exit_status"] < 2, f"exit {report['exit_status']}: {report['error']}"
         self.outcome.fired = applied(report)
+        warnings = " ".join(report["warnings"])
+        warned = self.outcome.warned = [text for text in (OPTIMIZER_WARNING, FULL_CHECK_WARNING) if text in warnings]
         written = contents(result.parent)
         if written == contents(original.parent):
             return
         with self.stage("the result is invalid"):
             rewritten = onnx.load(result, load_external_data=len(written) > 1)
-            check_fully(rewritten)
+            onnx.checker.check_model(rewritten, full_check=FULL_CHECK_WARNING not in warned)
         with self.stage("the interface changes"):
             runs = self.bridge_interface(rewritten)
         with self.stage("the result does not run"):
             got = run(result, runs)
         self.check_results(rewritten, wanted, got, exact=report["fidelity"] == "exact")
-        if not has_caveat(report, "runtime-optimizer"):
+        if OPTIMIZER_WARNING not in warned and not has_caveat(report, "runtime-optimizer"):
             self.check_default_session(original, result)
         with self.stage("a second run changes the result"):
             second = self.tool(result, again, *self.flags_for_second_run())

@@ -38,7 +38,7 @@ class Saboteur(Binary):
         model = onnx.load(source)
         self.damage(model)
         onnx.save(model, target)
-        return {"exit_status": 0, "fidelity": self.fidelity, "passes": []}
+        return {"exit_status": 0, "fidelity": self.fidelity, "passes": [], "warnings": []}
 
 
 def scale_weights(factor):

@@ -72,6 +72,19 @@ def test_assumed_range(unpacked, consumer, here):
     assert_same_as_program(unpacked, consumer, model, "range", "--assume-range ids:0,100")
 
 
+def test_text_model_under_a_locale_with_a_decimal_comma(unpacked, consumer, here):
+    letters = "".join(f"<U{code:04X}> \\x{code:02x}\n" for code in range(128))
+    Path("ascii").write_text(f"<code_set_name> ASCII\nCHARMAP\n{letters}END CHARMAP\n")
+    Path("source").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n')
+    # Status 1 is for the categories that it leaves out.
+    run_outside("localedef", "-c", "-f", "./ascii", "-i", "./source", "./comma", status=1, PATH=SYSTEM_PATH)
+    text = '<ir_version: 10, opset_import: ["" : 17]> g (float x) => (float y) <float k = {1.5}> {y = Mul (x, k)}'
+    Path("in.onnxtxt").write_text(text)
+    run_outside(consumer, "in.onnxtxt", "library.onnx", "default", LOCPATH=here, LC_NUMERIC="comma")
+    run_outside(unpacked / "bin/onnx-rewrite", "in.onnxtxt", "program.onnx")
+    assert Path("library.onnx").read_bytes() == Path("program.onnx").read_bytes()
+
+
 def test_unmet_limit_is_no_exception(unpacked, consumer, here):
     text = "g (float[N] x) => (float[?] o0) {$o*7 = Split (x)}"
     model = save(build_model(text, opset=11), here / "in.onnx")

@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import zipfile
@@ -124,3 +125,37 @@ def test_failure_raises(package, model, source, options, status, message):
 def test_empty_value_is_refused(package, model):
     with pytest.raises(ValueError, match="data_name is empty"):
         package.rewrite(model, "out.onnx", data_name="")
+
+
+@pytest.mark.parametrize("report", [True, False, {"a.json"}])
+def test_value_that_names_no_file_is_refused(package, model, report):
+    with pytest.raises(TypeError):
+        package.rewrite(model, "out.onnx", report=report)
+
+
+def test_a_negative_flag_that_is_false_asks_for_nothing(package, model):
+    report = package.rewrite(model, dry_run=True, no_remove_qdq=False, no_split_tree=True)
+    assert [entry["name"] for entry in report["passes"]] == ["constants-to-initializers"]
+
+
+def test_idle_option_is_among_the_warnings(package, model):
+    (warning,) = package.rewrite(model, dry_run=True, only=["simplify"], max_outputs=4)["warnings"]
+    assert "--max-outputs has no effect" in warning
+
+
+def test_interrupt_lets_the_program_clean_up(package, here, monkeypatch):
+    """The program has opened its report under a temporary name, and waits for a model that never comes."""
+    monkeypatch.setenv("ONNX_REWRITE_PORTABLE_IO", "1")
+    os.mkfifo("pipe.onnx")
+
+    def interrupt_once_it_waits(*_):
+        if list(here.glob(".onnx-rewrite-*")):
+            raise KeyboardInterrupt
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+
+    previous = signal.signal(signal.SIGALRM, interrupt_once_it_waits)
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    with pytest.raises(KeyboardInterrupt):
+        package.rewrite("pipe.onnx", "out.onnx", report="report.json")
+    signal.signal(signal.SIGALRM, previous)
+    assert list(here.glob(".onnx-rewrite-*")) == []

@@ -14,6 +14,17 @@ def load_session(path):
     return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
+def loads_by_default(path):
+    """With the optimizer on."""
+    options = ort.SessionOptions()
+    options.log_severity_level = 4
+    try:
+        ort.InferenceSession(path, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+    except Exception:  # The runtime's errors have no narrower base.
+        return False
+    return True
+
+
 def execute(path, feeds):
     return load_session(path).run(None, feeds)
 

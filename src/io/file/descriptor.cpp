@@ -53,6 +53,23 @@ void write_fully(int descriptor, std::span<const char> data, std::string_view na
   }
 }
 
+bool read_fully(int descriptor, uint64_t offset, std::span<char> out) {
+  while (!out.empty()) {
+    const ssize_t count =
+        ::pread(descriptor, out.data(), std::min(out.size(), kLargestTransfer), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count == 0) errno = 0;
+    if (count <= 0) return false;
+    out = out.subspan(count);
+    offset += count;
+  }
+  return true;
+}
+
+void wait_for_disk(int descriptor, std::string_view name) {
+  if (::fsync(descriptor) != 0 && errno != EINVAL) fail_system("write", name);
+}
+
 void fail_system(std::string_view action, std::string_view name) {
   const int error = errno;
   fail(ErrorKind::kEnvironment, "cannot {} '{}': {}{}", action, name, std::generic_category().message(error),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,11 @@ namespace onnx_rewrite {
 
 /// The most to ask of one read or write. macOS rejects 2 GiB, where Linux does a part.
 inline constexpr size_t kLargestTransfer = size_t{1} << 30;
+
+inline constexpr uint64_t kPageSize = 4096;
+
+/// Of one model's data files. The others are closed between uses, since a process may open only so many.
+inline constexpr size_t kMaxOpenFiles = 64;
 
 /// Owns a POSIX file descriptor, which never has the number of a standard stream.
 class Descriptor {
@@ -31,6 +37,11 @@ class Descriptor {
 
 /// Writes all of `data`. `name` is for the error message.
 void write_fully(int descriptor, std::span<const char> data, std::string_view name);
+
+/// Fills `out` from `offset` on. False with `errno` set if it cannot, or with 0 there if the file ends first.
+bool read_fully(int descriptor, uint64_t offset, std::span<char> out);
+
+void wait_for_disk(int descriptor, std::string_view name);
 
 /// Throws an environment error for `errno`: "cannot ACTION 'NAME': CAUSE", and the way out.
 [[noreturn]] void fail_system(std::string_view action, std::string_view name);

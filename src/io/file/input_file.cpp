@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
 #include <vector>
 
@@ -36,22 +34,13 @@ struct stat status_of(const Descriptor& file, const std::filesystem::path& path)
   return status;
 }
 
-Descriptor create_and_unlink(std::string& name_pattern) {
-  const SignalBlock block;
-  Descriptor file(::mkstemp(name_pattern.data()));
-  if (!file) fail_system("buffer the input (see TMPDIR) in", name_pattern);
-  ::unlink(name_pattern.c_str());
-  return file;
-}
-
-Descriptor spool(const Descriptor& stream, const std::filesystem::path& path) {
-  std::string name = (temporary_folder() / "onnx-rewrite-XXXXXX").string();
-  Descriptor copy = create_and_unlink(name);
+Descriptor copy_of_stream(const Descriptor& stream, const std::filesystem::path& path) {
+  Descriptor copy = open_scratch_file("buffer the input");
   std::vector<char> buffer(size_t{1} << 20);
   while (const ssize_t count = ::read(stream.get(), buffer.data(), buffer.size())) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail_reading(path);
-    write_fully(copy.get(), std::span(buffer).first(count), name);
+    write_fully(copy.get(), std::span(buffer).first(count), temporary_folder().native());
   }
   return copy;
 }
@@ -73,15 +62,15 @@ std::shared_ptr<InputFile> InputFile::open(const std::filesystem::path& path) {
     fail(ErrorKind::kUsage, "'{}' is a terminal. Pipe a model in, or name a file", path.string());
   }
   const bool is_seekable = S_ISREG(status.st_mode) && ::lseek(file.get(), 0, SEEK_CUR) == 0;
-  if (!is_seekable) return std::make_shared<InputFile>(path, spool(file, path), true);
+  if (!is_seekable) return std::make_shared<InputFile>(path, copy_of_stream(file, path), true);
   return std::make_shared<InputFile>(path, std::move(file), is_stream(path));
 }
 
-InputFile::InputFile(std::filesystem::path path, Descriptor descriptor, bool is_spooled)
+InputFile::InputFile(std::filesystem::path path, Descriptor descriptor, bool is_from_stream)
     : path_(std::move(path)),
       descriptor_(std::make_shared<Descriptor>(std::move(descriptor))),
       status_(status_of(*descriptor_, path_)),
-      is_spooled_(is_spooled) {}
+      is_from_stream_(is_from_stream) {}
 
 std::shared_ptr<const Descriptor> InputFile::descriptor() const {
   if (descriptor_) return descriptor_;
@@ -92,15 +81,8 @@ std::shared_ptr<const Descriptor> InputFile::descriptor() const {
 
 void InputFile::read(uint64_t offset, std::span<char> out) const {
   const std::shared_ptr<const Descriptor> file = descriptor();
-  while (!out.empty()) {
-    const ssize_t count =
-        ::pread(file->get(), out.data(), std::min(out.size(), kLargestTransfer), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_reading(path_);
-    if (count == 0) fail_changed();
-    out = out.subspan(count);
-    offset += count;
-  }
+  if (read_fully(file->get(), offset, out)) return;
+  errno == 0 ? fail_changed() : fail_reading(path_);
 }
 
 void InputFile::require_unchanged() const {

@@ -17,15 +17,15 @@ class InputFile final : public Bytes {
   /// `-` is standard input. A pipe is copied to a temporary file first, since the loader seeks.
   static std::shared_ptr<InputFile> open(const std::filesystem::path& path);
 
-  InputFile(std::filesystem::path path, Descriptor descriptor, bool is_spooled);
+  InputFile(std::filesystem::path path, Descriptor descriptor, bool is_from_stream);
 
   uint64_t size() const override { return status_.st_size; }
   void read(uint64_t offset, std::span<char> out) const override;
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// It came through a pipe, so it has no folder and no data files.
-  bool is_spooled() const { return is_spooled_; }
+  /// It came through a pipe or a descriptor, so it has no folder and no data files.
+  bool is_from_stream() const { return is_from_stream_; }
 
   /// Closes the file between reads, for models that have more data files than a process may open.
   void release() { descriptor_.reset(); }
@@ -43,7 +43,7 @@ class InputFile final : public Bytes {
   std::filesystem::path path_;
   std::shared_ptr<const Descriptor> descriptor_;
   struct stat status_{};
-  bool is_spooled_;
+  bool is_from_stream_;
 };
 
 using InputFilePtr = std::shared_ptr<const InputFile>;

@@ -23,7 +23,11 @@ constexpr uint64_t kBufferSize = uint64_t{256} << 10;  // Stays in the processor
 constexpr uint64_t kRecipePiece = uint64_t{2} << 20;   // Takes far longer than starting a thread.
 
 Descriptor open_stream(const std::filesystem::path& path) {
-  if (is_standard_output(path)) return Descriptor(::dup(STDOUT_FILENO));
+  // Opened anew, a file that the shell appends to would be emptied.
+  if (const std::optional<int> number = descriptor_named_by(path)) {
+    if (*number <= STDERR_FILENO || (::fcntl(*number, F_GETFL) & O_APPEND) != 0)
+      return Descriptor(::dup(*number));
+  }
   return Descriptor(::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
 }
 
@@ -80,7 +84,6 @@ void OutputFile::append(const Bytes& bytes, const ProgressSink& progress) {
 }
 
 bool OutputFile::is_aligned_with(uint64_t source_offset) const {
-  constexpr uint64_t kPageSize = 4096;
   const off_t position = ::lseek(descriptor_.get(), 0, SEEK_CUR);
   return position >= 0 && position % kPageSize == source_offset % kPageSize;
 }
@@ -107,15 +110,11 @@ void OutputFile::append_overlapped(const Bytes& bytes, uint64_t offset, uint64_t
   append(ready);
 }
 
-void OutputFile::finish() {
-  struct stat replaced{};
-  if (is_stream_ || ::stat(path_.c_str(), &replaced) != 0) return;
-  ::fchmod(descriptor_.get(), replaced.st_mode & 0777);  // Some file systems have no permissions.
-  sync();
-}
-
-void OutputFile::sync() {
-  if (::fsync(descriptor_.get()) != 0 && errno != EINVAL) fail_system("write", path_.native());
+void OutputFile::finish(const std::filesystem::path& replaced) {
+  struct stat status{};
+  if (is_stream_ || ::stat(replaced.c_str(), &status) != 0) return;
+  ::fchmod(descriptor_.get(), status.st_mode & 0777);  // Some file systems have no permissions.
+  wait_for_disk(descriptor_.get(), path_.native());
 }
 
 void OutputFile::park() {

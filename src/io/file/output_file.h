@@ -30,12 +30,9 @@ class OutputFile {
   void append(std::string_view data);
   void append(const Bytes& bytes, const ProgressSink& progress);
 
-  /// Ends the writing. If a file is about to be replaced, takes over its permissions and waits for the
+  /// Ends the writing. If there is a file at `replaced`, takes over its permissions and waits for the
   /// disk, so that a power cut cannot leave an empty file in place of a good one.
-  void finish();
-
-  /// Waits for the disk.
-  void sync();
+  void finish(const std::filesystem::path& replaced);
 
   /// Gives the file a temporary name and closes it, for outputs of more files than a process may open.
   void park();

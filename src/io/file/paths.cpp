@@ -1,5 +1,8 @@
 #include "io/file/paths.h"
 
+#include <absl/strings/numbers.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <string>
 #include <system_error>
@@ -45,8 +48,15 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(fs::status(path, ignored));
 }
 
-bool is_standard_output(const fs::path& path) {
-  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1";
+std::optional<int> descriptor_named_by(const fs::path& path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  const bool is_listed = path.parent_path() == "/dev/fd" || path.parent_path() == "/proc/self/fd";
+  int number = 0;
+  return is_listed && absl::SimpleAtoi(path.filename().native(), &number) ? std::optional(number)
+                                                                          : std::nullopt;
 }
+
+bool is_standard_output(const fs::path& path) { return descriptor_named_by(path) == STDOUT_FILENO; }
 
 }  // namespace onnx_rewrite

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 namespace onnx_rewrite {
 
@@ -22,6 +23,9 @@ bool would_replace(const std::filesystem::path& target, const std::filesystem::p
 
 /// `-`, a pipe, a device or an alias of an open descriptor: something to write into, not to replace.
 bool is_stream(const std::filesystem::path& path);
+
+/// For an output such as `-`, `/dev/stderr` or `/dev/fd/3`.
+std::optional<int> descriptor_named_by(const std::filesystem::path& path);
 
 /// `-`, or another name for it.
 bool is_standard_output(const std::filesystem::path& path);

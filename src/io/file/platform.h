@@ -1,5 +1,5 @@
 // Every call that only Linux has. Each may decline, and its caller then takes a portable route.
-// ONNX_REWRITE_PORTABLE_IO=1 in the environment makes them all decline.
+// ONNX_REWRITE_PORTABLE_IO=1 in the environment makes those on files decline.
 #pragma once
 
 #include <sys/stat.h>

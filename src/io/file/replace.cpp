@@ -20,9 +20,17 @@ namespace fs = std::filesystem;
 
 fs::path backup_folder(const fs::path& model) { return fs::path(model) += ".onnx-rewrite-backup"; }
 
+Descriptor open_folder(const fs::path& folder) {
+  return Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+void sync_folder(const fs::path& folder) {
+  if (const Descriptor opened = open_folder(folder)) wait_for_disk(opened.get(), folder.native());
+}
+
 /// Keeps two runs from mixing their files. Where the file system has no locks, there is no guard.
 Descriptor lock_folder(const fs::path& folder) {
-  Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  Descriptor lock = open_folder(folder);
   if (lock) ::flock(lock.get(), LOCK_EX);
   return lock;
 }
@@ -105,17 +113,22 @@ class Replacement {
 
 }  // namespace
 
+Descriptor lock_for_replacement(const fs::path& model, bool has_data_files) {
+  if (!has_data_files && !entry_exists(backup_folder(model))) return Descriptor();
+  Descriptor lock = lock_folder(folder_of(model));
+  const SignalBlock block;
+  if (const auto advice = recovery_advice(model)) throw Error(ErrorKind::kEnvironment, *advice);
+  discard_stale_backup(model);
+  return lock;
+}
+
 void publish_together(std::span<const std::unique_ptr<OutputFile>> files) {
   const fs::path& model = files.back()->path();
   if (files.size() == 1) {
     files.back()->publish();
     return;
   }
-  const Descriptor lock = lock_folder(folder_of(model));
   const SignalBlock block;
-  if (const auto advice = recovery_advice(model)) throw Error(ErrorKind::kEnvironment, *advice);
-  discard_stale_backup(model);
-
   const bool replaces_a_model = entry_exists(model);
   Replacement replacement(model);
   for (const auto& file : std::views::reverse(files)) replacement.move_aside(file->path());
@@ -123,6 +136,7 @@ void publish_together(std::span<const std::unique_ptr<OutputFile>> files) {
   // Old data without an old model must not outlast this point: moved back, it would be the new model's.
   if (!replaces_a_model) replacement.discard_old_files();
   replacement.bring_in(*files.back());
+  if (replaces_a_model) sync_folder(folder_of(model));  // Or a power cut could keep only the deletions.
   replacement.commit();
 }
 

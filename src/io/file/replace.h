@@ -13,7 +13,11 @@
 
 namespace onnx_rewrite {
 
-/// Publishes finished files of one folder together. The last one is the model.
+/// Keeps other runs from replacing files in the model's folder while it lives, unless one rename is all that
+/// there is to do. Throws if a run was killed while it replaced that model.
+Descriptor lock_for_replacement(const std::filesystem::path& model, bool has_data_files);
+
+/// Under that lock, publishes finished files of one folder together. The last one is the model.
 void publish_together(std::span<const std::unique_ptr<OutputFile>> files);
 
 /// If a run was killed while it replaced `model`: what happened, and how to recover.

@@ -1,10 +1,6 @@
 #include "io/file/spool.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,14 +19,8 @@ class SpooledBytes final : public Bytes {
   uint64_t size() const override { return size_; }
 
   void read(uint64_t offset, std::span<char> out) const override {
-    while (!out.empty()) {
-      const ssize_t count =
-          ::pread(file_->get(), out.data(), out.size(), static_cast<off_t>(offset_ + offset));
-      if (count < 0 && errno == EINTR) continue;
-      if (count <= 0) fail_system("read computed weights back from", temporary_folder().string());
-      out = out.subspan(count);
-      offset += count;
-    }
+    if (!read_fully(file_->get(), offset_ + offset, out))
+      fail_system("read computed weights back from", temporary_folder().string());
   }
 
  private:
@@ -38,15 +28,6 @@ class SpooledBytes final : public Bytes {
   uint64_t offset_;
   uint64_t size_;
 };
-
-Descriptor open_spool_file() {
-  std::string name = (temporary_folder() / "onnx-rewrite-XXXXXX").string();
-  const SignalBlock until_unlinked;
-  Descriptor file(::mkstemp(name.data()));
-  if (!file) fail_system("keep computed weights (see TMPDIR) in", name);
-  ::unlink(name.c_str());
-  return file;
-}
 
 }  // namespace
 
@@ -60,7 +41,7 @@ BytesPtr Spool::keep(BytesPtr bytes) {
     in_memory_ += size;
     return bytes;
   }
-  if (!file_) file_ = std::make_shared<Descriptor>(open_spool_file());
+  if (!file_) file_ = std::make_shared<Descriptor>(open_scratch_file("keep computed weights"));
   const std::string folder = temporary_folder().string();
   std::vector<char> buffer(std::min(size, kPiece));
   for (uint64_t done = 0; done < size; done += kPiece) {

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <mutex>
 #include <random>
 #include <utility>
+
+#include "io/file/paths.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -19,6 +22,15 @@ std::mutex list_mutex;
 std::filesystem::path unused_path_in(const std::filesystem::path& folder) {
   std::random_device random;
   return folder / fmt::format(".onnx-rewrite-{:08x}{:08x}.tmp", random(), random());
+}
+
+Descriptor open_scratch_file(std::string_view purpose) {
+  std::string name = (temporary_folder() / "onnx-rewrite-XXXXXX").string();
+  const SignalBlock until_unlinked;
+  Descriptor file(::mkstemp(name.data()));
+  if (!file) fail_system(fmt::format("{} (see TMPDIR) in", purpose), name);
+  ::unlink(name.c_str());
+  return file;
 }
 
 TemporaryPath::TemporaryPath(std::filesystem::path path) : path_(std::move(path)) {

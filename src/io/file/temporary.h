@@ -3,11 +3,17 @@
 
 #include <csignal>
 #include <filesystem>
+#include <string_view>
+
+#include "io/file/descriptor.h"
 
 namespace onnx_rewrite {
 
 /// A hidden, random name in `folder`.
 std::filesystem::path unused_path_in(const std::filesystem::path& folder);
+
+/// A file in the temporary folder that has no name. `purpose` completes "cannot" in an error.
+Descriptor open_scratch_file(std::string_view purpose);
 
 /// Removes, in the end, whatever file or empty folder is at its path.
 class TemporaryPath {

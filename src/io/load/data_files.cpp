@@ -22,14 +22,13 @@ bool stays_inside(const std::string& location) {
 }  // namespace
 
 InputFilePtr DataFiles::open(const std::string& location, std::string_view tensor_name) const {
-  constexpr size_t kMaxOpenFiles = 64;
   if (!stays_inside(location)) {
     fail(ErrorKind::kUnreadableInput,
          "the tensor '{}' has its data at '{}', which is outside the model's folder. Save the model again "
          "with its data beside it",
          tensor_name, location);
   }
-  if (model_file_->is_spooled()) {
+  if (model_file_->is_from_stream()) {
     fail(ErrorKind::kUnreadableInput,
          "the model keeps its weights in '{}', and a pipe has no folder to look in. Pass the model's path",
          location);

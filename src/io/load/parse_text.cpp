@@ -1,6 +1,7 @@
 #include <onnx/defs/parser.h>
 
 #include <algorithm>
+#include <clocale>
 #include <exception>
 #include <string>
 
@@ -32,10 +33,28 @@ void require_shallow(std::string_view text) {
   }
 }
 
+/// ONNX's parser reads 1.5 as 1 if a host program has set a locale with a decimal comma.
+class PlainLocale {
+ public:
+  PlainLocale() : previous_(::uselocale(plain())) {}
+  PlainLocale(const PlainLocale&) = delete;
+  PlainLocale& operator=(const PlainLocale&) = delete;
+  ~PlainLocale() { ::uselocale(previous_); }
+
+ private:
+  static locale_t plain() {
+    static const locale_t kPlain = ::newlocale(LC_ALL_MASK, "C", nullptr);
+    return kPlain;
+  }
+
+  locale_t previous_;
+};
+
 /// The parser's complaint, or nothing.
 std::string parse_into(const std::string& text, onnx::ModelProto& model) {
   if (text.find('\0') != std::string::npos) return "it is binary. If it is a model, name it *.onnx";
   try {
+    const PlainLocale locale;
     onnx::OnnxParser parser(text.c_str());
     const auto status = parser.Parse(model);
     return status.IsOK() ? std::string() : status.ErrorMessage();

@@ -17,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr uint64_t kPageSize = 4096;
-
 uint64_t page_aligned(uint64_t offset) { return (offset + kPageSize - 1) / kPageSize * kPageSize; }
 
 /// Fills data files. Tensors that shared their bytes in the input, as tied weights do, still share them.

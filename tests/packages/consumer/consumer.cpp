@@ -2,6 +2,7 @@
 #include <onnx_rewrite/rewrite.h>
 #include <onnx_rewrite/version.h>
 
+#include <clocale>
 #include <iostream>
 
 namespace {
@@ -22,6 +23,7 @@ onnx_rewrite::RewriteOptions options_for(std::string_view scenario) {
 
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
+  if (!std::setlocale(LC_NUMERIC, "")) return 2;
   try {
     onnx_rewrite::RewriteOptions options;
     options = options_for(argv[3]);

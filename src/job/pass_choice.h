@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite {
+
+/// Which passes run. Each field beats those below it, and the table's defaults come last.
+struct PassChoice {
+  std::map<const Pass*, bool> toggled;
+  std::optional<std::set<const Pass*>> only;
+  bool optimize = false;
+  std::map<std::string_view, const Pass*> given_options;  ///< By the flag's name. Each turns its pass on.
+  std::map<const Pass*, bool> by_target;
+  bool target_optimizes = false;
+
+  /// Nothing if the user said nothing about it.
+  std::optional<bool> by_user(const Pass& pass) const;
+  bool is_on(const Pass& pass) const;
+
+  /// In the order in which they run.
+  std::vector<const Pass*> passes() const;
+
+  /// Neither on nor turned off.
+  std::vector<const Pass*> unmentioned() const;
+
+  /// Of what was asked for, and has no effect.
+  std::vector<std::string> warnings() const;
+};
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,167 @@
+"""Valid results that ONNX or ONNX Runtime would get wrong: the tool steers clear of them, or says so."""
+
+import json
+import signal
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.support.files import names_in, save
+from tests.support.runtime import assert_identical, execute, loads_by_default
+from tests.support.text_models import build_model
+
+CONTRIB = '<ir_version: 10, opset_import: ["" : 19, "com.microsoft" : 1, "local" : 1]>'
+LOCAL = '<domain: "local", opset_import: ["" : 19, "com.microsoft" : 1, "local" : 1]>'
+
+
+@pytest.fixture
+def rewrite(tool):
+    def run(text, flags):
+        save(build_model(text), Path("in.onnx"))
+        return json.loads(tool("in.onnx", "out.onnx", *flags.split(), "--report", "-").stdout)
+
+    return run
+
+
+def codes(report, kind="declined"):
+    return {remark["code"] for entry in report["passes"] for remark in entry[kind]}
+
+
+def assert_same_bits(feeds):
+    assert_identical(execute("in.onnx", feeds), execute("out.onnx", feeds))
+
+
+def random_floats(*shape):
+    return np.random.default_rng(0).standard_normal(shape).astype(np.float32)
+
+
+SLICE_AT_OPSET_10 = """<ir_version: 5, opset_import: ["" : 10]>
+    g (float[N,6] x) => (float[N,6] y) <int64[1] one = {1}, int64[1] end = {9}> {
+      start = Abs (one)  a = Neg (x)  part = Slice (a, start, end)  b = Abs (part)
+      mean = ReduceMean <keepdims = 0> (b)  c = Add (x, mean)  y = Neg (c) }"""
+
+
+@pytest.mark.parametrize("flags", ["-O", "-O --infer-shapes"])
+def test_slice_of_opset_10_whose_parameters_come_to_light(tool, rewrite, flags):
+    assert rewrite(SLICE_AT_OPSET_10, flags)["changed"]
+    assert_same_bits({"x": random_floats(3, 6)})
+    tool("out.onnx", "again.onnx", *flags.split(), "--fail-if-changed")
+    assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()
+
+
+def scan(body):
+    return f"""g (float[64,6] x) => (float s, float[64,6] y) <float k = {{0}}, float one = {{1}}> {{
+      s, y = Scan (k, x) <num_scan_inputs = 1, body = b (float state, float[6] row) => (float next, float[6] out) {{
+        next = Neg (state)  {body} }}> }}"""
+
+
+@pytest.mark.parametrize("copy", ["Dropout (row)", "Mul (row, one)", "Transpose (row)", "Concat <axis = 0> (row)"])
+def test_sum_keeps_its_copy_of_a_scans_slice(rewrite, copy):
+    body = f"c = {copy}  v = Flatten <axis = 0> (c)  m = ReduceMean <keepdims = 0> (v)  out = Add (row, m)"
+    assert codes(rewrite(scan(body), "--simplify")) == {"summation-order"}
+    assert_same_bits({"x": random_floats(64, 6)})
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "c = Dropout (row)  out = Neg (c)",
+        "c = Identity (row)  m = ReduceMean <keepdims = 0> (c)  out = Add (row, m)",
+        "n = Neg (row)  c = Dropout (n)  m = ReduceMean <keepdims = 0> (c)  out = Add (row, m)",
+    ],
+)
+def test_other_copies_in_a_scan_go(rewrite, body):
+    report = rewrite(scan(body), "--simplify")
+    assert (report["after"]["nodes"], codes(report)) == (report["before"]["nodes"] - 1, set())
+    assert_same_bits({"x": random_floats(64, 6)})
+
+
+@pytest.mark.parametrize(
+    ("before", "result", "inside", "after"),
+    [
+        ("i = Cast <to = 6> (x)", "bool", "Cast <to = 9> (i)", "y = Not (r)"),
+        ("", "int32", "Cast <to = 6> (x)", "y = Cast <to = 9> (r)"),
+    ],
+    ids=["into the branch", "out of it"],
+)
+def test_unwrapping_brings_no_lossy_cast_before_a_cast_to_bool(rewrite, before, result, inside, after):
+    branch = f"b () => ({result}[2] t) {{ t = {inside} }}"
+    text = f"""g (float[2] x) => (bool[2] y) <bool c = {{1}}> {{
+      {before}  r = If (c) <then_branch = {branch}, else_branch = {branch}>  {after} }}"""
+    assert "runtime-optimizer" in codes(rewrite(text, "-O"))
+    assert_same_bits({"x": np.array([0.5, 2], np.float32)})
+
+
+FIXED_BRANCH = """g (float[N,40] x) => (float[N,40] y) <int64 zero = {0}, int64 one = {1}> {
+    s = Shape (x)  n = Gather (s, zero)  c = Equal (n, one)
+    y = If (c) <then_branch = a () => (float[N,40] p) <float[40] w = {$2*40}> { p = Mul (x, w) },
+                else_branch = b () => (float[N,40] q) { q = Neg (x) }> }"""
+FUSED_RESHAPES = """g (float[N,4] x, int64[1] axis) => (float[N,4] y) <int64[1] zero = {0}, int64[1] two = {2}> {
+    s = Shape (x)  target = Slice (s, zero, two, axis)  r = Reshape (x, target)  y = Reshape (r, s) }"""
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"), [(FIXED_BRANCH, "--dim N=1"), (FUSED_RESHAPES, "--dim N=2")], ids=["if", "reshape"]
+)
+def test_failure_of_the_optimizer_gets_a_warning(rewrite, text, flags):
+    (warning,) = rewrite(text, flags)["warnings"]
+    assert "optimizer fails on the result" in warning
+    assert (loads_by_default("in.onnx"), loads_by_default("out.onnx")) == (True, False)
+
+
+def test_the_way_out_of_a_fixed_branch_works(rewrite):
+    assert "Add --fold-constants" in rewrite(FIXED_BRANCH, "--dim N=1")["warnings"][0]
+    assert rewrite(FIXED_BRANCH, "--dim N=1 --fold-constants")["warnings"] == []
+    assert loads_by_default("out.onnx")
+
+
+def test_no_warning_of_a_failure_that_the_input_has_too(rewrite):
+    assert rewrite(FIXED_BRANCH.replace("[N,", "[1,"), "--infer-shapes")["warnings"] == []
+    assert not loads_by_default("in.onnx")
+
+
+def test_a_trial_that_only_warns_needs_no_runtime(rewrite):
+    assert rewrite(FIXED_BRANCH.replace("[N,", "[1,"), "--ort-library missing.so")["exit_status"] == 0
+
+
+def test_dequantized_value_that_a_function_reads_in_a_subgraph(rewrite):
+    text = f"""{CONTRIB} g (float[3] x, bool c) => (float[3] y) <float s = {{0.25}}, uint8 z = {{3}}> {{
+          q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)  y = local.F (c, d) }}
+        {LOCAL} F (c, v) => (r) {{ r = If (c) <then_branch = a () => (float[3] p) {{ p = Neg (v) }},
+                                              else_branch = b () => (float[3] t) {{ t = Abs (v) }}> }}"""
+    report = rewrite(text, "--wrap-qdq-rank")
+    assert codes(report, "caveats") == {"runtime-optimizer"}
+    assert "optimizer fails on the result" in report["warnings"][0]
+
+
+def test_function_that_onnx_can_no_longer_type(rewrite):
+    text = f"""{CONTRIB} g (float[3] x) => (float[3] y) {{ y = local.Outer (x) }}
+        {LOCAL} Inner (v) => (r) {{
+          s = Constant <value_float = 0.25> ()  z = Constant <value = int16 {{0}}> ()
+          g = com.microsoft.Gelu (v)  q = QuantizeLinear (g, s)  r = DequantizeLinear (q, s) }}
+        {LOCAL} Outer (v) => (r) {{ i = local.Inner (v)  r = Neg (i) }}"""
+    flags = "--qdq-types all --qdq-clip none"
+    assert "full check fails on the result" in rewrite(text, flags)["warnings"][-1]
+    onnx.checker.check_model("in.onnx", full_check=True)
+    with pytest.raises(onnx.shape_inference.InferenceError):
+        onnx.checker.check_model("out.onnx", full_check=True)
+    assert "full check" not in str(rewrite(text, flags + " --inline-functions")["warnings"])
+    onnx.checker.check_model("out.onnx", full_check=True)
+
+
+def test_crash_of_the_runtime_is_explained_and_leaves_nothing(tool, here):
+    text = "g (int32[4] x) => (int32[4] y) { zero = Sub (x, x)  y = Div (x, zero) }"
+    done = tool(save(build_model(text), Path("in.onnx")), "out.onnx", "--verify", status=-signal.SIGFPE)
+    assert "ONNX Runtime crashed in an integer division" in done.stderr
+    assert names_in(here) == ["in.onnx"]
+
+
+def test_narrowing_lets_simplify_see_more_in_the_same_run(tool, rewrite):
+    text = """g (float[W,H] x) => (int64 y) <uint64 one = {1}, uint64 large = {2147483648}> {
+        s = Shape (x)  u = Cast <to = 13> (s)  m = Mod (u, one)  i = Cast <to = 7> (m)
+        v = Cast <to = 13> (i)  r = Mod (v, large)  j = Cast <to = 7> (r)  y = ReduceSum <keepdims = 0> (j) }"""
+    rewrite(text, "--simplify --narrow-int64")
+    tool("out.onnx", "--dry-run", "--simplify", "--narrow-int64", "--fail-if-changed")
+    assert_same_bits({"x": random_floats(2, 3)})
