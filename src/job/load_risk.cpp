@@ -30,9 +30,6 @@ bool is_fused_wrongly(const Node& node, ShapeAnalysis& shapes) {
 
 bool is_foreign_in_function(const Node& node) { return node.graph().function() && node.op().is_foreign(); }
 
-/// Each call may fix the condition.
-bool is_if_in_function(const Node& node) { return node.graph().function() && node.is("If"); }
-
 }  // namespace
 
 LoadRisk assess_load_risk(const LoadedModel& rewritten, const RewriteReport& report) {
@@ -45,15 +42,16 @@ LoadRisk assess_load_risk(const LoadedModel& rewritten, const RewriteReport& rep
   const bool is_known_better = risk.stated_sizes || pipeline.fired(&Pass::reveals_shapes);
   risk.exposed_branches = is_known_better && has_subgraphs;
   risk.untyped_calls = is_reworked && !model.functions().empty() && has_node(model, is_foreign_in_function);
-  if (!risk.can_try || (!has_subgraphs && !is_known_better)) return risk;
+  const bool may_trip_over_branch = has_subgraphs && (is_reworked || risk.stated_sizes);
+  // The optimizer minds how a branch's weights are stored, and small ones leave their data file.
+  const bool has_moved_weights = has_subgraphs && !rewritten.files.data.empty();
+  if (!risk.can_try || !(may_trip_over_branch || has_moved_weights || is_known_better)) return risk;
 
   ShapeAnalysis shapes(model);
   risk.fixed_branch =
       has_node(model, [&](const Node& node) { return taken_branch(node, shapes) != nullptr; });
-  risk.optimizer = risk.fixed_branch || risk.exposed_branches || (has_subgraphs && is_reworked) ||
-                   has_node(model, [&](const Node& node) {
-                     return is_if_in_function(node) || (is_known_better && is_fused_wrongly(node, shapes));
-                   });
+  risk.optimizer = may_trip_over_branch || has_moved_weights ||
+                   has_node(model, [&](const Node& node) { return is_fused_wrongly(node, shapes); });
   return risk;
 }
 

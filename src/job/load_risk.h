@@ -18,7 +18,7 @@ struct LoadRisk {
   /// An If with a fixed condition, which ONNX Runtime 1.24.2's optimizer often fails to unwrap.
   bool fixed_branch = false;
 
-  /// That, or something else that this optimizer is known to fail on.
+  /// A change near something that this optimizer is known to fail on.
   bool optimizer = false;
 
   /// A function with a foreign operator, whose results ONNX cannot type for its callers.

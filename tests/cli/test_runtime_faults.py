@@ -123,7 +123,13 @@ def test_no_warning_of_a_failure_that_the_input_has_too(rewrite):
 
 
 def test_a_trial_that_only_warns_needs_no_runtime(rewrite):
-    assert rewrite(FIXED_BRANCH.replace("[N,", "[1,"), "--ort-library missing.so")["exit_status"] == 0
+    text = FIXED_BRANCH.replace("q = Neg (x)", "q = Sum (x, x)")
+    assert "trial" in rewrite(text, "--sum-to-add")["timings"]
+    assert "trial" not in rewrite(text, "--sum-to-add --ort-library missing.so")["timings"]
+
+
+def test_the_default_run_is_spared_the_trial(rewrite):
+    assert "trial" not in rewrite(FIXED_BRANCH.replace("[N,", "[1,"), "")["timings"]
 
 
 def test_dequantized_value_that_a_function_reads_in_a_subgraph(rewrite):

@@ -88,6 +88,7 @@ void tune_allocator() {
     if (rlimit limit{}; ::getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return;
   }
   ::mallopt(M_MMAP_THRESHOLD, 32 * kMebibyte);
+  ::mallopt(M_MXFAST, 0);  // Merging the small chunks later, in bulk, misses the cache for each.
   ::mallopt(M_TOP_PAD, kHeapStep);
   ::mallopt(M_TRIM_THRESHOLD, kHeapStep + 64 * kMebibyte);
   char* const start = static_cast<char*>(::sbrk(0));
