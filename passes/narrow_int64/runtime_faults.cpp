@@ -42,52 +42,32 @@ const Value* passed_on_by(const Node& node) {
   return may_be_idle ? node.input(0) : nullptr;
 }
 
-/// Whether a node that passes the test could come to feed this one, once the Casts and no-ops between are
-/// gone.
-template <typename Test>
-bool may_come_to_follow(const Node& node, ShapeAnalysis& shapes, Test test) {
-  const Value* value = node.input(0);
+/// The optimizer fuses a Relu and a Clip, and throws unless the lower limit is a float. They may come to meet
+/// once the Casts and no-ops between them are gone.
+bool is_clip_after_relu(const Node* node, ShapeAnalysis& shapes) {
+  if (!node || !node->is("Clip") || !node->input(1)) return false;
+  const Value* value = node->input(0);
   for (int step = 0; step < kMostSteps && value && value->producer(); ++step) {
     if (!is_integer(shapes.element_type(*value))) return false;
-    if (test(*value->producer())) return true;
+    if (value->producer()->is("Relu")) return true;
     value = passed_on_by(*value->producer());
   }
   return false;
 }
 
-std::optional<Refusal> find_bad_pair(const Node& node, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
-  // The optimizer fuses the two, and throws unless the lower limit is a float.
-  const auto is_relu = [](const Node& earlier) { return earlier.is("Relu"); };
-  if (node.is("Clip") && node.input(1) && may_come_to_follow(node, shapes, is_relu))
-    return decline("runtime-optimizer", "ONNX Runtime's optimizer fails on an int32 Clip after a Relu");
-
-  // Even with the optimizer off, so that 0.5 and 2^32 come out as true.
-  const auto casts_to = [&](const Node& cast, ElementType type) {
-    return is_cast(cast) && shapes.element_type(*cast.output(0)) == type;
-  };
-  const auto truncates = [&](const Node& earlier) {
-    return casts_to(earlier, ElementType::kInt32) && !fits_int32(ranges.of(*earlier.input(0)).bounds);
-  };
-  if (casts_to(node, ElementType::kBool) && may_come_to_follow(node, shapes, truncates))
-    return decline("runtime-optimizer", "ONNX Runtime would skip the Cast to int32 before a Cast to bool");
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::optional<Refusal> find_runtime_fault(const Node& node, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
+std::optional<Refusal> find_runtime_fault(const Node& node, ShapeAnalysis& shapes) {
   if (is_range_over_sizes(node)) {
     return decline("runtime-inference",
                    "ONNX Runtime may not load an int32 Range over sizes. -O computes it ahead if they are "
                    "fixed, as by --dim");
   }
-  if (std::optional<Refusal> refusal = find_bad_pair(node, shapes, ranges)) return refusal;
-  if (!is_cast(node)) return std::nullopt;
-  // This Cast may be all that parts a pair.
-  for (const Use& use : node.output(0)->uses()) {
-    if (!use.node) continue;
-    if (std::optional<Refusal> refusal = find_bad_pair(*use.node, shapes, ranges)) return refusal;
-  }
+  // A Cast may be all that parts the two.
+  const auto is_such_a_clip = [&](const Use& use) { return is_clip_after_relu(use.node, shapes); };
+  if (is_clip_after_relu(&node, shapes) ||
+      (is_cast(node) && std::ranges::any_of(node.output(0)->uses(), is_such_a_clip)))
+    return decline("runtime-optimizer", "ONNX Runtime's optimizer fails on an int32 Clip after a Relu");
   return std::nullopt;
 }
 

@@ -3,11 +3,10 @@
 
 #include <optional>
 
-#include "analysis/ranges/ranges.h"
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite {
 
-std::optional<Refusal> find_runtime_fault(const Node& node, ShapeAnalysis& shapes, RangeAnalysis& ranges);
+std::optional<Refusal> find_runtime_fault(const Node& node, ShapeAnalysis& shapes);
 
 }  // namespace onnx_rewrite

@@ -77,7 +77,7 @@ std::optional<Refusal> check_constants(const Site& site) {
 std::optional<Refusal> find_objection(const Site& site, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
   if (std::optional<Refusal> refusal = check_constants(site)) return refusal;
   if (std::optional<Refusal> refusal = check_ranges(site, shapes, ranges)) return refusal;
-  return find_runtime_fault(*site.node, shapes, ranges);
+  return find_runtime_fault(*site.node, shapes);
 }
 
 /// A Cast from another type is no site: the value that it makes finds its own way to int32.

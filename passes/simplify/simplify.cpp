@@ -10,7 +10,6 @@
 #include "passes/simplify/quantized.h"
 #include "passes/simplify/repeats.h"
 #include "passes/simplify/rules.h"
-#include "passes/simplify/scan_slices.h"
 #include "rewrite/builder.h"
 #include "rewrite/fragile_values.h"
 #include "rewrite/unused.h"
@@ -109,10 +108,8 @@ struct Sweep {
 };
 
 /// A patch may keep every value, and still leave a model that a runtime refuses or gets wrong.
-std::optional<Refusal> find_runtime_trouble(const Patch& patch, ShapeAnalysis& shapes,
-                                            FragileValues& fragile) {
+std::optional<Refusal> find_runtime_trouble(const Patch& patch, FragileValues& fragile) {
   if (std::optional<Refusal> refusal = find_faulty_propagation(patch)) return refusal;
-  if (std::optional<Refusal> refusal = find_reduced_slice(patch, shapes)) return refusal;
   if (patch.nodes.empty() && patch.redirects.empty()) return std::nullopt;
   return fragile.danger_in(*patch.subject);  // Even an Identity hides a constant from shape inference.
 }
@@ -132,8 +129,7 @@ Outcome simplify(const Node& node, Context& context) {
   auto& [repeats, fragile] = context.memory<simplify_rules::Sweep>(context.shapes);
   Outcome outcome = simplify_rules::simplify_node(node, context, repeats);
   if (auto* patch = std::get_if<Patch>(&outcome)) {
-    if (std::optional<Refusal> refusal =
-            simplify_rules::find_runtime_trouble(*patch, context.shapes, fragile))
+    if (std::optional<Refusal> refusal = simplify_rules::find_runtime_trouble(*patch, fragile))
       return *std::move(refusal);
     patch->replaces_weights = true;
     repeats.expect(*patch);

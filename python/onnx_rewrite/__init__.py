@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 import sysconfig
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Union
 
@@ -101,7 +101,7 @@ def _file_name(path: _Path) -> str:
 def _flags(name: str, value: _Value) -> Iterator[str]:
     if name in _FILE_OPTIONS and isinstance(value, bool):
         raise TypeError(f"{name} takes a file name. Pass None to leave it out")
-    if value is None or (value is False and name.startswith("no_")):
+    if value is None or (name.startswith("no_") and not value):
         return
     if isinstance(value, Mapping):
         texts = [f"{key}:{_text(numbers)}" for key, numbers in value.items()]
@@ -122,7 +122,7 @@ def _text(value: _Scalar | Sequence[_Scalar]) -> str:
         return os.fsdecode(value)
     if isinstance(value, Sequence):
         return ",".join(map(_text, value))
-    if isinstance(value, Collection):
+    if isinstance(value, (set, frozenset)):
         raise TypeError(f"{value!r} is no list. Pass a list or a tuple")
     return str(value)
 

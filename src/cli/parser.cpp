@@ -52,12 +52,17 @@ class ConfigReader final : public CLI::ConfigTOML {
 
   /// CLI11 merges only neighbours, and drops a later repeat without a word.
   Settings merge_repeats(std::vector<CLI::ConfigItem> parsed) const {
+    const std::set<const CLI::Option*> withdrawn_by_later_file = withdrawn_;
     Settings settings;
     for (CLI::ConfigItem& item : parsed) {
       const CLI::Option* option = &option_for(item);
       // CLI11 puts a mark between the values of a repeated key, and reads a last comma as an empty value.
       std::erase_if(item.inputs, [](const std::string& value) { return value == "%%" || value.empty(); });
-      if (option->check_fname(item.name) && !state_positively(item)) continue;
+      if (option->check_fname(item.name)) {
+        const bool turns_off = state_positively(item);
+        if (!turns_off) withdrawn_.insert(option);
+        if (!turns_off || withdrawn_by_later_file.contains(option)) continue;
+      }
       const auto earlier = std::ranges::find(settings, option, &Settings::value_type::first);
       if (earlier == settings.end()) {
         settings.emplace_back(option, std::move(item));
@@ -96,7 +101,8 @@ class ConfigReader final : public CLI::ConfigTOML {
   }
 
   const CLI::App& app_;
-  mutable std::set<const CLI::Option*> emptied_;  // By `[]` in a later file.
+  mutable std::set<const CLI::Option*> emptied_;    // By `[]` in a later file.
+  mutable std::set<const CLI::Option*> withdrawn_;  // By `no-NAME = false`.
 };
 
 }  // namespace

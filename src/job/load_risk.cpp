@@ -30,28 +30,41 @@ bool is_fused_wrongly(const Node& node, ShapeAnalysis& shapes) {
 
 bool is_foreign_in_function(const Node& node) { return node.graph().function() && node.op().is_foreign(); }
 
+bool spreads_to_huge_tensor(const Node& node, ShapeAnalysis& shapes) {
+  if (!node.is_one_of({"ConstantOfShape", "Expand", "Range", "Tile"}) || !node.output(0)) return false;
+  const std::optional<Shape>& shape = shapes.of(*node.output(0)).shape;
+  const std::optional<Dims> dims = shape ? numbers_of(*shape) : std::nullopt;
+  return dims && raw_size(shapes.element_type(*node.output(0)), *dims).value_or(0) > kMostBytesToTry;
+}
+
 }  // namespace
 
-LoadRisk assess_load_risk(const LoadedModel& rewritten, const RewriteReport& report) {
+LoadRisk assess_load_risk(const LoadedModel& rewritten, const RewriteRequest& request,
+                          const RewriteReport& report) {
+  if (request.check == CheckDepth::kNone) return {};
   const Model& model = *rewritten.model;
   const PipelineReport& pipeline = report.pipeline;
   const bool has_subgraphs = has_nested_graphs(model);
   const bool is_reworked = pipeline.fired(is_opt_in);
   LoadRisk risk{.stated_sizes = !report.pinned.empty() || pipeline.fired(&Pass::states_shapes),
-                .can_try = rewritten.files.total_size() <= kMostBytesToTry};
+                .is_too_large = rewritten.files.total_size() > kMostBytesToTry};
   const bool is_known_better = risk.stated_sizes || pipeline.fired(&Pass::reveals_shapes);
   risk.exposed_branches = is_known_better && has_subgraphs;
   risk.untyped_calls = is_reworked && !model.functions().empty() && has_node(model, is_foreign_in_function);
-  const bool may_trip_over_branch = has_subgraphs && (is_reworked || risk.stated_sizes);
-  // The optimizer minds how a branch's weights are stored, and small ones leave their data file.
-  const bool has_moved_weights = has_subgraphs && !rewritten.files.data.empty();
-  if (!risk.can_try || !(may_trip_over_branch || has_moved_weights || is_known_better)) return risk;
+  if (risk.is_too_large) return risk;
 
   ShapeAnalysis shapes(model);
-  risk.fixed_branch =
-      has_node(model, [&](const Node& node) { return taken_branch(node, shapes) != nullptr; });
-  risk.optimizer = may_trip_over_branch || has_moved_weights ||
-                   has_node(model, [&](const Node& node) { return is_fused_wrongly(node, shapes); });
+  const auto has = [&](auto test) {
+    return has_node(model, [&](const Node& node) { return test(node, shapes); });
+  };
+  // The optimizer also minds how a branch's weights are stored, and small ones leave their data file.
+  const bool may_trip_over_branch =
+      has_subgraphs && (is_reworked || risk.stated_sizes || !rewritten.files.data.empty());
+  risk.wants_trial = request.verify || may_trip_over_branch || (is_known_better && has(is_fused_wrongly));
+  if (!risk.wants_trial) return risk;
+  risk.can_optimize = !has(spreads_to_huge_tensor);
+  risk.foldable_branch =
+      std::ranges::count(request.passes, "fold-constants", &Pass::name) == 0 && has(taken_branch);
   return risk;
 }
 

@@ -15,19 +15,23 @@ struct LoadRisk {
   /// runs.
   bool exposed_branches = false;
 
-  /// An If with a fixed condition, which ONNX Runtime 1.24.2's optimizer often fails to unwrap.
-  bool fixed_branch = false;
-
-  /// A change near something that this optimizer is known to fail on.
-  bool optimizer = false;
-
   /// A function with a foreign operator, whose results ONNX cannot type for its callers.
   bool untyped_calls = false;
 
   /// A runtime reads every weight as it loads, so a large model is not tried.
-  bool can_try = false;
+  bool is_too_large = false;
+
+  /// Whether to load it in ONNX Runtime. The fields below are set only then.
+  bool wants_trial = false;
+
+  /// False if the optimizer would compute a huge constant.
+  bool can_optimize = false;
+
+  /// An If with a fixed condition, which that optimizer often fails to unwrap, and fold-constants was off.
+  bool foldable_branch = false;
 };
 
-LoadRisk assess_load_risk(const LoadedModel& rewritten, const RewriteReport& report);
+LoadRisk assess_load_risk(const LoadedModel& rewritten, const RewriteRequest& request,
+                          const RewriteReport& report);
 
 }  // namespace onnx_rewrite

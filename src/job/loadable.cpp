@@ -17,12 +17,12 @@ Fault inference_fault(const LoadedModel& loaded) {
 }
 
 /// Its own files come first, since the way that they store a weight can decide it.
-bool input_loads(const Runtime& runtime, const SourceFiles& input, Optimizer optimizer) {
-  if (!input.model->is_from_stream() && !find_load_fault(runtime, input.model->path(), optimizer))
-    return true;
+bool input_fails(const Runtime& runtime, const SourceFiles& input, Optimizer optimizer) {
+  if (!input.model->is_from_stream() && trial_load(runtime, input.model->path(), optimizer).loads())
+    return false;
   const LoadedModel loaded = load_model(input.model);
   const ScratchModel copy(encode_model(*loaded.model, CheckDepth::kNone), loaded.files);
-  return !find_load_fault(runtime, copy.path(), optimizer);
+  return trial_load(runtime, copy.path(), optimizer).fails();
 }
 
 [[noreturn]] void fail_unloadable(const std::string& fault, const LoadRisk& risk,
@@ -49,36 +49,37 @@ std::string gist_of(const std::string& fault) {
 }  // namespace
 
 void try_inference(const LoadedModel& rewritten, const LoadRisk& risk, RewriteReport& report) {
-  const bool is_decisive = risk.stated_sizes || (risk.exposed_branches && !risk.can_try);
+  const bool is_decisive = risk.stated_sizes || (risk.exposed_branches && risk.is_too_large);
   if (!is_decisive && !risk.untyped_calls) return;
   const Fault fault = inference_fault(rewritten);
   if (!fault || inference_fault(load_model(rewritten.files.model))) return;
   const bool lacks_a_type = risk.untyped_calls && fault->find("expected to have type") != std::string::npos;
   if (is_decisive && !lacks_a_type) fail_unloadable(*fault, risk, report);
   report.warnings.push_back(
-      fmt::format("ONNX's full check fails on the result, since it cannot type a foreign operator in a "
-                  "function: {}. Add --inline-functions",
-                  gist_of(*fault)));
+      fmt::format("ONNX's full check fails on the result and not on the input: {}. {}", gist_of(*fault),
+                  lacks_a_type ? "It cannot type a foreign operator in a function, so add --inline-functions"
+                               : "Find the pass with --only, and please report it"));
 }
 
 void try_loading(const Runtime& runtime, const SourceFiles& input, const std::filesystem::path& result,
                  const LoadRisk& risk, RewriteReport& report) {
-  const Fault fault = find_load_fault(runtime, result, Optimizer::kOn);
-  if (!fault) return;
+  const TrialLoad optimized = risk.can_optimize ? trial_load(runtime, result, Optimizer::kOn) : TrialLoad();
+  if (optimized.loads()) return;
   // ONNX's inference does not see the constants around a subgraph, and the runtime's does.
-  if (const Fault plain = find_load_fault(runtime, result, Optimizer::kOff)) {
-    if (!input_loads(runtime, input, Optimizer::kOff)) return;
-    if (risk.exposed_branches) fail_unloadable(*plain, risk, report);
+  if (const TrialLoad plain = trial_load(runtime, result, Optimizer::kOff); plain.fails()) {
+    if (input_fails(runtime, input, Optimizer::kOff)) return;
+    if (risk.exposed_branches) fail_unloadable(plain.fault, risk, report);
     report.warnings.push_back(
         fmt::format("ONNX Runtime {} loads the input and not the result: {}. Find the pass with --only, and "
                     "please report it",
-                    runtime.version(), gist_of(*plain)));
-  } else if (input_loads(runtime, input, Optimizer::kOn)) {
+                    runtime.version(), gist_of(plain.fault)));
+  } else if (optimized.fails() && !input_fails(runtime, input, Optimizer::kOn)) {
     report.warnings.push_back(fmt::format(
         "ONNX Runtime {}'s optimizer fails on the result and not on the input: {}. {} with the optimizer off",
-        runtime.version(), gist_of(*fault),
-        risk.fixed_branch ? "Add --fold-constants, which removes an If whose condition is fixed, or load it"
-                          : "Load it"));
+        runtime.version(), gist_of(optimized.fault),
+        risk.foldable_branch
+            ? "Add --fold-constants, which removes an If whose condition is fixed, or load it"
+            : "Load it"));
   }
 }
 

@@ -1,9 +1,11 @@
 #include "job/rewrite_job.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "fail.h"
 #include "io/file/paths.h"
+#include "io/save/neighbours.h"
 #include "io/writer.h"
 #include "job/loadable.h"
 #include "job/rewritten_model.h"
@@ -28,12 +30,12 @@ class RewriteJob {
     if (request_.verify)
       runtime_.emplace(request_.pass_options.runtime);  // A missing library shows before the work.
     load_and_rewrite();
-    const LoadRisk risk =
-        request_.check == CheckDepth::kNone ? LoadRisk() : assess_load_risk(loaded_, report_);
+    const LoadRisk risk = assess_load_risk(loaded_, request_, report_);
     try_inference(loaded_, risk, report_);
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     require_no_report_among(plan);
+    if (!request_.save.path.empty()) mind_neighbours(plan, report_.warnings);
     const ModelFigures after{measure(*loaded_.model), plan.total_size()};
     if (!request_.target) loaded_.model.reset();  // While the checker runs anyway.
     end_stage("encode");
@@ -46,7 +48,7 @@ class RewriteJob {
     if (!request_.dry_run && !is_stream(request_.save.path)) staged = write(plan);
     require_no_fault(encoded);
     report_.after = after;
-    if (risk.optimizer || request_.verify) try_in_runtime(encoded, plan, staged, risk);
+    if (risk.wants_trial || request_.verify) try_in_runtime(encoded, plan, staged, risk);
     if (!request_.dry_run) publish(plan, staged ? *std::move(staged) : write(plan));
   }
 
@@ -68,6 +70,7 @@ class RewriteJob {
     loaded_ = std::move(rewritten.loaded);
     report_.pinned = std::move(rewritten.pinned);
     report_.pipeline = std::move(rewritten.pipeline);
+    std::ranges::move(rewritten.warnings, std::back_inserter(report_.warnings));
     end_stage("passes");
     if (!report_.pipeline.settled) {
       report_.warnings.emplace_back(
@@ -100,23 +103,20 @@ class RewriteJob {
   /// Takes the very files that will be published, where they stand on their own.
   void try_in_runtime(const EncodedModel& encoded, const OutputPlan& plan,
                       std::optional<StagedOutput>& staged, const LoadRisk& risk) {
-    if (!open_runtime(risk)) return;
-    std::optional<ScratchModel> copy;
-    const std::filesystem::path result =
-        staged && plan.reused.empty() ? staged->expose() : copy.emplace(encoded, loaded_.files).path();
-    if (risk.can_try) try_loading(*runtime_, loaded_.files, result, risk, report_);
-    if (request_.verify) require_same_results(*runtime_, loaded_.files, result, request_, report_);
-    end_stage(request_.verify ? "verify" : "trial");
-  }
-
-  /// A trial that could only end in a warning is no reason to demand the library.
-  bool open_runtime(const LoadRisk& risk) {
     try {
       if (!runtime_) runtime_.emplace(request_.pass_options.runtime);
-    } catch (const Error&) {
-      if (risk.exposed_branches) throw;
+      std::optional<ScratchModel> copy;
+      const std::filesystem::path result =
+          staged && plan.reused.empty() ? staged->expose() : copy.emplace(encoded, loaded_.files).path();
+      if (risk.wants_trial) try_loading(*runtime_, loaded_.files, result, risk, report_);
+      if (request_.verify) require_same_results(*runtime_, loaded_.files, result, request_, report_);
+      end_stage(request_.verify ? "verify" : "trial");
+    } catch (const Error& error) {
+      // Nobody asked for a trial, so the job does not depend on a library or a temporary folder for it.
+      if (request_.verify || error.kind() != ErrorKind::kEnvironment) throw;
+      if (risk.exposed_branches)
+        report_.warnings.push_back(fmt::format("the result was not tried in ONNX Runtime: {}", error.what()));
     }
-    return runtime_.has_value();
   }
 
   /// A dry run without an output plans as if it rewrote in place.

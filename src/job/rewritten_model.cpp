@@ -5,6 +5,7 @@
 #include "rewrite/driver.h"
 #include "rewrite/narrow_io.h"
 #include "rewrite/restate.h"
+#include "rewrite/runtime_repairs.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -53,13 +54,17 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   if (on_loaded) on_loaded(result.loaded);
   require_fitting_ranges(*result.loaded.model, request.pass_options.assumed_ranges);
   result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
+  std::optional<RuntimeRepairs> repairs;  // The default passes bring neither fault into play.
+  if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
+    repairs.emplace(*result.loaded.model, request.pass_options.assumed_ranges);
   result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);
   if (!request.pins.empty() && result.pipeline.changed()) {
     // The passes may have let the pinned sizes reach further.
     PassReport unreported;
     restate_types(*result.loaded.model, Restate::kWhatIsStated, unreported);
   }
-  if (result.pipeline.fired(is_opt_in)) state_misinferred_slices(*result.loaded.model);
+  if (repairs && (!result.pinned.empty() || result.pipeline.fired(is_opt_in)))
+    result.warnings = repairs->apply(*result.loaded.model, std::ranges::any_of(passes, &Pass::states_shapes));
   return result;
 }
 

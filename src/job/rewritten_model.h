@@ -12,6 +12,7 @@ struct RewrittenModel {
   LoadedModel loaded;
   std::vector<PinnedInput> pinned;
   PipelineReport pipeline;
+  std::vector<std::string> warnings;
 };
 
 /// Loads `input` and makes every edit that the request asks for, with `passes` in place of its own.

@@ -8,7 +8,7 @@
 
 #include "rewrite/applier.h"
 #include "rewrite/obstacles.h"
-#include "rewrite/skipped_cast.h"
+#include "rewrite/scan_slices.h"
 #include "stopwatch.h"
 
 namespace onnx_rewrite {
@@ -55,7 +55,8 @@ class Driver {
     Outcome outcome = report.pass->rewrite(node, context);
     if (const auto* patch = std::get_if<Patch>(&outcome)) {
       std::optional<Refusal> obstacle = find_obstacle(*patch);
-      if (!obstacle) obstacle = find_skipped_cast(*patch, context.shapes);
+      if (!obstacle && report.pass->fidelity == Fidelity::kExact)
+        obstacle = find_reduced_slice(*patch, context.shapes);
       if (obstacle) outcome = *std::move(obstacle);
     }
     if (auto* refusal = std::get_if<Refusal>(&outcome)) {

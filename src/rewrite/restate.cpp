@@ -49,13 +49,6 @@ bool is_known_only_to_its_author(const Value& value) {
          (!all_rules().knows(producer->op()) || producer->output(0) != &value);
 }
 
-/// ONNX's inference leaves its sliced axis the name that it had, whatever is cut off. ONNX Runtime then takes
-/// the input's buffers for the output's, and throws, unless the axis is stated under another name.
-bool is_misinferred_slice(const Node& node) {
-  return node.is("Slice") && node.graph().opset() == 10 && node.input(0) && node.output(0) &&
-         std::ranges::any_of(node.output(0)->uses(), [](const Use& use) { return use.node != nullptr; });
-}
-
 class Restater {
  public:
   Restater(Model& model, PassReport& report)
@@ -170,6 +163,13 @@ void restate_types(Model& model, Restate scope, PassReport& report) {
     restater.update_entries(graph);
     if (scope == Restate::kEveryValue) restater.add_entries(graph);
   });
+}
+
+bool is_misinferred_slice(const Node& node) {
+  if (!node.is("Slice") || node.graph().opset() != 10 || !node.input(0) || !node.output(0)) return false;
+  // The model's own outputs share no buffer, and are better left as they are stated.
+  return std::ranges::any_of(node.output(0)->uses(),
+                             [&](const Use& use) { return use.node || !node.graph().is_main(); });
 }
 
 void state_misinferred_slices(Model& model) {

@@ -13,7 +13,11 @@ enum class Restate {
 /// Makes the stated types say what the shape analysis knows, and reports each one that changes.
 void restate_types(Model& model, Restate scope, PassReport& report);
 
-/// States the sliced axes of each Slice of opset 10, which ONNX infers wrongly once it sees the parameters.
+/// At opset 10, ONNX's inference leaves a sliced axis its name once it sees the parameters, whatever is cut
+/// off. ONNX Runtime then takes the input's buffers for the output's, and throws.
+bool is_misinferred_slice(const Node& node);
+
+/// States those axes under other names, outside functions.
 void state_misinferred_slices(Model& model);
 
 }  // namespace onnx_rewrite

@@ -1,13 +1,16 @@
 #include "runtime/trial_load.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <thread>
 
 #include "io/file/descriptor.h"
 #include "io/file/temporary.h"
@@ -15,11 +18,16 @@
 namespace onnx_rewrite {
 namespace {
 
+// The child's answer starts with one of these. The exit status would not do, since a caller may ignore
+// SIGCHLD.
+constexpr char kLoadsMark = '+';
+constexpr char kFailsMark = '-';
+constexpr char kUnknownMark = '?';
+
 /// The child has to die quietly, and without the handlers that remove the parent's temporary files.
 void detach_from_parent() {
-  constexpr unsigned kMostSeconds = 60;
   for (int number = 1; number < NSIG; ++number) {
-    if (std::signal(number, SIG_DFL) == SIG_IGN && number != SIGALRM) std::signal(number, SIG_IGN);
+    if (std::signal(number, SIG_DFL) == SIG_IGN) std::signal(number, SIG_IGN);
   }
   const Descriptor nowhere(::open("/dev/null", O_RDWR));
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(nowhere.get(), stream);
@@ -28,59 +36,78 @@ void detach_from_parent() {
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  ::alarm(kMostSeconds);
 }
 
-[[noreturn]] void load_and_answer(const Runtime& runtime, const std::filesystem::path& model,
-                                  Optimizer optimizer, const Descriptor& answer) noexcept {
-  detach_from_parent();
-  std::string fault;
-  try {
-    Session::from_file(runtime, model, optimizer);
-  } catch (const RuntimeFailure& failure) {
-    fault = failure.what();
-  } catch (const std::exception&) {
-    ::_exit(1);
+[[noreturn]] void answer_and_exit(int channel, char mark, const std::string& text = {}) {
+  const std::string answer = mark + text;
+  ::_exit(::write(channel, answer.data(), answer.size()) < 0 ? 1 : 0);
+}
+
+/// The parent writes nothing, so the channel stirs only when its end is closed.
+void give_up_in_time(int channel) {
+  constexpr int kMostMilliseconds = 60'000;
+  pollfd parent{.fd = channel, .events = POLLIN};
+  while (::poll(&parent, 1, kMostMilliseconds) < 0 && errno == EINTR) {
   }
-  ::_exit(::write(answer.get(), fault.data(), fault.size()) < 0 ? 1 : 0);
+  answer_and_exit(channel, kUnknownMark);
 }
 
-std::string read_to_end(const Descriptor& pipe) {
+[[noreturn]] void load_as_child(const Runtime& runtime, const std::filesystem::path& model,
+                                Optimizer optimizer, int channel) noexcept {
+  detach_from_parent();
+  try {
+    std::thread(give_up_in_time, channel).detach();
+    Session::from_file(runtime, model, optimizer);
+    answer_and_exit(channel, kLoadsMark);
+  } catch (const RuntimeFailure& failure) {
+    const bool lacks_memory = std::string_view(failure.what()).find("bad_alloc") != std::string_view::npos;
+    answer_and_exit(channel, lacks_memory ? kUnknownMark : kFailsMark, failure.what());
+  } catch (...) {
+    answer_and_exit(channel, kUnknownMark);
+  }
+}
+
+std::string read_to_end(const Descriptor& channel) {
   std::string text;
   std::array<char, 4096> buffer{};
-  while (const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size())) {
+  while (const ssize_t count = ::read(channel.get(), buffer.data(), buffer.size())) {
     if (count < 0 && errno != EINTR) break;
     if (count > 0) text.append(buffer.data(), count);
   }
   return text;
 }
 
-bool ends_in_crash(pid_t child) {
+/// Waits for the child.
+bool is_killed_from_outside(pid_t child) {
   int status = 0;
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return WIFSIGNALED(status) && is_crash_signal(WTERMSIG(status));
+  return WIFSIGNALED(status) && !is_crash_signal(WTERMSIG(status));
 }
 
 }  // namespace
 
-std::optional<std::string> find_load_fault(const Runtime& runtime, const std::filesystem::path& model,
-                                           Optimizer optimizer) {
+TrialLoad trial_load(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer) {
+  using enum TrialLoad::Outcome;
   std::array<int, 2> ends{};
-  if (::pipe(ends.data()) != 0) return std::nullopt;
-  const Descriptor reader(ends[0]);
+  if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) return {};
+  const Descriptor parents_end(ends[0]);
   pid_t child = -1;
   {
-    const Descriptor writer(ends[1]);
-    ::fcntl(writer.get(), F_SETFD, FD_CLOEXEC);
+    const Descriptor childs_end(ends[1]);
+    for (const int end : {parents_end.get(), childs_end.get()}) ::fcntl(end, F_SETFD, FD_CLOEXEC);
     const SignalBlock until_detached;
     child = ::fork();
-    if (child == 0) load_and_answer(runtime, model, optimizer, writer);
+    if (child == 0) {
+      ::close(parents_end.get());
+      load_as_child(runtime, model, optimizer, childs_end.get());
+    }
   }
-  if (child < 0) return std::nullopt;
-  const std::string fault = read_to_end(reader);
-  if (ends_in_crash(child)) return "it crashes";
-  return fault.empty() ? std::nullopt : std::optional(fault);
+  if (child < 0) return {};
+  const std::string answer = read_to_end(parents_end);
+  if (is_killed_from_outside(child) || answer.starts_with(kUnknownMark)) return {};
+  if (answer.starts_with(kLoadsMark)) return {kLoads};
+  return {kFails, answer.empty() ? "it crashes" : answer.substr(1)};
 }
 
 }  // namespace onnx_rewrite

@@ -1,16 +1,25 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 
 #include "runtime/session.h"
 
 namespace onnx_rewrite {
 
-/// Why the runtime does not load the model. It tries in a child process, since its optimizer may crash.
-/// Nothing also if no answer is to be had: no process, no memory, or more than a minute.
-std::optional<std::string> find_load_fault(const Runtime& runtime, const std::filesystem::path& model,
-                                           Optimizer optimizer);
+struct TrialLoad {
+  /// Unknown for want of a process, of memory or of time.
+  enum class Outcome { kLoads, kFails, kUnknown };
+
+  Outcome outcome = Outcome::kUnknown;
+  std::string fault;
+
+  bool loads() const { return outcome == Outcome::kLoads; }
+  bool fails() const { return outcome == Outcome::kFails; }
+};
+
+/// Loads the model in a child process, since the runtime's optimizer may crash. The child gets a minute, and
+/// ends when this process does.
+TrialLoad trial_load(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer);
 
 }  // namespace onnx_rewrite

@@ -85,7 +85,12 @@ def test_later_file_beats_earlier(outcome):
 
 
 @pytest.mark.parametrize(
-    ("earlier", "later"), [("remove-qdq = true", 'only = ["split-tree"]'), ('dim = "N=2"', "dim = []")]
+    ("earlier", "later"),
+    [
+        ("remove-qdq = true", 'only = ["split-tree"]'),
+        ('dim = "N=2"', "dim = []"),
+        ("no-split-tree = true", "no-split-tree = false"),
+    ],
 )
 def test_later_file_sets_a_key_aside(outcome, earlier, later):
     Path("b.toml").write_text(later)

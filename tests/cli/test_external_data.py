@@ -197,12 +197,21 @@ def test_in_place_through_a_link_leaves_its_target_whole(tool):
     assert_computes_layers(target)
 
 
-def test_in_place_does_not_take_the_data_of_a_second_name(tool, here):
-    source = save_layers(Path("a.onnx"), "a.onnx.data")
-    Path("kept.onnx").hardlink_to(source)
+@pytest.mark.parametrize("source", ["a.onnx", "in.onnx"])
+@pytest.mark.parametrize("link", [Path.hardlink_to, Path.symlink_to])
+def test_the_data_of_a_second_name_is_not_replaced(tool, here, link, source):
+    save_layers(Path("in.onnx"), "in.onnx.data")
+    link(Path("a.onnx"), save_layers(Path("a.onnx"), "a.onnx.data").rename("kept"))
     before = snapshot(here)
-    assert "--data-name" in tool(source, source, status=2).stderr
+    assert "a file of the model 'kept'" in tool(source, "a.onnx", status=2).stderr
+    tool("a.onnx", "--dry-run")
     assert snapshot(here) == before
+
+
+def test_a_copy_that_shares_the_replaced_data_gets_a_warning(tool):
+    source = save_layers(Path("a.onnx"), "a.onnx.data")
+    Path("copy.onnx").write_bytes(source.read_bytes())
+    assert "'copy.onnx' points into 'a.onnx.data' too" in tool(source, source).stderr
 
 
 def test_in_place_with_a_hard_link_in_another_folder(tool, out):

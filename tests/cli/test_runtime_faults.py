@@ -37,18 +37,38 @@ def random_floats(*shape):
     return np.random.default_rng(0).standard_normal(shape).astype(np.float32)
 
 
-SLICE_AT_OPSET_10 = """<ir_version: 5, opset_import: ["" : 10]>
-    g (float[N,6] x) => (float[N,6] y) <int64[1] one = {1}, int64[1] end = {9}> {
-      start = Abs (one)  a = Neg (x)  part = Slice (a, start, end)  b = Abs (part)
-      mean = ReduceMean <keepdims = 0> (b)  c = Add (x, mean)  y = Neg (c) }"""
+def sliced(body, ir_version=5):
+    return f"""<ir_version: {ir_version}, opset_import: ["" : 10, "local" : 1]>
+      g (float[N,6] x, float[K] u, bool c) => (float[N,6] y) <int64[1] one = {{1}}, int64[1] end = {{9}}> {{
+        a = Neg (x)  {body}  mean = ReduceMean <keepdims = 0> (part)  sum = Add (x, mean)  y = Neg (sum) }}"""
 
 
-@pytest.mark.parametrize("flags", ["-O", "-O --infer-shapes"])
-def test_slice_of_opset_10_whose_parameters_come_to_light(tool, rewrite, flags):
-    assert rewrite(SLICE_AT_OPSET_10, flags)["changed"]
-    assert_same_bits({"x": random_floats(3, 6)})
+SLICE_FEEDS = {"x": random_floats(3, 6), "u": random_floats(1), "c": np.array(True)}
+SLICING_BRANCH = "b () => (float[?,6] p) { start = Abs (one)  p = Slice (a, start, end) }"
+
+
+@pytest.mark.parametrize(
+    ("body", "flags"),
+    [
+        ("start = Abs (one)  part = Slice (a, start, end)", "-O"),
+        ("start = Abs (one)  part = Slice (a, start, end)", "-O --infer-shapes"),
+        ("start = Shape (u)  part = Slice (a, start, end)", "--input-shape u:1"),
+        (f"part = If (c) <then_branch = {SLICING_BRANCH}, else_branch = {SLICING_BRANCH}>", "-O"),
+    ],
+)
+def test_slice_of_opset_10_whose_parameters_come_to_light(tool, rewrite, body, flags):
+    rewrite(sliced(body), flags)
+    assert_same_bits(SLICE_FEEDS)
     tool("out.onnx", "again.onnx", *flags.split(), "--fail-if-changed")
     assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()
+
+
+def test_slice_of_opset_10_in_a_function(rewrite):
+    text = sliced("start = Abs (one)  part = local.F (a, start, end)", ir_version=8)
+    text += '<domain: "local", opset_import: ["" : 10]> F (v, s, e) => (r) { r = Slice (v, s, e) }'
+    assert "Add --inline-functions" in rewrite(text, "-O")["warnings"][0]
+    assert rewrite(text, "-O --inline-functions")["warnings"] == []
+    assert_same_bits(SLICE_FEEDS)
 
 
 def scan(body):
@@ -57,10 +77,12 @@ def scan(body):
         next = Neg (state)  {body} }}> }}"""
 
 
-@pytest.mark.parametrize("copy", ["Dropout (row)", "Mul (row, one)", "Transpose (row)", "Concat <axis = 0> (row)"])
+@pytest.mark.parametrize(
+    "copy", ["Dropout (row)", "Mul (row, one)", "Transpose (row)", "Concat <axis = 0> (row)", "Sum (row)"]
+)
 def test_sum_keeps_its_copy_of_a_scans_slice(rewrite, copy):
     body = f"c = {copy}  v = Flatten <axis = 0> (c)  m = ReduceMean <keepdims = 0> (v)  out = Add (row, m)"
-    assert codes(rewrite(scan(body), "--simplify")) == {"summation-order"}
+    assert codes(rewrite(scan(body), "--simplify --sum-to-add")) == {"summation-order"}
     assert_same_bits({"x": random_floats(64, 6)})
 
 
@@ -78,20 +100,51 @@ def test_other_copies_in_a_scan_go(rewrite, body):
     assert_same_bits({"x": random_floats(64, 6)})
 
 
-@pytest.mark.parametrize(
-    ("before", "result", "inside", "after"),
-    [
-        ("i = Cast <to = 6> (x)", "bool", "Cast <to = 9> (i)", "y = Not (r)"),
-        ("", "int32", "Cast <to = 6> (x)", "y = Cast <to = 9> (r)"),
-    ],
-    ids=["into the branch", "out of it"],
-)
-def test_unwrapping_brings_no_lossy_cast_before_a_cast_to_bool(rewrite, before, result, inside, after):
-    branch = f"b () => ({result}[2] t) {{ t = {inside} }}"
-    text = f"""g (float[2] x) => (bool[2] y) <bool c = {{1}}> {{
-      {before}  r = If (c) <then_branch = {branch}, else_branch = {branch}>  {after} }}"""
-    assert "runtime-optimizer" in codes(rewrite(text, "-O"))
+def in_branch(kind, node):
+    branch = f"b () => ({kind}[2] t) {{ t = {node} }}"
+    return f"r = If (c) <then_branch = {branch}, else_branch = {branch}>"
+
+
+def casts(body, function=""):
+    text = f"{CONTRIB} g (float[2] x) => (bool[2] y) <bool c = {{1}}, int32 one = {{1}}> {{ {body} }}"
+    return f"{text} {LOCAL} F (a) => (b) {{ {function} }}" if function else text
+
+
+TRUNCATED, TO_BOOL = "i = Cast <to = 6> (x)", "y = Cast <to = 9>"
+CASTS_THAT_MEET = {
+    "past a no-op": casts(f"{TRUNCATED}  m = Mul (i, one)  {TO_BOOL} (m)"),
+    "into a branch": casts(f"{TRUNCATED}  {in_branch('bool', 'Cast <to = 9> (i)')}  y = Not (r)"),
+    "out of a branch": casts(f"{in_branch('int32', 'CastLike (x, one)')}  {TO_BOOL} (r)"),
+    "without the other reader": casts(f"{TRUNCATED}  unread = Neg (i)  {TO_BOOL} (i)"),
+    "out of a function": casts(f"i = local.F (x)  m = Mul (i, one)  {TO_BOOL} (m)", "b = Cast <to = 6> (a)"),
+}
+
+
+@pytest.mark.parametrize("name", CASTS_THAT_MEET)
+def test_truncation_before_a_cast_to_bool_is_not_skipped(tool, rewrite, name):
+    assert rewrite(CASTS_THAT_MEET[name], "-O --infer-shapes")["warnings"] == []
     assert_same_bits({"x": np.array([0.5, 2], np.float32)})
+    tool("out.onnx", "--dry-run", "-O", "--infer-shapes", "--fail-if-changed")
+
+
+def test_cast_to_bool_of_a_functions_input_gets_a_warning(rewrite):
+    text = casts(f"{TRUNCATED}  m = Mul (i, one)  y = local.F (m)", "b = Cast <to = 9> (a)")
+    (warning,) = rewrite(text, "-O")["warnings"]
+    assert "may skip the Cast" in warning
+
+
+def test_cast_that_the_runtime_skips_in_the_input_too(rewrite):
+    feeds = {"x": np.array([0.5, 2], np.float32)}
+    assert rewrite(casts(f"{TRUNCATED}  b = Cast <to = 9> (i)  y = Identity (b)"), "-O")["warnings"] == []
+    assert_same_bits(feeds)
+    one_more = casts(f"{TRUNCATED}  m = Mul (i, one)  s = Cast <to = 5> (m)  {TO_BOOL} (s)")
+    assert "follows the specification" in rewrite(one_more, "-O")["warnings"][0]
+    assert execute("out.onnx", feeds)[0].tolist() == [False, True]
+
+
+def test_casts_that_lose_no_number_stay_together(rewrite):
+    text = "g (int64[2] x) => (bool[2] y) { f = Cast <to = 1> (x)  i = Identity (f)  y = Cast <to = 9> (i) }"
+    assert rewrite(text, "-O")["after"]["nodes"] == 2
 
 
 FIXED_BRANCH = """g (float[N,40] x) => (float[N,40] y) <int64 zero = {0}, int64 one = {1}> {
@@ -126,6 +179,28 @@ def test_a_trial_that_only_warns_needs_no_runtime(rewrite):
     text = FIXED_BRANCH.replace("q = Neg (x)", "q = Sum (x, x)")
     assert "trial" in rewrite(text, "--sum-to-add")["timings"]
     assert "trial" not in rewrite(text, "--sum-to-add --ort-library missing.so")["timings"]
+
+
+def test_a_trial_needs_no_temporary_folder(rewrite, monkeypatch):
+    monkeypatch.setenv("TMPDIR", "missing")
+    assert "was not tried" in rewrite(FIXED_BRANCH, "--dim N=1 --dry-run")["warnings"][0]
+
+
+def test_the_optimizer_is_not_asked_for_a_huge_constant(rewrite):
+    text = FIXED_BRANCH.replace("q = Neg (x)", "h = ConstantOfShape (big)  m = ReduceMax (h)  q = Add (x, m)")
+    assert rewrite(text.replace("<int64 zero", "<int64[1] big = {99000000}, int64 zero"), "--dim N=1")["warnings"] == []
+
+
+@pytest.mark.parametrize("on_sigchld", [signal.SIG_DFL, signal.SIG_IGN])
+def test_crash_of_the_optimizer_costs_only_a_warning(tool, here, on_sigchld):
+    """It folds a division by zero in the branch that never runs."""
+    text = """g (float[N] x, bool c) => (int64 y) <int64 zero = {0}, int64 one = {1}> {
+      y = If (c) <then_branch = a () => (int64 p) { p = Neg (one) }, else_branch = b () => (int64 q) {
+        s = Shape (x)  n = Gather (s, zero)  m = Sub (n, one)  q = Div (one, m) }> }"""
+    source = save(build_model(text), Path("in.onnx"))
+    done = tool(source, "out.onnx", "--dim=N=1", preexec_fn=lambda: signal.signal(signal.SIGCHLD, on_sigchld))
+    assert "not on the input: it crashes" in done.stderr
+    assert names_in(here) == ["in.onnx", "out.onnx"]
 
 
 def test_the_default_run_is_spared_the_trial(rewrite):

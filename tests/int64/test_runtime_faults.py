@@ -82,3 +82,11 @@ def test_a_subgraph_without_initializers_finds_a_place_for_an_int32_constant(nar
             else_branch = e () => (int64[3] b) {{ b = Abs (x) }}> }}"""
     assert codes(narrow(build_model(text), "--assume-range=x:0,9", "--verify")) == {"control-flow"}
     onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)
+
+
+def test_a_truncation_outlasts_a_no_op_that_the_optimizer_drops(narrow, tmp_path):
+    text = """g (float[2] x) => (bool[2] y) <int32 one = {1}> {
+        cut = Cast <to = 6> (x)  same = Mul (cut, one)  wide = Cast <to = 7> (same)  y = Cast <to = 9> (wide) }"""
+    assert narrow(build_model(text))["changed"]
+    session = ort.InferenceSession(tmp_path / "out.onnx")
+    assert session.run(None, {"x": np.float32([0.5, 1])})[0].tolist() == [False, True]

@@ -134,7 +134,7 @@ def test_value_that_names_no_file_is_refused(package, model, report):
 
 
 def test_a_negative_flag_that_is_false_asks_for_nothing(package, model):
-    report = package.rewrite(model, dry_run=True, no_remove_qdq=False, no_split_tree=True)
+    report = package.rewrite(model, dry_run=True, no_remove_qdq=False, no_simplify=0, no_split_tree=True)
     assert [entry["name"] for entry in report["passes"]] == ["constants-to-initializers"]
 
 

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <optional>
-#include <system_error>
 #include <utility>
 
 #include "fail.h"
 #include "io/file/paths.h"
+#include "io/save/neighbours.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -40,73 +40,24 @@ bool in_shard_order(const std::string& a, const std::string& b) {
   return a.size() != b.size() ? a.size() < b.size() : a < b;
 }
 
-/// Nothing unless a model is there.
-std::optional<SourceFiles> files_of_model_at(const fs::path& path) {
-  try {
-    std::error_code ignored;
-    if (fs::is_regular_file(path, ignored)) return load_model(open_model(path)).files;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-  return std::nullopt;
-}
-
-/// The files of those names that are there, and that the model at `output` does not use.
-std::vector<fs::path> strangers_among(const std::vector<std::string>& names, const fs::path& output) {
-  std::vector<fs::path> files;
+/// From `a.onnx` with `a.bin` follows `b.bin`, which may be anyone's unless `b.onnx` alone already points at
+/// it.
+bool would_replace_a_stranger(const std::vector<std::string>& names, const fs::path& output) {
+  std::vector<fs::path> doubtful;
   for (const std::string& name : names) {
-    if (entry_exists(folder_of(output) / name)) files.push_back(folder_of(output) / name);
+    const fs::path path = folder_of(output) / name;
+    if (!name.starts_with(output.filename().native()) && entry_exists(path)) doubtful.push_back(path);
   }
-  if (const auto replaced = files.empty() ? std::nullopt : files_of_model_at(output))
-    std::erase_if(files, [&](const fs::path& path) { return replaced->has_data_at(path); });
-  return files;
-}
-
-/// From `a.onnx` with `a.bin` follows `b.bin`, which may be anyone's unless `b.onnx` already points at it.
-bool would_replace_a_stranger(std::vector<std::string> names, const fs::path& output) {
-  std::erase_if(names, [&](const std::string& name) { return name.starts_with(output.filename().native()); });
-  return !strangers_among(names, output).empty();
-}
-
-/// The entries of its folder, except those that change with it.
-std::vector<fs::path> neighbours_of(const fs::path& file) {
-  std::error_code ignored;
-  std::vector<fs::path> entries(fs::directory_iterator(folder_of(file), ignored), {});
-  std::erase_if(entries, [&](const fs::path& entry) { return would_replace(file, entry); });
-  std::ranges::sort(entries);
-  return entries;
-}
-
-/// Such as an earlier output that was renamed, and still points at the data of its old name.
-void require_no_other_user(const std::vector<std::string>& names, const fs::path& output) {
-  const std::vector<fs::path> strangers = strangers_among(names, output);
-  if (strangers.empty()) return;
-  for (const fs::path& neighbour : neighbours_of(output)) {
-    const auto model = neighbour.extension() == ".onnx" ? files_of_model_at(neighbour) : std::nullopt;
-    for (const fs::path& path : strangers) {
-      if (!model || (!model->has_data_at(path) && !model->has_model_at(path))) continue;
-      fail(ErrorKind::kUsage,
-           "the data file '{}' would replace a file of the model '{}'. Choose another name with --data-name",
-           path.filename().string(), neighbour.filename().string());
-    }
-  }
-}
-
-/// Whether a link, of either kind, makes the model known under a second name beside the same data.
-bool has_second_name(const fs::path& model) {
-  std::error_code ignored;
-  if (!fs::is_symlink(model, ignored) && fs::hard_link_count(model, ignored) == 1) return false;
-  return std::ranges::any_of(neighbours_of(model),
-                             [&](const fs::path& entry) { return fs::equivalent(entry, model, ignored); });
+  if (doubtful.empty()) return false;
+  const std::optional<SourceFiles> replaced = files_of_model_at(output);
+  return !replaced || has_second_name(output) ||
+         !std::ranges::all_of(doubtful, [&](const fs::path& path) { return replaced->has_data_at(path); });
 }
 
 }  // namespace
 
 DataNames::DataNames(const SourceFiles& source, const SaveOptions& options)
-    : source_(source),
-      options_(options),
-      input_goes_too_(is_same_entry(options.path, source.model->path()) &&
-                      options.external_data != ExternalData::kReuse && !has_second_name(options.path)) {
+    : source_(source), options_(options) {
   std::map<std::string, std::vector<std::string>, decltype(&in_shard_order)> locations_of_name(
       in_shard_order);
   for (const auto& [location, file] : source.data) {
@@ -127,13 +78,6 @@ size_t DataNames::input_shard(const std::string& location) const {
 }
 
 std::vector<std::string> DataNames::choose(size_t count) const {
-  std::vector<std::string> names = preferred(count);
-  // A model that is replaced is taken to own the files that are named after it, which spares loading it.
-  if (options_.data_name || !entry_exists(options_.path)) require_no_other_user(names, options_.path);
-  return names;
-}
-
-std::vector<std::string> DataNames::preferred(size_t count) const {
   const std::string model_name = options_.path.filename();
   const auto is_taken = [&](const std::string& name) { return !is_free(name); };
   if (!options_.data_name && !carried_.empty()) {
@@ -166,7 +110,9 @@ std::vector<std::string> DataNames::numbered(const std::string& first, size_t co
 bool DataNames::is_free(const std::string& name) const {
   const fs::path path = folder_of(options_.path) / name;
   if (name == options_.path.filename() || source_.has_model_at(path)) return false;
-  return input_goes_too_ || !source_.has_data_at(path);
+  const bool input_goes_too =
+      is_same_entry(options_.path, source_.model->path()) && options_.external_data != ExternalData::kReuse;
+  return input_goes_too || !source_.has_data_at(path);
 }
 
 }  // namespace onnx_rewrite

@@ -22,13 +22,11 @@ class DataNames {
   std::vector<std::string> choose(size_t count) const;
 
  private:
-  std::vector<std::string> preferred(size_t count) const;
   std::vector<std::string> numbered(const std::string& first, size_t count) const;
   bool is_free(const std::string& name) const;
 
   const SourceFiles& source_;
   const SaveOptions& options_;
-  bool input_goes_too_;
   std::vector<std::string> carried_;  // Empty unless all of the input's data files follow the convention.
   std::map<std::string, size_t> shard_of_location_;
 };

@@ -1,11 +1,11 @@
-#include "passes/simplify/scan_slices.h"
+#include "rewrite/scan_slices.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "ir/graph.h"
 
-namespace onnx_rewrite::simplify_rules {
+namespace onnx_rewrite {
 namespace {
 
 /// The runtime hands the first input's memory on.
@@ -68,4 +68,4 @@ std::optional<Refusal> find_reduced_slice(const Patch& patch, ShapeAnalysis& sha
   return std::nullopt;
 }
 
-}  // namespace onnx_rewrite::simplify_rules
+}  // namespace onnx_rewrite

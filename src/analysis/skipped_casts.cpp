@@ -1,0 +1,135 @@
+#include "analysis/skipped_casts.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "analysis/constants.h"
+#include "analysis/conversions.h"
+#include "analysis/ranges/ranges.h"
+
+namespace onnx_rewrite {
+namespace {
+
+bool is_conversion(const Node* node) {
+  return node && node->is_one_of({"Cast", "CastLike"}) && node->input(0) && node->output(0);
+}
+
+/// Null unless the runtime's optimizer removes the node.
+const Value* operand_of_no_op(const Node* node) {
+  if (node && node->is_one_of({"Dropout", "Identity"})) return node->input(0);
+  if (!node || !node->is_one_of({"Add", "Div", "Mul", "Sub"})) return nullptr;
+  const double neutral = node->is_one_of({"Div", "Mul"}) ? 1 : 0;
+  if (constant_number(node->input(1)) == neutral) return node->input(0);
+  return node->is_one_of({"Add", "Mul"}) && constant_number(node->input(0)) == neutral ? node->input(1)
+                                                                                       : nullptr;
+}
+
+/// What parts two Casts, from the least to the most.
+enum class Between { kNothing, kCasts, kNoOps };
+
+bool is_function_body(const Graph& graph) { return graph.function() && !graph.owner(); }
+
+/// A no-op, a call or a function's output, may lead to Casts too.
+bool may_be_read_by_casts_alone(const Value& value) {
+  return std::ranges::all_of(value.uses(), [&](const Use& use) {
+    if (!use.node) return is_function_body(value.graph());
+    const bool is_type_only = use.node->is("CastLike") && use.index == 1;
+    const bool passes_it_on =
+        is_conversion(use.node) || use.node->op().function || operand_of_no_op(use.node);
+    return is_type_only || (passes_it_on && &use.node->graph() == &value.graph());
+  });
+}
+
+class CastChains {
+ public:
+  CastChains(const Model& model, const AssumedRanges& declared) : shapes_(model), ranges_(shapes_, declared) {
+    for_each_graph(model, [&](const Graph& graph) {
+      for (const Node& node : graph.nodes()) {
+        if (node.op().function) calls_[node.op().function].push_back(&node);
+        if (is_conversion(&node)) casts_.push_back(&node);
+      }
+    });
+  }
+
+  std::vector<MisledCast> misled() {
+    std::vector<MisledCast> found;
+    for (const Node* cast : casts_) {
+      if (!may_give_bool(*cast)) continue;
+      if (std::optional<MisledCast> entry = look_back_from(*cast)) found.push_back(*entry);
+    }
+    return found;
+  }
+
+ private:
+  /// Spares most Casts the shape analysis.
+  bool may_give_bool(const Node& cast) {
+    const std::optional<int64_t> type = cast.attribute_or<int64_t>("to", 0);
+    return (type.value_or(0) != 0 ? static_cast<ElementType>(*type)
+                                  : shapes_.element_type(*cast.output(0))) == ElementType::kBool;
+  }
+
+  std::optional<MisledCast> look_back_from(const Node& cast) {
+    MisledCast misled{&cast};
+    bool is_misled = false;
+    std::vector<std::pair<const Value*, Between>> pending{{cast.input(0), Between::kNothing}};
+    std::set<const Value*> seen;
+    while (!pending.empty()) {
+      const auto [value, between] = pending.back();
+      pending.pop_back();
+      if (!value || !seen.insert(value).second || !may_be_read_by_casts_alone(*value)) continue;
+      const Node* producer = value->producer();
+      if (is_conversion(producer) && may_turn_into_zero(*producer)) {
+        is_misled = true;
+        misled.is_direct = misled.is_direct || between == Between::kNothing;
+        misled.losses += between == Between::kNoOps ? 0 : 1;
+      }
+      if (is_conversion(producer))
+        pending.emplace_back(producer->input(0), std::max(between, Between::kCasts));
+      pending.emplace_back(operand_of_no_op(producer), Between::kNoOps);
+      for (const Value* source : sources_across_calls(*value)) pending.emplace_back(source, between);
+    }
+    if (!is_misled) return std::nullopt;
+    misled.read_type = shapes_.element_type(*cast.input(0));
+    return misled;
+  }
+
+  std::vector<const Value*> sources_across_calls(const Value& value) {
+    std::vector<const Value*> sources;
+    if (const Node* call = value.producer(); call && call->op().function) {
+      const size_t index = std::ranges::find(call->outputs(), &value) - call->outputs().begin();
+      const auto& outputs = call->op().function->body->outputs();
+      if (index < outputs.size()) sources.push_back(outputs[index].value);
+    } else if (value.is_graph_input() && is_function_body(value.graph())) {
+      const auto& inputs = value.graph().inputs();
+      const size_t index = std::ranges::find(inputs, &value, &Declaration::value) - inputs.begin();
+      for (const Node* caller : calls_[value.graph().function()]) sources.push_back(caller->input(index));
+    }
+    return sources;
+  }
+
+  bool may_turn_into_zero(const Node& cast) {
+    const ElementType from = shapes_.element_type(*cast.input(0));
+    const ElementType to = shapes_.element_type(*cast.output(0));
+    if (from == ElementType::kBool || to == ElementType::kBool) return false;
+    if (from == ElementType::kUndefined || to == ElementType::kUndefined) return true;
+    if (!is_plain_number(from) || !is_plain_number(to)) return false;
+    if (is_floating(from)) return !holds_all_of(to, from);
+    return is_integer(to) && ranges_.of(*cast.input(0)).bounds.magnitude() >= Int128{1} << bit_width(to);
+  }
+
+  ShapeAnalysis shapes_;
+  RangeAnalysis ranges_;
+  std::map<const Function*, std::vector<const Node*>> calls_;
+  std::vector<const Node*> casts_;
+};
+
+}  // namespace
+
+std::vector<MisledCast> find_misled_casts(const Model& model, const AssumedRanges& declared) {
+  return CastChains(model, declared).misled();
+}
+
+}  // namespace onnx_rewrite
