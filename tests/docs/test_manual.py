@@ -8,20 +8,15 @@ import subprocess
 import onnx
 import pytest
 
+from tests.support.manual import PAGES, blocks
 from tests.support.text_models import build_model
 from tests.support.tool import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 # One model stands in for every file that the manual names, so it has every input that the manual names.
 STAND_IN_NAMES = ("in.onnx", "model.onnx", "a.onnx", "b.onnx", "all-minilm-l6-v2.onnx")
 STAND_IN = """g (float[batch,3,224,224] image, int64[batch,sequence] input_ids, int64[batch,sequence] attention_mask,
                  int64[batch,sequence] token_type_ids) => (float[batch,3,224,224] y, float[batch,sequence] z) {
     y = Relu (image)  m = Mul (input_ids, attention_mask)  t = Add (m, token_type_ids)  z = Cast <to = 1> (t) }"""
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 def tool_commands():
@@ -91,6 +86,14 @@ def test_recovery_command_brings_the_old_files_back(shell, tmp_path):
 def test_dev_has_every_command_that_the_manual_names(shell):
     named = {name for page in PAGES for name in re.findall(r"\./dev ([a-z-]+)", page.read_text())}
     assert named == set(re.findall(r"^  ([a-z-]+)", shell("./dev help", ROOT).stdout, re.MULTILINE))
+
+
+def test_every_dev_command_of_the_manual_is_run_somewhere():
+    def commands(*files):
+        pattern = r"\./dev (python -m bench\.\w+|test-browser --survey|[a-z-]+)"
+        return {command for file in files for command in re.findall(pattern, file.read_text())}
+
+    assert commands(*PAGES) - commands(ROOT / ".ci/run", ROOT / "tests/slow/test_commands.py") == {"test-slow"}
 
 
 def anchors(page):
