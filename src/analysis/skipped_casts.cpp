@@ -32,7 +32,7 @@ enum class Between { kNothing, kCasts, kNoOps };
 
 bool is_function_body(const Graph& graph) { return graph.function() && !graph.owner(); }
 
-/// A no-op, a call or a function's output, may lead to Casts too.
+/// A no-op, a call or a function's output may lead to Casts too.
 bool may_be_read_by_casts_alone(const Value& value) {
   return std::ranges::all_of(value.uses(), [&](const Use& use) {
     if (!use.node) return is_function_body(value.graph());
@@ -81,6 +81,7 @@ class CastChains {
       pending.pop_back();
       if (!value || !seen.insert(value).second || !may_be_read_by_casts_alone(*value)) continue;
       const Node* producer = value->producer();
+      if (is_conversion(producer) && may_give_bool(*producer)) continue;  // What lies before is its matter.
       if (is_conversion(producer) && may_turn_into_zero(*producer)) {
         is_misled = true;
         misled.is_direct = misled.is_direct || between == Between::kNothing;
@@ -113,7 +114,7 @@ class CastChains {
   bool may_turn_into_zero(const Node& cast) {
     const ElementType from = shapes_.element_type(*cast.input(0));
     const ElementType to = shapes_.element_type(*cast.output(0));
-    if (from == ElementType::kBool || to == ElementType::kBool) return false;
+    if (from == ElementType::kBool) return false;
     if (from == ElementType::kUndefined || to == ElementType::kUndefined) return true;
     if (!is_plain_number(from) || !is_plain_number(to)) return false;
     if (is_floating(from)) return !holds_all_of(to, from);

@@ -30,7 +30,7 @@ class ConfigReader final : public CLI::ConfigTOML {
 
   std::vector<CLI::ConfigItem> from_config(std::istream& text) const override {
     const CLI::Option* only = app_.get_option_no_throw("--only");
-    const bool ignores_toggles = only && !only->empty();  // They would beat an --only that is to beat them.
+    const bool ignores_toggles = only && !only->empty();  // That --only outranks this file.
     std::vector<CLI::ConfigItem> kept;
     for (auto& [option, item] : merge_repeats(CLI::ConfigTOML::from_config(text))) {
       if (option->get_expected_min() == 0) require_one_truth_value(item);

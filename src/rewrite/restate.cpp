@@ -75,7 +75,11 @@ class Restater {
     for (const Node& node : graph.nodes()) {
       if (!is_misinferred_slice(node) || sliced_axes_without_size(node).empty()) continue;
       const Value& output = *node.output(0);
-      output.declaration() ? update(graph, *output.declaration()) : add(output);
+      if (withheld_.contains(&output)) {
+        state_only_sliced_axes(output);
+      } else {
+        output.declaration() ? update(graph, *output.declaration()) : add(output);
+      }
     }
   }
 
@@ -93,13 +97,31 @@ class Restater {
     return axes;
   }
 
+  void name_sliced_axes(const Value& value, StatedType& type) {
+    // Two subgraphs may use one name, and their outputs may meet.
+    const std::string place = value.graph().is_main() ? "" : graph_path(value.graph()) + "/";
+    for (const size_t axis : sliced_axes_without_size(*value.producer())) {
+      if (axis < type.shape->size() && (*type.shape)[axis] == StatedDim())
+        (*type.shape)[axis].symbol = fmt::format("{}{}_dim{}", place, value.name(), axis);
+    }
+  }
+
+  /// A name of its own tells a runtime nothing that it could object to.
+  void state_only_sliced_axes(const Value& value) {
+    const Declaration* entry = value.declaration();
+    StatedType type =
+        entry && entry->type ? *entry->type : StatedType{.element = shapes_.element_type(value)};
+    if (type.element == ElementType::kUndefined) return;
+    if (!type.shape) type.shape.emplace(*shapes_.rank(value));
+    name_sliced_axes(value, type);
+    Graph& graph = model_.edit(value.graph());
+    entry ? graph.restate(*entry, std::move(type))
+          : graph.add_value_info({.value = &value, .type = std::move(type)});
+  }
+
   StatedType known_type(const Value& value) {
     StatedType type = names_.state(shapes_.of(value));
-    if (!value.producer() || !is_misinferred_slice(*value.producer())) return type;
-    for (const size_t axis : sliced_axes_without_size(*value.producer())) {
-      StatedDim& dim = (*type.shape)[axis];
-      if (dim == StatedDim()) dim.symbol = fmt::format("{}_dim{}", value.name(), axis);
-    }
+    if (value.producer() && is_misinferred_slice(*value.producer())) name_sliced_axes(value, type);
     return type;
   }
 

@@ -37,8 +37,7 @@ std::string warning_of_skipped_casts(std::span<const std::string_view> labels) {
   constexpr size_t kMostNamed = 4;
   return fmt::format(
       "ONNX Runtime may skip the Cast before the Cast to bool '{}', and take 0.5 for true by way of an "
-      "integer. "
-      "Export a comparison with 0 in place of such a Cast, or check the result with --verify",
+      "integer. Export a comparison with 0 in its place, or check the result with --verify",
       fmt::join(labels.first(std::min(labels.size(), kMostNamed)), "', '"));
 }
 
@@ -83,8 +82,7 @@ bool RuntimeRepairs::part_casts(Model& model, std::vector<std::string>& warnings
   if (was_miscomputed_) {
     warnings.emplace_back(
         "ONNX Runtime skips a Cast before a Cast to bool in the input, against the ONNX specification. The "
-        "result "
-        "follows the specification, so the two may differ there");
+        "result follows the specification, so the two may differ there");
   }
   Applier applier(model);
   std::vector<std::string_view> left;

@@ -63,6 +63,17 @@ def test_slice_of_opset_10_whose_parameters_come_to_light(tool, rewrite, body, f
     assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()
 
 
+def test_slices_of_one_name_in_two_subgraphs_are_told_apart(rewrite):
+    def branches(start):
+        branch = f"b () => (float[?,6] p) {{ p = Slice (a, {start}, end) }}"
+        return f"If (c) <then_branch = {branch}, else_branch = {branch}>"
+
+    body = f"s = Cast <to = 7> (u)  t = Add (s, one)  first = {branches('s')}  part = {branches('t')}"
+    rewrite(sliced(body), "--infer-shapes")
+    ifs = [node for node in onnx.load("out.onnx").graph.node if node.op_type == "If"]
+    assert len({node.attribute[0].g.output[0].type.tensor_type.shape.dim[0].dim_param for node in ifs} - {""}) == 2
+
+
 def test_slice_of_opset_10_in_a_function(rewrite):
     text = sliced("start = Abs (one)  part = local.F (a, start, end)", ir_version=8)
     text += '<domain: "local", opset_import: ["" : 10]> F (v, s, e) => (r) { r = Slice (v, s, e) }'
