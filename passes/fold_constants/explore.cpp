@@ -1,5 +1,6 @@
 #include "passes/fold_constants/explore.h"
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 #include <utility>

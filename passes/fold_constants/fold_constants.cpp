@@ -5,6 +5,7 @@
 //   If(true) { a } else { b }            =>   a
 //
 // Sizes come from the shape analysis, and everything else from ONNX Runtime.
+#include <algorithm>
 #include <unordered_set>
 
 #include "analysis/branches.h"

@@ -1,5 +1,7 @@
 #include "passes/fold_constants/forced_conditions.h"
 
+#include <algorithm>
+
 #include "analysis/branches.h"
 #include "ir/graph.h"
 #include "passes/fold_constants/eligibility.h"

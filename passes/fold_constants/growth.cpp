@@ -1,5 +1,6 @@
 #include "passes/fold_constants/growth.h"
 
+#include <algorithm>
 #include <numeric>
 #include <unordered_set>
 

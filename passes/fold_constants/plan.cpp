@@ -1,5 +1,6 @@
 #include "passes/fold_constants/plan.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 

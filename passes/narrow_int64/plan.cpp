@@ -3,6 +3,7 @@
 // follow where that takes no further Cast.
 #include "passes/narrow_int64/plan.h"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 #include <unordered_set>

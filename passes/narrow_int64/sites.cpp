@@ -1,5 +1,6 @@
 #include "passes/narrow_int64/sites.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 

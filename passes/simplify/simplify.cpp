@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/effects.h"
+#include "ir/graph.h"
 #include "passes/simplify/quantized.h"
 #include "passes/simplify/repeats.h"
 #include "passes/simplify/rules.h"

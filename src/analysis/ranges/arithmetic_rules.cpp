@@ -1,4 +1,5 @@
 // Operators that compute each element from a few others.
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/constants.h"

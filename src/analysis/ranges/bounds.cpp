@@ -1,5 +1,7 @@
 #include "analysis/ranges/bounds.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 namespace onnx_rewrite {

@@ -1,5 +1,6 @@
 #include "analysis/ranges/integer_tensors.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 

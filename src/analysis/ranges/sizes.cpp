@@ -1,5 +1,6 @@
 #include "analysis/ranges/sizes.h"
 
+#include <algorithm>
 #include <numeric>
 #include <vector>
 

@@ -1,5 +1,6 @@
 #include "io/load/data_files.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <system_error>
 

@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "fail.h"

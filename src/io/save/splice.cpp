@@ -1,5 +1,6 @@
 #include "io/save/splice.h"
 
+#include <algorithm>
 #include <functional>
 #include <utility>
 
