@@ -30,7 +30,7 @@ DEV_COMMANDS = {
 
 # Their status says whether a time met its target, which is no matter for a test.
 BENCHMARKS = {
-    "./dev bench nodes-100k --runs 1": "`nodes-100k`",
+    "./dev bench nodes-100k --runs 1": "| nodes-100k ",
     "./dev bench ppocr-classifier --runs 1": "`ppocr-classifier`",
     "./dev bench --nodes ppocr-classifier": "ppocr-classifier",
     "./dev python -m bench.size chain --runs 1": " MiB |",
