@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/branches.h"
 #include "analysis/constants.h"
 #include "analysis/conversions.h"
 #include "analysis/ranges/ranges.h"
@@ -27,16 +28,24 @@ const Value* operand_of_no_op(const Node* node) {
                                                                                        : nullptr;
 }
 
-/// What parts two Casts, from the least to the most.
+/// What parts two Casts, from the least to the most. The last is whatever only the optimizer removes.
 enum class Between { kNothing, kCasts, kNoOps };
 
+size_t output_index(const Value& value) {
+  const ValueList outputs = value.producer()->outputs();
+  return std::ranges::find(outputs, &value) - outputs.begin();
+}
+
 bool is_function_body(const Graph& graph) { return graph.function() && !graph.owner(); }
+
+/// The optimizer folds such a reader away.
+bool reads_sizes(const Use& use) { return use.node && use.node->is_one_of({"Shape", "Size"}); }
 
 /// A no-op, a call or a function's output may lead to Casts too.
 bool may_be_read_by_casts_alone(const Value& value) {
   return std::ranges::all_of(value.uses(), [&](const Use& use) {
     if (!use.node) return is_function_body(value.graph());
-    const bool is_type_only = use.node->is("CastLike") && use.index == 1;
+    const bool is_type_only = (use.node->is("CastLike") && use.index == 1) || reads_sizes(use);
     const bool passes_it_on =
         is_conversion(use.node) || use.node->op().function || operand_of_no_op(use.node);
     return is_type_only || (passes_it_on && &use.node->graph() == &value.graph());
@@ -77,19 +86,25 @@ class CastChains {
     std::vector<std::pair<const Value*, Between>> pending{{cast.input(0), Between::kNothing}};
     std::set<const Value*> seen;
     while (!pending.empty()) {
-      const auto [value, between] = pending.back();
+      auto [value, between] = pending.back();
       pending.pop_back();
-      if (!value || !seen.insert(value).second || !may_be_read_by_casts_alone(*value)) continue;
+      if (!value || !seen.insert(value).second) continue;
+      if (between != Between::kNoOps && !may_be_read_by_casts_alone(*value)) continue;
+      if (std::ranges::any_of(value->uses(), reads_sizes)) between = Between::kNoOps;
       const Node* producer = value->producer();
       if (is_conversion(producer) && may_give_bool(*producer)) continue;  // What lies before is its matter.
       if (is_conversion(producer) && may_turn_into_zero(*producer)) {
         is_misled = true;
-        misled.is_direct = misled.is_direct || between == Between::kNothing;
-        misled.losses += between == Between::kNoOps ? 0 : 1;
+        // Of a longer chain the runtime drops some Casts and keeps others.
+        const bool starts_chain = !is_conversion(producer->input(0)->producer());
+        misled.is_direct = misled.is_direct || (between == Between::kNothing && starts_chain);
+        if (between != Between::kNoOps)
+          misled.losses.emplace_back(shapes_.element_type(*producer->input(0)), shapes_.element_type(*value));
       }
       if (is_conversion(producer))
         pending.emplace_back(producer->input(0), std::max(between, Between::kCasts));
       pending.emplace_back(operand_of_no_op(producer), Between::kNoOps);
+      pending.emplace_back(source_in_fixed_branch(*value), Between::kNoOps);
       for (const Value* source : sources_across_calls(*value)) pending.emplace_back(source, between);
     }
     if (!is_misled) return std::nullopt;
@@ -97,10 +112,16 @@ class CastChains {
     return misled;
   }
 
+  /// The optimizer unwraps such a branch.
+  const Value* source_in_fixed_branch(const Value& value) {
+    const Graph* branch = value.producer() ? taken_branch(*value.producer(), shapes_) : nullptr;
+    return branch ? branch->outputs()[output_index(value)].value : nullptr;
+  }
+
   std::vector<const Value*> sources_across_calls(const Value& value) {
     std::vector<const Value*> sources;
     if (const Node* call = value.producer(); call && call->op().function) {
-      const size_t index = std::ranges::find(call->outputs(), &value) - call->outputs().begin();
+      const size_t index = output_index(value);
       const auto& outputs = call->op().function->body->outputs();
       if (index < outputs.size()) sources.push_back(outputs[index].value);
     } else if (value.is_graph_input() && is_function_body(value.graph())) {

@@ -2,6 +2,7 @@
 // bool that matters: 0.5 comes out as true by way of int32.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "analysis/assumed_range.h"
@@ -9,12 +10,15 @@
 
 namespace onnx_rewrite {
 
+/// From one type to another.
+using Conversion = std::pair<ElementType, ElementType>;
+
 /// A Cast to bool that may miss a conversion which turns a number into zero.
 struct MisledCast {
   const Node* node = nullptr;
   ElementType read_type = ElementType::kUndefined;
-  size_t losses = 0;       ///< How many such conversions lead up to it, even with the optimizer off.
-  bool is_direct = false;  ///< It reads one of them, which the runtime then surely skips.
+  std::vector<Conversion> losses;  ///< Those that lead up to it even with the optimizer off.
+  bool is_direct = false;          ///< The two stand alone, so the runtime surely skips the first.
 };
 
 /// Looks through function calls, which the runtime inlines first.

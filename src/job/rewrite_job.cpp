@@ -35,7 +35,8 @@ class RewriteJob {
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     require_no_report_among(plan);
-    if (!request_.save.path.empty()) mind_neighbours(plan, report_.warnings);
+    if (!request_.save.path.empty())
+      mind_neighbours(plan, request_.save.data_name.has_value(), report_.warnings);
     const ModelFigures after{measure(*loaded_.model), plan.total_size()};
     if (!request_.target) loaded_.model.reset();  // While the checker runs anyway.
     end_stage("encode");

@@ -13,10 +13,10 @@
 namespace onnx_rewrite {
 namespace {
 
-size_t count_losses(std::span<const MisledCast> misled) {
-  size_t count = 0;
-  for (const MisledCast& cast : misled) count += cast.losses;
-  return count;
+std::multiset<Conversion> losses_of(std::span<const MisledCast> misled) {
+  std::multiset<Conversion> losses;
+  for (const MisledCast& cast : misled) losses.insert(cast.losses.begin(), cast.losses.end());
+  return losses;
 }
 
 /// Abs keeps zero apart from the rest, and no optimizer removes it.
@@ -60,7 +60,7 @@ void warn_of_slice_in_function(const Model& model, std::vector<std::string>& war
 
 RuntimeRepairs::RuntimeRepairs(const Model& model, AssumedRanges declared) : declared_(std::move(declared)) {
   const std::vector<MisledCast> misled = find_misled_casts(model, declared_);
-  losses_before_ = count_losses(misled);
+  losses_before_ = losses_of(misled);
   was_miscomputed_ = std::ranges::any_of(misled, &MisledCast::is_direct);
 }
 
@@ -78,7 +78,7 @@ std::vector<std::string> RuntimeRepairs::apply(Model& model, bool states_every_v
 /// that.
 bool RuntimeRepairs::part_casts(Model& model, std::vector<std::string>& warnings) const {
   const std::vector<MisledCast> misled = find_misled_casts(model, declared_);
-  if (was_miscomputed_ && count_losses(misled) <= losses_before_) return false;
+  if (was_miscomputed_ && std::ranges::includes(losses_before_, losses_of(misled))) return false;
   if (was_miscomputed_) {
     warnings.emplace_back(
         "ONNX Runtime skips a Cast before a Cast to bool in the input, against the ONNX specification. The "

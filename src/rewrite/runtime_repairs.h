@@ -2,6 +2,7 @@
 // They are worked around once, after the passes.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ class RuntimeRepairs {
   bool part_casts(Model& model, std::vector<std::string>& warnings) const;
 
   AssumedRanges declared_;
-  size_t losses_before_ = 0;
+  std::multiset<Conversion> losses_before_;
   bool was_miscomputed_ = false;
 };
 

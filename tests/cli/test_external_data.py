@@ -221,13 +221,21 @@ def test_in_place_with_a_hard_link_in_another_folder(tool, out):
     assert_computes_layers(source)
 
 
-@pytest.mark.parametrize("flags", [[], ["--data-name", "b.onnx.data"], ["--data-name", "kept.onnx"]], ids=str)
+@pytest.mark.parametrize("flags", [[], ["--data-name", "kept.onnx"]], ids=str)
 def test_files_of_a_neighbouring_model_are_not_replaced(tool, here, flags):
     source = save_layers(Path("a.onnx"), "a.onnx.data")
     save_layers(Path("b.onnx"), "b.onnx.data").rename("kept.onnx")
     before = snapshot(here)
     assert "a file of the model 'kept.onnx'" in tool(source, "b.onnx", *flags, status=2).stderr
     assert snapshot(here) == before
+
+
+def test_writing_under_a_temporary_name_can_be_repeated(tool, source):
+    for _ in range(2):
+        done = tool(source, "next.onnx", "--data-name", "weights.bin")
+        Path("next.onnx").replace("b.onnx")
+        assert_computes_layers("b.onnx")
+    assert "'b.onnx' points into 'weights.bin'" in done.stderr
 
 
 def test_new_data_file_is_as_private_as_the_model_that_it_comes_from(tool, source):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime as ort
 import pytest
 
 from tests.support.files import names_in, save
@@ -127,6 +128,8 @@ CASTS_THAT_MEET = {
     "into a branch": casts(f"{TRUNCATED}  {in_branch('bool', 'Cast <to = 9> (i)')}  y = Not (r)"),
     "out of a branch": casts(f"{in_branch('int32', 'CastLike (x, one)')}  {TO_BOOL} (r)"),
     "without the other reader": casts(f"{TRUNCATED}  unread = Neg (i)  {TO_BOOL} (i)"),
+    "without a reader of its shape": casts(f"{TRUNCATED}  s = Shape (i)  {TO_BOOL} (i)"),
+    "from a longer chain": casts(f"{TRUNCATED}  w = Cast <to = 7> (i)  s = Cast <to = 5> (w)  {TO_BOOL} (s)"),
     "out of a function": casts(f"i = local.F (x)  m = Mul (i, one)  {TO_BOOL} (m)", "b = Cast <to = 6> (a)"),
 }
 
@@ -151,6 +154,21 @@ def test_cast_that_the_runtime_skips_in_the_input_too(rewrite):
     one_more = casts(f"{TRUNCATED}  m = Mul (i, one)  s = Cast <to = 5> (m)  {TO_BOOL} (s)")
     assert "follows the specification" in rewrite(one_more, "-O")["warnings"][0]
     assert execute("out.onnx", feeds)[0].tolist() == [False, True]
+
+
+def test_a_pair_of_other_types_does_not_pass_for_the_inputs(rewrite):
+    text = """g (int32[2] x) => (bool[2] y) <double one = {1}> {
+        i = Cast <to = 3> (x)  d = Cast <to = 11> (i)  m = Mul (d, one)  f = Cast <to = 1> (m)
+        y = Cast <to = 9> (f) }"""
+    rewrite(text, "--simplify")
+    assert_same_bits({"x": np.array([256, 1], np.int32)})
+
+
+def test_casts_that_would_meet_once_the_optimizer_unwraps_a_branch(rewrite):
+    rewrite(
+        casts(f"{TRUNCATED}  {in_branch('int32', 'Identity (i)')}  d = Cast <to = 11> (r)  {TO_BOOL} (d)"), "--simplify"
+    )
+    assert ort.InferenceSession("out.onnx").run(None, {"x": np.float32([0.5, 2])})[0].tolist() == [False, True]
 
 
 def test_casts_that_lose_no_number_stay_together(rewrite):

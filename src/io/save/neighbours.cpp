@@ -26,18 +26,24 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
   return fs::equivalent(a, b, ignored);
 }
 
-void mind_user_of(const fs::path& data, const fs::path& user, const fs::path& output,
+/// The model that is replaced owns the file too, or the caller has named it.
+bool is_given_up(const fs::path& data, const fs::path& user, const fs::path& output, bool is_named) {
+  if (is_same_file(user, output) || is_same_file(user, data)) return false;
+  if (is_named) return true;
+  const std::optional<SourceFiles> replaced = files_of_model_at(output);
+  return replaced && replaced->has_data_at(data);
+}
+
+void mind_user_of(const fs::path& data, const fs::path& user, bool may_replace,
                   std::vector<std::string>& warnings) {
-  const std::optional<SourceFiles> replaced =
-      is_same_file(user, output) ? std::nullopt : files_of_model_at(output);
-  if (!replaced || !replaced->has_data_at(data)) {
+  if (!may_replace) {
     fail(ErrorKind::kUsage,
          "the data file '{}' would replace a file of the model '{}'. Choose another name with --data-name",
          data.filename().string(), user.filename().string());
   }
   warnings.push_back(fmt::format(
-      "'{}' points into '{}' too, and may no longer match it. Write it anew, or delete it. --data-name "
-      "keeps the two apart",
+      "'{}' points into '{}' too, and may no longer match it. Write it anew, or delete it. Another "
+      "--data-name keeps the two apart",
       user.filename().string(), data.filename().string()));
 }
 
@@ -59,7 +65,7 @@ bool has_second_name(const fs::path& file) {
                              [&](const fs::path& entry) { return is_same_file(entry, file); });
 }
 
-void mind_neighbours(const OutputPlan& plan, std::vector<std::string>& warnings) {
+void mind_neighbours(const OutputPlan& plan, bool is_data_named, std::vector<std::string>& warnings) {
   const fs::path& output = plan.files.back().path;
   std::vector<fs::path> replaced;
   for (const PlannedFile& file : std::span(plan.files).first(plan.files.size() - 1)) {
@@ -72,7 +78,8 @@ void mind_neighbours(const OutputPlan& plan, std::vector<std::string>& warnings)
     const auto used = std::ranges::find_if(replaced, [&](const fs::path& path) {
       return files && (files->has_data_at(path) || files->has_model_at(path));
     });
-    if (used != replaced.end()) mind_user_of(*used, neighbour, output, warnings);
+    if (used == replaced.end()) continue;
+    mind_user_of(*used, neighbour, is_given_up(*used, neighbour, output, is_data_named), warnings);
   }
 }
 

@@ -18,7 +18,8 @@ std::optional<SourceFiles> files_of_model_at(const std::filesystem::path& path);
 bool has_second_name(const std::filesystem::path& file);
 
 /// Throws if the plan takes a file away from a neighbour. Where the model that is replaced owns that file
-/// too, the neighbour is a copy that the caller may well have done with, and gets a warning.
-void mind_neighbours(const OutputPlan& plan, std::vector<std::string>& warnings);
+/// too, or
+/// `--data-name` names it, the caller may well have done with the neighbour, which gets a warning.
+void mind_neighbours(const OutputPlan& plan, bool is_data_named, std::vector<std::string>& warnings);
 
 }  // namespace onnx_rewrite
