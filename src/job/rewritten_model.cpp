@@ -54,7 +54,7 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   if (on_loaded) on_loaded(result.loaded);
   require_fitting_ranges(*result.loaded.model, request.pass_options.assumed_ranges);
   result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
-  std::optional<RuntimeRepairs> repairs;  // The default passes bring neither fault into play.
+  std::optional<RuntimeRepairs> repairs;  // The default passes bring none of them into play.
   if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
     repairs.emplace(*result.loaded.model, request.pass_options.assumed_ranges);
   result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);

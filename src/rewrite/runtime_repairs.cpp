@@ -41,6 +41,16 @@ std::string warning_of_skipped_casts(std::span<const std::string_view> labels) {
       fmt::join(labels.first(std::min(labels.size(), kMostNamed)), "', '"));
 }
 
+/// The optimizer turns a Gather along a Range into a Slice, and drops the Range even if it is an output. The
+/// model still loads through the C interface, so no trial shows it.
+size_t count_gathered_output_ranges(const Model& model) {
+  const auto is_gather = [](const Use& use) { return use.node && use.node->is("Gather") && use.index == 1; };
+  return std::ranges::count_if(model.graph().outputs(), [&](const Declaration& output) {
+    const Node* source = output.value->producer();
+    return source && source->is("Range") && std::ranges::any_of(output.value->uses(), is_gather);
+  });
+}
+
 /// A function can state no shapes.
 void warn_of_slice_in_function(const Model& model, std::vector<std::string>& warnings) {
   const Node* slice = nullptr;
@@ -61,6 +71,7 @@ void warn_of_slice_in_function(const Model& model, std::vector<std::string>& war
 RuntimeRepairs::RuntimeRepairs(const Model& model, AssumedRanges declared) : declared_(std::move(declared)) {
   const std::vector<MisledCast> misled = find_misled_casts(model, declared_);
   losses_before_ = losses_of(misled);
+  gathered_ranges_before_ = count_gathered_output_ranges(model);
   was_miscomputed_ = std::ranges::any_of(misled, &MisledCast::is_direct);
 }
 
@@ -71,6 +82,11 @@ std::vector<std::string> RuntimeRepairs::apply(Model& model, bool states_every_v
     restate_types(model, Restate::kEveryValue, unreported);
   state_misinferred_slices(model);
   warn_of_slice_in_function(model, warnings);
+  if (count_gathered_output_ranges(model) > gathered_ranges_before_) {
+    warnings.emplace_back(
+        "ONNX Runtime's optimizer fails on the result if it drops a Range that is now both an output and a "
+        "Gather's indices. Pass --no-simplify, or load it with the optimizer off");
+  }
   return warnings;
 }
 

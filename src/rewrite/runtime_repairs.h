@@ -1,4 +1,4 @@
-// Two faults of ONNX Runtime that almost any rewrite can bring into play, and that no single patch shows.
+// Faults of ONNX Runtime that almost any rewrite can bring into play, and that no single patch shows.
 // They are worked around once, after the passes.
 #pragma once
 
@@ -24,6 +24,7 @@ class RuntimeRepairs {
 
   AssumedRanges declared_;
   std::multiset<Conversion> losses_before_;
+  size_t gathered_ranges_before_ = 0;
   bool was_miscomputed_ = false;
 };
 

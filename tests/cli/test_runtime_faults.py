@@ -182,10 +182,15 @@ FIXED_BRANCH = """g (float[N,40] x) => (float[N,40] y) <int64 zero = {0}, int64 
                 else_branch = b () => (float[N,40] q) { q = Neg (x) }> }"""
 FUSED_RESHAPES = """g (float[N,4] x, int64[1] axis) => (float[N,4] y) <int64[1] zero = {0}, int64[1] two = {2}> {
     s = Shape (x)  target = Slice (s, zero, two, axis)  r = Reshape (x, target)  y = Reshape (r, s) }"""
+GATHERED_RANGE = """g (float[N,2] x) => (float[N,2] y, int64[N] i) <int64 zero = {0}, int64 one = {1},
+    int64[1] flat = {-1}> {
+    s = Shape (x)  n = Gather (s, zero)  r = Range (zero, n, one)  y = Gather (x, r)  i = Reshape (r, flat) }"""
 
 
 @pytest.mark.parametrize(
-    ("text", "flags"), [(FIXED_BRANCH, "--dim N=1"), (FUSED_RESHAPES, "--dim N=2")], ids=["if", "reshape"]
+    ("text", "flags"),
+    [(FIXED_BRANCH, "--dim N=1"), (FUSED_RESHAPES, "--dim N=2"), (GATHERED_RANGE, "-O")],
+    ids=["if", "reshape", "range"],
 )
 def test_failure_of_the_optimizer_gets_a_warning(rewrite, text, flags):
     (warning,) = rewrite(text, flags)["warnings"]
