@@ -1,12 +1,11 @@
-# What it takes to build and run the tool. Test and lint tools are in tools/.
+# What it takes to build and run the tool, beside tools/onnx-requirements.txt. Test and lint tools are in tools/.
 name: onnx-rewrite
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - libonnx=1.22
   - libprotobuf=7.35
-  - onnxruntime-cpp=1.24.2=*cpu
+  - onnxruntime-cpp=1.24.2=*cpu # for its headers, which the wheel lacks
   - cli11=2.7
   - spdlog=1.17
   - nlohmann_json=3.12
@@ -18,3 +17,5 @@ dependencies:
   - cmake=4
   - ninja=1
   - ccache=4
+  - python=3.11 # ONNX's build runs it
+  - pip

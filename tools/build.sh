@@ -5,11 +5,11 @@ readonly BUILD=$ROOT/build
 
 configure_if_stale() {
   # --fresh, because the cache of an older environment names libraries that are gone.
-  [[ $BUILD/build.ninja -nt $BUILD_ENV/$STAMP ]] || in_build_environment cmake -S "$ROOT" --preset dev --fresh
+  [[ $BUILD/build.ninja -nt $ONNX_PREFIX/$STAMP ]] || in_build_environment cmake -S "$ROOT" --preset dev --fresh
 }
 
 configure() {
-  need_build_environment
+  need_libraries
   set_up "$BUILD" configure_if_stale
 }
 

@@ -4,6 +4,9 @@
 # shellcheck disable=SC2034 # the other scripts read them
 readonly EXIT_USAGE=2 EXIT_ENVIRONMENT=5
 
+# ONNX Runtime and the Hugging Face client read these as they load.
+export ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1
+
 say() {
   printf 'dev: %s\n' "$*" >&2
 }

@@ -2,7 +2,7 @@
 # The pinned environments in .tools/. Each is made on first use, and again when its file changes.
 
 readonly BUILD_ENV=$TOOLS/build PYTHON_ENV=$TOOLS/python LINT_ENV=$TOOLS/lint
-readonly PEERS_ENV=$TOOLS/peers EXPORT_ENV=$TOOLS/export
+readonly PEERS_ENV=$TOOLS/peers EXPORT_ENV=$TOOLS/export ONNX_PREFIX=$TOOLS/onnx
 readonly STAMP=.made-from
 
 # Holds the path too, because an environment stops working when its checkout is moved.
@@ -48,6 +48,7 @@ need_build_environment() {
 
 need_python_environment() {
   need_environment "$PYTHON_ENV" "$ROOT/tools/python-environment.yml"
+  need_requirements "$PYTHON_ENV" "$ROOT/tools/python-requirements.txt"
 }
 
 need_lint_environment() {
@@ -58,15 +59,19 @@ need_lint_environment() {
 install_requirements() {
   ! cmp -s "$2" "$1/$STAMP-pypi" || return 0 # by the run that held the lock
   say "installing ${2#"$ROOT"/} into ${1#"$ROOT"/}"
-  "$1/bin/python" -I -m pip install --quiet --only-binary :all: --requirement "$2" ||
+  "$1/bin/python" -I -m pip install --quiet --root-user-action ignore --only-binary :all: --requirement "$2" ||
     fail "$EXIT_ENVIRONMENT" "cannot install $2"
   cp "$2" "$1/$STAMP-pypi"
 }
 
+# need_requirements PREFIX FILE
+need_requirements() {
+  cmp -s "$2" "$1/$STAMP-pypi" || set_up "$TOOLS" install_requirements "$@"
+}
+
 need_peers_environment() {
-  local requirements=$ROOT/tools/peers-requirements.txt
   need_environment "$PEERS_ENV" "$ROOT/tools/peers-environment.yml"
-  cmp -s "$requirements" "$PEERS_ENV/$STAMP-pypi" || set_up "$TOOLS" install_requirements "$PEERS_ENV" "$requirements"
+  need_requirements "$PEERS_ENV" "$ROOT/tools/peers-requirements.txt"
 }
 
 need_export_environment() {
@@ -75,7 +80,7 @@ need_export_environment() {
 
 # in_build_environment COMMAND...
 in_build_environment() {
-  PATH=$BUILD_ENV/bin:$PATH CMAKE_PREFIX_PATH=$BUILD_ENV CCACHE_BASEDIR=$ROOT \
+  PATH=$BUILD_ENV/bin:$PATH CMAKE_PREFIX_PATH=$ONNX_PREFIX:$BUILD_ENV CCACHE_BASEDIR=$ROOT \
     CC=$BUILD_ENV/bin/x86_64-conda-linux-gnu-gcc CXX=$BUILD_ENV/bin/x86_64-conda-linux-gnu-g++ "$@"
 }
 

@@ -61,7 +61,7 @@ lint_cpp() {
     [[ $file == *.h || $file == *.hpp ]] || sources+=("$file")
   done
   ((${#sources[@]})) || return 0
-  need_build_environment
+  need_libraries
   if ((IS_WHOLE_PROJECT)); then
     run_linter clang-tidy clang_tidy_by_folder "${sources[@]}"
   else

@@ -9,6 +9,7 @@ readonly ROOT TOOLS
 source "$ROOT/tools/common.sh"
 source "$ROOT/tools/package_manager.sh"
 source "$ROOT/tools/environments.sh"
+source "$ROOT/tools/onnx.sh"
 source "$ROOT/tools/build.sh"
 
 readonly DIST=$ROOT/dist PACKAGE_ENV=$TOOLS/package

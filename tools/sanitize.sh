@@ -8,18 +8,18 @@ readonly BINUTILS=$BUILD_ENV/bin/x86_64-conda-linux-gnu
 # and with ABI 17 it names templates as the GCC of the prebuilt libraries did.
 configure_sanitized_if_stale() {
   local ninja=$SANITIZE_BUILD/build.ninja libgcc
-  [[ $ninja -nt $BUILD_ENV/$STAMP && $ninja -nt $LINT_ENV/$STAMP && $ninja -nt $ROOT/CMakePresets.json ]] && return
+  [[ $ninja -nt $ONNX_PREFIX/$STAMP && $ninja -nt $LINT_ENV/$STAMP && $ninja -nt $ROOT/CMakePresets.json ]] && return
   libgcc=$("$BINUTILS-g++" -print-libgcc-file-name)
   in_build_environment cmake -S "$ROOT" --preset sanitize --fresh \
     -DCMAKE_CXX_COMPILER="$LINT_ENV/bin/clang++-22" -DCMAKE_SYSROOT="$BUILD_ENV/x86_64-conda-linux-gnu/sysroot" \
-    -DCMAKE_AR="$BINUTILS-ar" -DCMAKE_RANLIB="$BINUTILS-ranlib" -DCMAKE_BUILD_RPATH="$BUILD_ENV/lib" \
+    -DCMAKE_AR="$BINUTILS-ar" -DCMAKE_RANLIB="$BINUTILS-ranlib" -DCMAKE_BUILD_RPATH="$ONNX_PREFIX/lib;$BUILD_ENV/lib" \
     -DCMAKE_CXX_FLAGS="--gcc-install-dir='${libgcc%/*}' -fclang-abi-compat=17" \
     -DCMAKE_{EXE,MODULE}_LINKER_FLAGS="--ld-path='$BINUTILS-ld' -L'$BUILD_ENV/lib' -Wl,-rpath-link,'$BUILD_ENV/lib'"
 }
 
 # build_sanitized TARGET...
 build_sanitized() {
-  need_build_environment
+  need_libraries
   need_lint_environment
   set_up "$SANITIZE_BUILD" configure_sanitized_if_stale
   set_up "$SANITIZE_BUILD" in_build_environment cmake --build "$SANITIZE_BUILD" \
