@@ -125,7 +125,7 @@ std::vector<FormalSite> group_operands(const Node& node, const Signature& signat
 void judge(Site& site, const FormalOperand& formal, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
   const Node& node = *site.node;
   const int64_t opset = node.graph().opset(node.op().domain);
-  const auto known = node.op().is_standard() ? find_narrowable(node.op().name) : std::nullopt;
+  const auto known = node.is_standard() ? find_narrowable(node.op().name) : std::nullopt;
   if (!formal.takes_int32) {
     site.refusal =
         decline(kSchemaCode, "{}'s '{}' cannot be int32 at opset {}", node.op().name, formal.name, opset);

@@ -72,7 +72,7 @@ std::span<const Rule* const> rules_for(const Node& node) {
     return index;
   }();
   const auto found = by_operator.find(node.op().name);
-  if (found == by_operator.end() || !node.op().is_standard() || !node.input(0) || !node.output(0)) return {};
+  if (found == by_operator.end() || !node.is_standard() || !node.input(0) || !node.output(0)) return {};
   // No rule is for a Split into several parts, and on the other operators a second output is a fault.
   if (node.outputs().size() > 1 && !node.is("Dropout")) return {};
   return found->second;

@@ -15,7 +15,7 @@ namespace {
 bool is_operator(const Node* node, std::string_view name) {
   if (!node || node->op().name != name || !node->input(0) || !node->input(1) || !node->output(0))
     return false;
-  return node->op().is_standard() || node->op().is_built_in(kMicrosoftDomain);
+  return !node->is_too_new() && (node->op().is_standard() || node->op().is_built_in(kMicrosoftDomain));
 }
 
 /// `fallback` if the attribute is absent or zero.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/proto/schemas.h"
 #include "ir/graph.h"
 
 namespace onnx_rewrite {
@@ -27,8 +28,7 @@ std::optional<std::vector<FormalOperand>> formal_operands(
 
 std::optional<Signature> signature_of(const Node& node) {
   const Operator& op = node.op();
-  const onnx::OpSchema* schema =
-      onnx::OpSchemaRegistry::Schema(op.name, static_cast<int>(node.graph().opset(op.domain)), op.domain);
+  const onnx::OpSchema* schema = find_schema(op.domain, op.name, node.graph().opset(op.domain));
   if (!schema || !op.is_built_in(op.domain)) return std::nullopt;
   auto inputs = formal_operands(schema->inputs(), node.inputs().size());
   auto outputs = formal_operands(schema->outputs(), node.outputs().size());
@@ -37,8 +37,7 @@ std::optional<Signature> signature_of(const Node& node) {
 }
 
 std::optional<int> operator_version(std::string_view domain, std::string_view name, int64_t opset) {
-  const onnx::OpSchema* schema =
-      onnx::OpSchemaRegistry::Schema(std::string(name), static_cast<int>(opset), std::string(domain));
+  const onnx::OpSchema* schema = find_schema(domain, name, opset);
   return schema ? std::optional(schema->since_version()) : std::nullopt;
 }
 

@@ -8,7 +8,8 @@
 
 namespace onnx_rewrite {
 
-/// The opset that introduced the form which the operator has at `opset`. Nothing if ONNX knows none.
+/// The opset that introduced the form which the operator has at `opset`. Nothing if ONNX knows none, or
+/// not that opset.
 std::optional<int> operator_version(std::string_view domain, std::string_view name, int64_t opset);
 
 class Node;

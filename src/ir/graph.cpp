@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/model.h"
+#include "ir/operator_versions.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -69,6 +70,10 @@ void Graph::rename(const Value& value, std::string_view name) { edit(value).name
 
 void Graph::rename(const Node& node, std::string_view name) { edit(node).name_ = model_.keep(name); }
 
+void Graph::set_extras(const Node& node, std::string_view extras) {
+  edit(node).extras_ = model_.keep(extras);
+}
+
 void Graph::add_input(Declaration input) {
   Value& value = edit(*input.value);
   value.is_graph_input_ = true;
@@ -91,6 +96,15 @@ void Graph::add_value_info(Declaration info) {
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): holding the graph is the right to edit.
 void Graph::restate(const Declaration& entry, StatedType type) {
   const_cast<Declaration&>(entry).type = std::move(type);
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): holding the graph is the right to edit.
+void Graph::set_encoded(const Declaration& entry, std::string encoded) {
+  const_cast<Declaration&>(entry).encoded = std::move(encoded);
+}
+
+void Graph::replace_initializer(const Value& value, TensorPtr tensor) {
+  edit(value).initializer_ = std::move(tensor);
 }
 
 void Graph::set_initializer(const Value& value, TensorPtr tensor) {
@@ -124,6 +138,7 @@ void Graph::remove(const Value& value) {
 const Node& Graph::add_node(const Operator& op, std::string_view name, std::string_view extras,
                             ValueList outputs, const Node* successor) {
   Node& node = node_storage_.emplace_back(*this, op);
+  node.is_too_new_ = is_newer_than_rules(op, opset(op.domain));
   node.name_ = model_.keep(name);
   node.extras_ = model_.keep(extras);
   node.outputs_ = copy_list(model_, outputs);

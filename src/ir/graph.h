@@ -82,15 +82,18 @@ class Graph {
   const Value& add_value(std::string_view name);
   void rename(const Value& value, std::string_view name);
   void rename(const Node& node, std::string_view name);
+  void set_extras(const Node& node, std::string_view extras);
   void add_input(Declaration input);
   void add_output(Declaration output);
   void add_value_info(Declaration info);
 
   /// Changes the type in one of this graph's inputs, outputs or value_info.
   void restate(const Declaration& entry, StatedType type);
+  void set_encoded(const Declaration& entry, std::string encoded);
 
   void set_initializer(const Value& value, TensorPtr tensor);
   void set_initializer(const Value& value, SparseTensorPtr tensor);
+  void replace_initializer(const Value& value, TensorPtr tensor);
 
   /// Lists an initializer among the inputs, as IR 3 demands.
   void list_as_input(const Value& value);

@@ -5,7 +5,7 @@
 namespace onnx_rewrite {
 
 bool Node::is_one_of(std::initializer_list<std::string_view> standard_ops) const {
-  return op_->is_standard() && std::ranges::find(standard_ops, op_->name) != standard_ops.end();
+  return is_standard() && std::ranges::find(standard_ops, op_->name) != standard_ops.end();
 }
 
 std::string_view Node::label() const {

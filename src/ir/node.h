@@ -84,8 +84,14 @@ class Node {
   const Graph& graph() const { return *graph_; }
   const Operator& op() const { return *op_; }
 
-  /// Whether this is the standard operator of that name, and no namesake.
-  bool is(std::string_view standard_op) const { return op_->name == standard_op && op_->is_standard(); }
+  /// Its operator's version is newer than the rules, so they must not take it for the operator they know.
+  bool is_too_new() const { return is_too_new_; }
+
+  /// Whether this is a standard operator, in a version that the rules were written for.
+  bool is_standard() const { return op_->is_standard() && !is_too_new_; }
+
+  /// Whether this is that standard operator, and no namesake or later version.
+  bool is(std::string_view standard_op) const { return op_->name == standard_op && is_standard(); }
   bool is_one_of(std::initializer_list<std::string_view> standard_ops) const;
 
   std::string_view name() const { return name_; }
@@ -137,6 +143,7 @@ class Node {
   Node* previous_ = nullptr;
   Node* next_ = nullptr;
   uint32_t position_ = 0;
+  bool is_too_new_ = false;
   bool is_removed_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <csignal>
+#include <cstdlib>
 #include <system_error>
 
 #include "fail.h"
@@ -34,6 +35,8 @@ std::vector<fs::path> installed_places() {
 
 /// It is never closed: the runtime has static state that outlives its sessions.
 void* open_library(const fs::path& named) {
+  // The runtime reads this as it loads, and otherwise creates an uploader and a device identifier.
+  ::setenv("ORT_DISABLE_TELEMETRY", "1", /*overwrite=*/1);
   std::string first_failure;
   for (const fs::path& place : named.empty() ? installed_places() : std::vector{as_library_path(named)}) {
     if (void* handle = ::dlopen(place.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;

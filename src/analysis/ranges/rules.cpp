@@ -39,7 +39,7 @@ Bounds apply_range_rule(RangeQuery& query) {
   }();
   const Operator& op = query.node.op();
   if (op.function) return of_graph_output(query, *op.function->body);
-  const RangeRules::Rule* rule = op.is_standard() ? rules.find(op.name) : nullptr;
+  const RangeRules::Rule* rule = query.node.is_standard() ? rules.find(op.name) : nullptr;
   return rule ? (*rule)(query) : Bounds();
 }
 

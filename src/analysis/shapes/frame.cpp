@@ -33,7 +33,8 @@ Facts facts_without_node(const Value& value) {
 bool has_inference(const Node& node) {
   const Operator& op = node.op();
   if (!op.is_built_in(op.domain)) return op.function != nullptr;
-  return all_rules().knows(op) || operator_version(op.domain, op.name, node.graph().opset(op.domain));
+  const bool has_rule = all_rules().knows(op) && !node.is_too_new();
+  return has_rule || operator_version(op.domain, op.name, node.graph().opset(op.domain));
 }
 
 }  // namespace

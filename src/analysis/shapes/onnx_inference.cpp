@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "fail.h"
+#include "io/proto/schemas.h"
 #include "io/proto/skeleton.h"
 #include "ir/graph.h"
 
@@ -201,8 +202,7 @@ class Bridge final : public onnx::InferenceContext {
 
 std::optional<std::string> infer_with_onnx(NodeView& view) {
   const Operator& op = view.node().op();
-  const onnx::OpSchema* schema =
-      onnx::OpSchemaRegistry::Schema(op.name, static_cast<int>(view.opset()), op.domain);
+  const onnx::OpSchema* schema = find_schema(op.domain, op.name, view.opset());
   if (!schema) return std::nullopt;
   Bridge bridge(view, *schema);
   try {

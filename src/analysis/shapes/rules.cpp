@@ -33,6 +33,7 @@ void Rules::add(std::initializer_list<std::string_view> names, const Rule& rule,
 bool Rules::knows(const Operator& op) const { return rules_.contains({op.name, op.domain}); }
 
 void Rules::apply(NodeView& view) const {
+  if (view.node().is_too_new()) return;
   const Operator& op = view.node().op();
   const auto [first, last] = rules_.equal_range({op.name, op.domain});
   for (auto entry = first; entry != last; ++entry) attempt(entry->second, view);
