@@ -13,8 +13,8 @@
 #include "ir/graph.h"
 #include "rewrite/folding/absorb.h"
 #include "rewrite/folding/affine_step.h"
+#include "rewrite/folding/branches.h"
 #include "rewrite/folding/parameters.h"
-#include "rewrite/folding/route.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -72,13 +72,15 @@ OrRefusal<Affine> read_normalization(const Node& norm, const ChannelAxis& channe
       return decline("invalid-variance",
                      "variance plus epsilon is {:.3g} in channel {}, and has to be positive and finite",
                      spread, i);
-    affine.scale.push_back(scale[i] / std::sqrt(spread));
-    affine.shift.push_back(bias[i] - mean[i] * affine.scale[i]);
+    const double factor = scale[i] / std::sqrt(spread);
+    affine.add_channel(factor, bias[i] - mean[i] * factor, mean[i] * factor);
   }
   return affine;
 }
 
-Outcome fold_with_add(const Route& route, const AffineStep& add, const Node& norm, ShapeAnalysis& shapes) {
+OrRefusal<RouteFold> plan_with_add(const Route& route, const AffineStep& add, const Node& norm,
+                                   FoldSweep& sweep) {
+  ShapeAnalysis& shapes = sweep.shapes;
   const ChannelAxis& channels = route.channels.axis;
   const OrRefusal<Nodes> bystanders = find_bystanders(*norm.input(0), norm);
   if (!bystanders) return bystanders.refusal();
@@ -93,29 +95,48 @@ Outcome fold_with_add(const Route& route, const AffineStep& add, const Node& nor
     const OrRefusal<Affine> shift = add.read_affine(channels, shapes);
     if (!shift) return shift.refusal();
     run.affine = shift->followed_by(*affine);
-    return fold_along(route, run, norm, shapes);
+    return check_fold({route, run, &norm}, sweep);
   }
   const OrRefusal<TensorPtr> addend = scale_channels(*constant, channels, affine->scale);
   if (!addend) return addend.refusal();
-  return fold_along(route, run, norm, shapes, *addend);
+  const uint64_t added_bytes = bytes_added_by_replacing(*add.parameter, **constant, (*addend)->byte_size());
+  return check_fold({route, run, &norm, *addend, added_bytes}, sweep);
+}
+
+/// Nothing unless the node is a BatchNormalization behind a layer.
+std::optional<OrRefusal<RouteFold>> plan_norm_fold(const Node& norm, FoldSweep& sweep) {
+  if (!is_batchnorm(norm)) return std::nullopt;
+  const std::optional<AffineStep> add = AffineStep::match(norm.input(0)->producer());
+  if (add && !add->node->is("Add") && !add->node->is("Sub")) return std::nullopt;
+  const Value& source = add ? *add->data : *norm.input(0);
+  if (!layer_above(source)) return std::nullopt;
+
+  if (std::optional<Refusal> refusal = find_other_mode(norm)) return *std::move(refusal);
+  const OrRefusal<Route> route = sweep.routes.trace(source, add ? *add->node : norm);
+  if (!route) return route.refusal();
+  if (add) return plan_with_add(*route, *add, norm, sweep);
+  const OrRefusal<Affine> affine = read_normalization(norm, route->channels.axis, sweep.shapes);
+  if (!affine) return affine.refusal();
+  return check_fold({*route, {.nodes = {&norm}, .affine = *affine}, &norm}, sweep);
+}
+
+/// `reader` is the BatchNormalization, or the Add before it.
+std::optional<RouteFold> norm_fold_from(const Node& reader, FoldSweep& sweep) {
+  const Node* norm = &reader;
+  if (AffineStep::match(&reader) && is_read(reader.output(0))) norm = reader.output(0)->uses().front().node;
+  const auto fold = norm ? plan_norm_fold(*norm, sweep) : std::nullopt;
+  if (!fold || !*fold || (*fold)->run.nodes.front() != &reader) return std::nullopt;
+  return **fold;
 }
 
 }  // namespace
 
 Outcome fold_batchnorm(const Node& norm, Context& context) {
-  if (!is_batchnorm(norm)) return kNotACandidate;
-  const std::optional<AffineStep> add = AffineStep::match(norm.input(0)->producer());
-  if (add && !add->node->is("Add") && !add->node->is("Sub")) return kNotACandidate;
-  const Value& source = add ? *add->data : *norm.input(0);
-  if (!layer_above(source)) return kNotACandidate;
-
-  if (std::optional<Refusal> refusal = find_other_mode(norm)) return *std::move(refusal);
-  const OrRefusal<Route> route = trace_route(source, add ? *add->node : norm, context.shapes);
-  if (!route) return route.refusal();
-  if (add) return fold_with_add(*route, *add, norm, context.shapes);
-  const OrRefusal<Affine> affine = read_normalization(norm, route->channels.axis, context.shapes);
-  if (!affine) return affine.refusal();
-  return fold_along(*route, {.nodes = {&norm}, .affine = *affine}, norm, context.shapes);
+  auto& sweep = context.memory<FoldSweep>(context);
+  const auto fold = plan_norm_fold(norm, sweep);
+  if (!fold) return kNotACandidate;
+  if (!*fold) return fold->refusal();
+  return fold_along(**fold, sweep, [&](const Node& reader) { return norm_fold_from(reader, sweep); });
 }
 
 bool is_batchnorm_after_conv(const Node& node) {

@@ -6,9 +6,11 @@
 // So do Max and Min where they may broadcast, since that decides whether 0 or -0 wins a tie.
 // Einsum and Mean cannot be regrouped without changing their results, and are declined.
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "rewrite/inner_edges.h"
+#include "rewrite/refusals.h"
 #include "rewrite/tree.h"
 
 namespace onnx_rewrite {
@@ -68,12 +70,14 @@ bool is_associative(const Node& node, ShapeAnalysis& shapes) {
 Outcome input_tree(const Node& node, Context& context) {
   const size_t count = node.inputs().size();
   const size_t width = context.options.max_inputs;
-  if (count <= width) return kNotACandidate;
+  constexpr std::array<std::string_view, 6> kVariadic{"Concat", "Einsum", "Max", "Mean", "Min", "Sum"};
+  if (count <= width || !node.op().is_standard() || std::ranges::count(kVariadic, node.op().name) == 0)
+    return kNotACandidate;
+  if (node.is_too_new()) return too_new(node);
   if (node.is("Einsum") || node.is("Mean")) {
     return decline("not-regroupable", "it has {} inputs, and taking them in groups would change its result",
                    count);
   }
-  if (!node.is("Concat") && !node.is("Max") && !node.is("Min") && !node.is("Sum")) return kNotACandidate;
   if (node.outputs().size() != 1 || !node.output(0) || std::ranges::count(node.inputs(), nullptr) > 0) {
     return decline("malformed", "one of its inputs or its output is missing");
   }

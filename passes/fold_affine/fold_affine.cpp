@@ -6,6 +6,8 @@
 //   y = Conv<pads>(x * s + t, w)              =>   y = Conv<pads>(x + t / s, w * s)
 //
 // The candidate is the step nearest to the layer. Between two layers, the earlier one is tried first.
+#include <utility>
+
 #include "analysis/constants.h"
 #include "passes/fold_affine/sides.h"
 #include "passes/fold_affine/without_layer.h"
@@ -14,12 +16,12 @@
 namespace onnx_rewrite {
 namespace {
 
-Outcome fold_into_layer(const Node& node, ShapeAnalysis& shapes) {
+Outcome fold_into_layer(const Node& node, FoldSweep& sweep) {
   const std::optional<AffineStep> step = AffineStep::match(&node);
   if (!step) return kNotACandidate;
-  Outcome into_producer = fold_into_producer(*step, shapes);
+  Outcome into_producer = fold_into_producer(*step, sweep);
   if (std::holds_alternative<Patch>(into_producer)) return into_producer;
-  Outcome into_reader = fold_into_reader(*step, shapes);
+  Outcome into_reader = fold_into_reader(*step, sweep);
   if (std::holds_alternative<Refusal>(into_producer) && !std::holds_alternative<Patch>(into_reader))
     return into_producer;
   return into_reader;
@@ -28,13 +30,15 @@ Outcome fold_into_layer(const Node& node, ShapeAnalysis& shapes) {
 }  // namespace
 
 Outcome fold_affine(const Node& node, Context& context) {
-  Outcome into_layer = fold_into_layer(node, context.shapes);
-  if (std::holds_alternative<Patch>(into_layer)) return into_layer;
+  auto& sweep = context.memory<FoldSweep>(context);
+  Outcome first = fold_into_layer(node, sweep);
+  if (std::holds_alternative<Patch>(first)) return first;
   for (const auto fold : {drop_zero_shift, merge_scalar_steps, fold_transposes_into_gemm}) {
-    Outcome outcome = fold(node, context.shapes);
+    Outcome outcome = fold(node, sweep);
     if (std::holds_alternative<Patch>(outcome)) return outcome;
+    if (std::holds_alternative<NotACandidate>(first)) first = std::move(outcome);
   }
-  return into_layer;
+  return first;
 }
 
 bool is_affine_after_conv(const Node& node) {

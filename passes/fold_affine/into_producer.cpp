@@ -1,5 +1,8 @@
+#include <ranges>
+#include <utility>
+
 #include "passes/fold_affine/sides.h"
-#include "rewrite/folding/route.h"
+#include "rewrite/folding/branches.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -24,28 +27,61 @@ OrRefusal<Run> append(Run run, const AffineStep& step, const ChannelAxis& channe
   return run;
 }
 
-}  // namespace
+/// A route, and the runs at its end in ascending length.
+struct RunsBehindLayer {
+  Route route;
+  std::vector<Run> runs;
+};
 
-Outcome fold_into_producer(const AffineStep& first, ShapeAnalysis& shapes) {
+/// Such an Add is how a MatMul has a bias. Only what follows it is expected to go.
+bool is_bias(const AffineStep& step, const Node& layer, ShapeAnalysis& shapes) {
+  return step.node->is("Add") && !takes_bias(layer, shapes);
+}
+
+bool is_candidate(const AffineStep& first, ShapeAnalysis& shapes) {
   const Node* layer = layer_above(*first.data);
-  if (!layer) return kNotACandidate;
-  // Such an Add is how a MatMul has a bias. Only what follows it is expected to go.
-  const bool is_bias = first.node->is("Add") && !takes_bias(*layer, shapes);
-  if (is_bias && !step_after(*first.node)) return kNotACandidate;
-  const OrRefusal<Route> route = trace_route(*first.data, *first.node, shapes);
-  if (!route) return route.refusal();
+  return layer && (!is_bias(first, *layer, shapes) || step_after(*first.node));
+}
 
+OrRefusal<RunsBehindLayer> find_runs(const AffineStep& first, FoldSweep& sweep) {
+  const OrRefusal<Route> route = sweep.routes.trace(*first.data, *first.node);
+  if (!route) return route.refusal();
   const ChannelAxis& channels = route->channels.axis;
+  const size_t shortest = is_bias(first, *route->layer.node, sweep.shapes) ? 2 : 1;
   const Run empty{.affine = Affine::identity(channels.count)};
   std::vector<Run> runs;
   for (auto step = std::optional(first); step && runs.size() < kMaxRunLength;
        step = step_after(*step->node)) {
-    const OrRefusal<Run> longer = append(runs.empty() ? empty : runs.back(), *step, channels, shapes);
-    if (!longer && runs.size() <= (is_bias ? 1 : 0)) return longer.refusal();
+    const OrRefusal<Run> longer = append(runs.empty() ? empty : runs.back(), *step, channels, sweep.shapes);
+    if (!longer && runs.size() < shortest) return longer.refusal();
     if (!longer) break;
     runs.push_back(*longer);
   }
-  return fold_longest(runs, [&](const Run& run) { return fold_along(*route, run, *first.node, shapes); });
+  return RunsBehindLayer{*route, std::move(runs)};
+}
+
+std::optional<RouteFold> longest_fold_from(const Node& reader, FoldSweep& sweep) {
+  const std::optional<AffineStep> first = AffineStep::match(&reader);
+  if (!first || !is_candidate(*first, sweep.shapes)) return std::nullopt;
+  const OrRefusal<RunsBehindLayer> found = find_runs(*first, sweep);
+  if (!found) return std::nullopt;
+  for (const Run& run : std::views::reverse(found->runs)) {
+    if (const OrRefusal<RouteFold> fold = check_fold({found->route, run, &reader}, sweep)) return *fold;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Outcome fold_into_producer(const AffineStep& first, FoldSweep& sweep) {
+  if (!is_candidate(first, sweep.shapes)) return kNotACandidate;
+  const OrRefusal<RunsBehindLayer> found = find_runs(first, sweep);
+  if (!found) return found.refusal();
+  return fold_longest(found->runs, [&](const Run& run) -> Outcome {
+    const OrRefusal<RouteFold> fold = check_fold({found->route, run, first.node}, sweep);
+    if (!fold) return fold.refusal();
+    return fold_along(*fold, sweep, [&](const Node& reader) { return longest_fold_from(reader, sweep); });
+  });
 }
 
 }  // namespace onnx_rewrite

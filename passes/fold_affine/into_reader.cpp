@@ -5,6 +5,7 @@
 #include "ir/floats.h"
 #include "passes/fold_affine/sides.h"
 #include "rewrite/folding/absorb.h"
+#include "rewrite/folding/cancellation.h"
 #include "rewrite/folding/parameters.h"
 
 namespace onnx_rewrite {
@@ -86,20 +87,25 @@ TensorPtr shift_before_scale(const Affine& affine, const LinearLayer& layer) {
   return addend ? *addend : nullptr;
 }
 
-Outcome fold_run(const LinearLayer& layer, const Run& run, ShapeAnalysis& shapes) {
+Outcome fold_run(const LinearLayer& layer, const Run& run, FoldSweep& sweep) {
+  ShapeAnalysis& shapes = sweep.shapes;
+  if (auto refusal = sweep.find_harm(run.nodes, *layer.node->output(0))) return *std::move(refusal);
   const std::optional<Refusal> obstacle =
       run.affine.shifts() ? find_shift_obstacle(layer, shapes) : std::nullopt;
   const TensorPtr addend = obstacle && run.nodes.size() > 1 ? shift_before_scale(run.affine, layer) : nullptr;
   if (obstacle && !addend) return *obstacle;
+  const uint64_t added_bytes = bytes_added_by(layer, run.affine);
+  if (auto refusal = sweep.find_excess(added_bytes)) return *std::move(refusal);
   const OrRefusal<FoldedParameters> folded =
       absorb_before(layer, addend ? run.affine.without_shift() : run.affine);
   if (!folded) return folded.refusal();
+  sweep.spend(added_bytes);
 
   const Node& subject = *run.nodes.back();
   Builder builder(subject);
   const Operand source = AffineStep::match(run.nodes.front())->data;
   const Operand entry = addend ? builder.fresh("shifted") : source;
-  run.replace(builder, addend, source, entry);
+  run.replace(builder, addend, source, entry, subject);
   redirect(builder, run.bystanders, source);
   write_layer(builder, layer, *folded, entry, layer.node->output(0), shapes);
   return builder.finish(run.describe(*layer.node, subject, addend != nullptr));
@@ -107,7 +113,8 @@ Outcome fold_run(const LinearLayer& layer, const Run& run, ShapeAnalysis& shapes
 
 }  // namespace
 
-Outcome fold_into_reader(const AffineStep& last, ShapeAnalysis& shapes) {
+Outcome fold_into_reader(const AffineStep& last, FoldSweep& sweep) {
+  ShapeAnalysis& shapes = sweep.shapes;
   const Value& result = *last.node->output(0);
   const Node* reader = layer_below(result);
   if (!reader) return kNotACandidate;
@@ -124,9 +131,11 @@ Outcome fold_into_reader(const AffineStep& last, ShapeAnalysis& shapes) {
     const OrRefusal<Run> longer = prepend(runs.empty() ? empty : runs.back(), *step, *layer, shapes);
     if (!longer && runs.empty()) return longer.refusal();
     if (!longer) break;
+    // No part of such a run folds: with its scale in the weight, its shift would look harmless.
+    if (auto refusal = find_cancellation_before(*layer, longer->affine)) return *std::move(refusal);
     runs.push_back(*longer);
   }
-  return fold_longest(runs, [&](const Run& run) { return fold_run(*layer, run, shapes); });
+  return fold_longest(runs, [&](const Run& run) { return fold_run(*layer, run, sweep); });
 }
 
 }  // namespace onnx_rewrite

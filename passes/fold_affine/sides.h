@@ -5,15 +5,16 @@
 #include <vector>
 
 #include "rewrite/folding/affine_step.h"
+#include "rewrite/folding/fold_sweep.h"
 #include "rewrite/folding/run.h"
 
 namespace onnx_rewrite {
 
 /// Folds the run that starts with `first` into the layer that it comes from.
-Outcome fold_into_producer(const AffineStep& first, ShapeAnalysis& shapes);
+Outcome fold_into_producer(const AffineStep& first, FoldSweep& sweep);
 
 /// Folds the run that ends with `last` into the layer that reads it.
-Outcome fold_into_reader(const AffineStep& last, ShapeAnalysis& shapes);
+Outcome fold_into_reader(const AffineStep& last, FoldSweep& sweep);
 
 /// The most steps in one patch. The rest of a longer run folds in later ones.
 inline constexpr size_t kMaxRunLength = 64;

@@ -14,6 +14,7 @@
 #include "ir/graph.h"
 #include "rewrite/builder.h"
 #include "rewrite/folding/affine_step.h"
+#include "rewrite/folding/cancellation.h"
 #include "rewrite/folding/parameters.h"
 #include "rewrite/neutral_operand.h"
 
@@ -47,59 +48,27 @@ std::optional<ScalarStep> match_scalar_step(const Node* node) {
   return ScalarStep{step->data, std::move(constant), node->is("Mul") || node->is("Div"), number};
 }
 
-/// Whether the last bit of an input can move the result by a whole step.
-bool makes_steps(const Node& node, ShapeAnalysis& shapes) {
-  if (node.is("Cast") || node.is("CastLike"))
-    return node.output(0) && !is_floating(shapes.element_type(*node.output(0)));
-  return node.is_one_of({"Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Mod",
-                         "Range", "Round", "Sign"});
-}
-
-bool passes_numbers_on(const Node& node) {
-  return node.output(0) &&
-         node.is_one_of({"Abs",    "Add",     "Cast",     "CastLike", "Clip", "Concat",    "Div",
-                         "Expand", "Gather",  "Identity", "Max",      "Min",  "Mul",       "Neg",
-                         "Relu",   "Reshape", "Slice",    "Squeeze",  "Sub",  "Unsqueeze", "Where"});
-}
-
-/// As in `Ceil(length * 3 / 7)`, where a whole number has to stay whole. Looks only at the nearest readers.
-bool is_counted_on(const Value& value, ShapeAnalysis& shapes) {
-  constexpr size_t kMostReaders = 32;
-  std::vector<const Value*> reached{&value};
-  size_t readers = 0;
-  for (size_t next = 0; next < reached.size(); ++next) {
-    for (const auto& [reader, index] : reached[next]->uses()) {
-      if (++readers > kMostReaders) return false;
-      if (!reader) continue;
-      const bool gives_scales = index > 0 && (reader->is("Resize") || reader->is("Upsample"));
-      if (gives_scales || makes_steps(*reader, shapes)) return true;
-      if (passes_numbers_on(*reader)) reached.push_back(reader->output(0));
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
-Outcome drop_zero_shift(const Node& node, ShapeAnalysis& shapes) {
+Outcome drop_zero_shift(const Node& node, FoldSweep& sweep) {
   if ((!node.is("Add") && !node.is("Sub")) || node.graph().opset() < 7) return kNotACandidate;
-  const std::optional<NeutralOperand> neutral = find_neutral_operand(node, shapes);
+  const std::optional<NeutralOperand> neutral = find_neutral_operand(node, sweep.shapes);
   if (!neutral || !neutral->loses_negative_zero || stands_beside_quantization(*neutral->data, node))
     return kNotACandidate;
+  if (auto refusal = sweep.find_broken_idiom({&node})) return *std::move(refusal);
   Builder builder(node);
   builder.replace_weights();
   builder.redirect(*node.output(0), *neutral->data);
   return builder.finish("was dropped, since it shifts by zero");
 }
 
-Outcome merge_scalar_steps(const Node& node, ShapeAnalysis& shapes) {
+Outcome merge_scalar_steps(const Node& node, FoldSweep& sweep) {
   const std::optional<ScalarStep> second = match_scalar_step(&node);
   if (!second || second->data->uses().size() != 1) return kNotACandidate;
   const Node* earlier = second->data->producer();
   const std::optional<ScalarStep> first = match_scalar_step(earlier);
   if (!first || first->scales != second->scales || stands_beside_quantization(*first->data, node))
     return kNotACandidate;
-  if (is_counted_on(*node.output(0), shapes)) return kNotACandidate;
   // Adding a number and taking it away again is a way to round.
   if (!first->scales && first->number * second->number < 0) return kNotACandidate;
   const double number = first->scales ? first->number * second->number : first->number + second->number;
@@ -110,6 +79,10 @@ Outcome merge_scalar_steps(const Node& node, ShapeAnalysis& shapes) {
   const Dims dims(std::max(first->constant->dims.size(), second->constant->dims.size()), 1);
   const OrRefusal<TensorPtr> constant = make_parameter(type, dims, {number}, "constant");
   if (!constant) return kNotACandidate;
+  if (auto refusal = sweep.find_harm({earlier, &node}, *node.output(0))) return *std::move(refusal);
+  // The first may cancel most of the data, and leave digits that the sum of the two would round away.
+  if (auto refusal = find_cancellation_after(type, first->scales ? 0 : std::abs(first->number)))
+    return *std::move(refusal);
   Builder builder(node);
   builder.replace_weights();
   builder.add({.op = first->scales ? "Mul" : "Add",
@@ -119,15 +92,16 @@ Outcome merge_scalar_steps(const Node& node, ShapeAnalysis& shapes) {
   return builder.finish(fmt::format("was merged with the {} '{}'", earlier->op().name, earlier->label()));
 }
 
-Outcome fold_transposes_into_gemm(const Node& node, ShapeAnalysis& shapes) {
+Outcome fold_transposes_into_gemm(const Node& node, FoldSweep& sweep) {
   if (!node.is("Gemm") || !node.output(0)) return kNotACandidate;
   for (const size_t index : {0, 1}) {
     const std::string flag = index == 0 ? "transA" : "transB";
     const Node* transpose = node.input(index) ? node.input(index)->producer() : nullptr;
     const std::optional<int64_t> is_transposed = node.attribute_or<int64_t>(flag, 0);
     if (!transpose || !transpose->is("Transpose") || !is_transposed) continue;
-    if (permutation_of(*transpose, shapes) != std::vector<int64_t>{1, 0}) continue;
+    if (permutation_of(*transpose, sweep.shapes) != std::vector<int64_t>{1, 0}) continue;
     if (stands_beside_quantization(*transpose->input(0), node)) continue;
+    if (auto refusal = sweep.find_harm({}, *node.output(0))) return *std::move(refusal);
     Builder builder(node);
     NewNode heir = builder.succeed(node);
     heir.inputs[index] = transpose->input(0);

@@ -5,9 +5,9 @@
 #include "analysis/constants.h"
 #include "analysis/effects.h"
 #include "analysis/quantization.h"
-#include "analysis/schemas.h"
 #include "ir/elements.h"
 #include "ir/order.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite::fold {
 namespace {
@@ -31,7 +31,8 @@ std::optional<Refusal> reason_to_keep(const Node& node) {
   if (op.function) return decline("function-call", "it calls a function; --inline-functions opens that up");
   if (!node.subgraphs().empty())
     return decline("control-flow", "the time and memory that its body takes cannot be told beforehand");
-  if (!op.is_standard() || !is_free_of_effects(node) || !operator_version("", op.name, node.graph().opset()))
+  if (node.is_too_new()) return too_new(node);
+  if (!op.is_standard() || !is_free_of_effects(node))
     return decline("unknown-operator", "{} is no standard operator, so it may not be a pure function",
                    op.qualified_name());
   if (!is_repeatable(node)) return decline("random", "it may give other numbers in every run");

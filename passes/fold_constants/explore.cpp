@@ -7,6 +7,7 @@
 
 #include "analysis/constants.h"
 #include "passes/fold_constants/eligibility.h"
+#include "passes/fold_constants/work.h"
 
 namespace onnx_rewrite::fold {
 namespace {
@@ -74,7 +75,7 @@ class Explorer {
     }
     std::vector<const Facts*> inputs;
     for (const Value* input : node.inputs()) inputs.push_back(input ? &known(input).facts : nullptr);
-    NodeFacts inferred = infer_alone(node, std::move(inputs));
+    NodeFacts inferred = infer_alone(node, inputs);
     if (inferred.objection) {
       refuse(node, decline("invalid", "it cannot run on its inputs: {}", *inferred.objection));
       return;
@@ -87,6 +88,10 @@ class Explorer {
       if (std::ranges::any_of(node.inputs(), may_tell_size)) return;
     }
     if (!fits(node, bytes ? bytes : bound_of(node))) return;
+    if (std::optional<Refusal> refusal = find_excessive_work(node, inputs, inferred.outputs)) {
+      refuse(node, *std::move(refusal));
+      return;
+    }
     const TensorPtr result = result_without_runtime(node, inferred.outputs);
     if (result || is_safe(node)) add_step(node, std::move(inferred.outputs), result);
   }

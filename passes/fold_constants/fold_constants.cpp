@@ -42,7 +42,7 @@ Patch replace_with_branch(const Node& node, const Graph& branch) {
 
 class Sweep {
  public:
-  explicit Sweep(Context& context) : context_(context), shapes_(context.shapes), plan_(context.options) {}
+  explicit Sweep(Context& context) : context_(context), shapes_(context.shapes), plan_(context) {}
 
   Outcome offer(const Node& node) {
     const Graph* branch = taken_branch(node, shapes_);
@@ -101,7 +101,7 @@ class Sweep {
   TensorPtr small_constant(const Value& value) {
     const Facts& facts = shapes_.of(value);
     TensorPtr tensor = tensor_of_contents(facts);
-    const bool is_small = tensor && tensor->byte_size() <= negligible_bytes(context_.options.fold_limit);
+    const bool is_small = tensor && tensor->byte_size() <= context_.growth.negligible_bytes();
     return is_small && can_hold(value.graph(), facts.type) ? tensor : nullptr;
   }
 

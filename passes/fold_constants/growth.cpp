@@ -8,6 +8,7 @@
 #include "passes/fold_constants/eligibility.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/redirect.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite::fold {
 namespace {
@@ -16,8 +17,8 @@ constexpr uint64_t kSmallestWeight = 1024;
 
 class Judge {
  public:
-  Judge(const ConstantGraph& graph, uint64_t limit)
-      : graph_(graph), limit_(limit), goes_(graph.steps.size()), leaders_(graph.steps.size()) {
+  Judge(const ConstantGraph& graph, GrowthBudget& budget)
+      : graph_(graph), budget_(budget), goes_(graph.steps.size()), leaders_(graph.steps.size()) {
     std::iota(leaders_.begin(), leaders_.end(), 0);
   }
 
@@ -26,19 +27,7 @@ class Judge {
       goes_[step] = !graph_.refusals.contains(&node(step)) && follows_from_constants(step);
     keep_what_cannot_be_stored();
     join_folds();
-    const std::vector<double> growth = growth_of_folds();
-    for (size_t step = 0; step < size(); ++step) {
-      const double added = growth[leader(step)];
-      if (!goes_[step] || added <= static_cast<double>(limit_)) continue;
-      const bool is_first = follows_from_constants(step);
-      goes_[step] = is_first && costs_nothing(node(step));
-      if (goes_[step] || !is_first) continue;
-      verdict_.refusals.emplace(
-          &node(step),
-          decline("too-large",
-                  "with the nodes that belong to it, it would add {:.0f} bytes; --fold-limit is {}", added,
-                  limit_));
-    }
+    keep_what_adds_too_much();
     keep_what_cannot_be_stored();
     for (size_t step = 0; step < size(); ++step) {
       if (is_replaced(step)) verdict_.replaced.push_back(&node(step));
@@ -122,30 +111,36 @@ class Judge {
     return payload ? std::min(held.bytes, payload->size()) : held.bytes;
   }
 
-  bool widens_weight(const Node& cast) const {
-    if (!cast.is_one_of({"Cast", "CastLike"}) || !cast.input(0) || !cast.output(0)) return false;
-    const Known& from = known(cast.input(0));
-    return from.source_bytes > kSmallestWeight && known(cast.output(0)).bytes > from.bytes;
-  }
-
-  /// By leader. Weights that are stored narrow and cast when the model runs count together: each may be under
-  /// the limit, and the file would still double.
+  /// By leader.
   std::vector<double> growth_of_folds() {
     std::vector<double> growth(size());
     for (const auto& [value, step] : freed_) growth[leader(step)] -= static_cast<double>(stored_bytes(value));
-    std::unordered_set<size_t> widening;
     for (size_t step = 0; step < size(); ++step) {
       if (!goes_[step]) continue;
-      if (widens_weight(node(step))) widening.insert(leader(step));
       for (const Value* output : node(step).outputs()) {
         if (stays(output)) growth[leader(step)] += static_cast<double>(known(output).bytes);
       }
     }
-    std::erase_if(widening, [&](size_t fold) { return growth[fold] <= 0; });
-    double total = 0;
-    for (const size_t fold : widening) total += growth[fold];
-    for (const size_t fold : widening) growth[fold] = total;
     return growth;
+  }
+
+  /// A fold that is over the limit by itself does not count against the others.
+  void keep_what_adds_too_much() {
+    const std::vector<double> growth = growth_of_folds();
+    const auto negligible = static_cast<double>(budget_.negligible_bytes());
+    const auto limit = static_cast<double>(budget_.limit());
+    uint64_t total = 0;
+    for (const double added : growth)
+      total += added > negligible && added <= limit ? static_cast<uint64_t>(added) : 0;
+    const bool is_affordable = budget_.allows(total);
+    if (is_affordable) verdict_.added_bytes = total;
+    for (size_t step = 0; step < size(); ++step) {
+      const double added = growth[leader(step)];
+      if (!goes_[step] || added <= std::max(negligible, is_affordable ? limit : 0)) continue;
+      const bool is_first = follows_from_constants(step);
+      goes_[step] = is_first && costs_nothing(node(step));
+      if (is_first && !goes_[step]) verdict_.refusals.emplace(&node(step), too_large(added, budget_));
+    }
   }
 
   bool costs_nothing(const Node& step) const {
@@ -154,11 +149,11 @@ class Judge {
     uint64_t freed = 0;
     for (const Value* input : step.inputs())
       freed += input && input->uses().size() == 1 ? stored_bytes(input) : 0;
-    return added <= std::max(freed, negligible_bytes(limit_));
+    return added <= std::max(freed, budget_.negligible_bytes());
   }
 
   const ConstantGraph& graph_;
-  uint64_t limit_;
+  GrowthBudget& budget_;
   std::vector<bool> goes_;
   std::vector<size_t> leaders_;                         // A union-find forest over the steps.
   std::vector<std::pair<const Value*, size_t>> freed_;  // Each constant that goes, and a step that reads it.
@@ -167,8 +162,6 @@ class Judge {
 
 }  // namespace
 
-uint64_t negligible_bytes(uint64_t limit) { return std::clamp<uint64_t>(limit / 1024, 64, kSmallestWeight); }
-
-Verdict judge_growth(const ConstantGraph& graph, uint64_t limit) { return Judge(graph, limit).run(); }
+Verdict judge_growth(const ConstantGraph& graph, GrowthBudget& budget) { return Judge(graph, budget).run(); }
 
 }  // namespace onnx_rewrite::fold

@@ -41,15 +41,16 @@ void Plan::cover(const Node& node) {
   if (covered_.empty()) {
     constexpr uint64_t kScratchBytes = uint64_t{16} << 20;
     constexpr uint64_t kLargestLimit = uint64_t{1} << 60;
-    const Room room{.spare = std::min(limit_, kLargestLimit) + kScratchBytes, .factor = 4};
+    const Room room{.spare = std::min(budget_.limit(), kLargestLimit) + kScratchBytes, .factor = 4};
     ConstantGraph graph = explore(all_seeds(node.graph().model()), room, evaluator_);
     settle(graph);
     return;
   }
   // Its inputs became constant during this sweep, so it can wait for the next one's batch. Only sizes that
   // pass through floats cannot: a model may have more of them in a row than there are sweeps.
+  constexpr uint64_t kSizeListBytes = 1024;
   if (late_plans_left_ == 0) return;
-  ConstantGraph graph = explore(std::array{&node}, {.spare = negligible_bytes(limit_)}, evaluator_);
+  ConstantGraph graph = explore(std::array{&node}, {.spare = kSizeListBytes}, evaluator_);
   if (!may_tell_sizes(graph)) return;
   --late_plans_left_;
   settle(graph);
@@ -61,12 +62,13 @@ void Plan::settle(ConstantGraph& graph) {
   size_t known_refusals = 0;
   do {
     known_refusals = graph.refusals.size();
-    verdict = judge_growth(graph, limit_);
+    verdict = judge_growth(graph, budget_);
     std::vector<const Value*> wanted;
     for (const Node* node : verdict.replaced)
       std::ranges::copy_if(node->outputs(), std::back_inserter(wanted), is_read);
     evaluator_.evaluate(graph, wanted);
   } while (graph.refusals.size() > known_refusals);
+  budget_.spend(verdict.added_bytes);
 
   for (const Node* node : verdict.replaced) {
     Results results;

@@ -15,7 +15,7 @@ using Results = std::vector<TensorPtr>;
 /// What one sweep does about the nodes that follow from constants.
 class Plan {
  public:
-  explicit Plan(const PassOptions& options) : limit_(options.fold_limit), evaluator_(options.runtime) {}
+  explicit Plan(const Context& context) : budget_(context.growth), evaluator_(context.options.runtime) {}
 
   /// For a node with constant inputs. The first call plans for the whole model.
   void cover(const Node& node);
@@ -26,7 +26,7 @@ class Plan {
  private:
   void settle(ConstantGraph& graph);
 
-  uint64_t limit_;
+  GrowthBudget& budget_;
   Evaluator evaluator_;
   std::unordered_set<const Node*> covered_;
   std::unordered_map<const Node*, OrRefusal<Results>> outcomes_;

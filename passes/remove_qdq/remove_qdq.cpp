@@ -54,6 +54,11 @@ OrRefusal<Patch> replace_with_clip(const QdqPair& pair, ShapeAnalysis& shapes) {
   return patch;
 }
 
+std::optional<std::string> why_data_may_saturate(const QdqPair& pair) {
+  if (!saturates(pair) || stays_in_range(pair)) return std::nullopt;
+  return fmt::format("'{}' is not known to lie inside its range", pair.source().name());
+}
+
 Outcome remove_pair(const QdqPair& pair, Context& context) {
   const QdqClip mode = context.options.qdq_clip;
   if (is_clip_demanded(pair, mode)) {
@@ -64,7 +69,8 @@ Outcome remove_pair(const QdqPair& pair, Context& context) {
          "out of --qdq-types",
          pair.quantize.label(), pair.dequantize.label(), patch.refusal().detail, type_name(pair.storage));
   }
-  const std::optional<std::string> cause = why_saturation_matters(pair);
+  const std::optional<std::string> cause =
+      mode == QdqClip::kSafe ? why_data_may_saturate(pair) : why_saturation_matters(pair);
   if (!cause || mode == QdqClip::kNone) {
     Patch patch = replace_pair(pair, std::nullopt, context.shapes);
     if (cause) patch.caveats.push_back({"saturation-dropped", *cause + ". Nothing does that now"});

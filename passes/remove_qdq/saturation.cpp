@@ -1,12 +1,13 @@
 #include "passes/remove_qdq/saturation.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <vector>
 
 #include "analysis/constants.h"
+#include "analysis/float_ranges.h"
 #include "analysis/quantization.h"
-#include "analysis/signs.h"
 #include "ir/elements.h"
 #include "ir/graph.h"
 #include "rewrite/forms.h"
@@ -44,6 +45,100 @@ OrRefusal<double> fixed_number(const QdqPair& pair, size_t index, std::string_vi
   return numbers->front();
 }
 
+/// The numbers that one scale and zero point can store.
+struct PairRange {
+  NumberRange ends;
+  double step;
+
+  /// A quantizer's own rounding leaves an end up to a step short of the data's.
+  bool has_low_end_of(NumberRange data) const { return data.low >= ends.low - slack(); }
+  bool has_high_end_of(NumberRange data) const { return data.high <= ends.high + slack(); }
+  bool contains(NumberRange data) const { return has_low_end_of(data) && has_high_end_of(data); }
+  double slack() const { return 1.01 * step; }
+};
+
+PairRange range_for(ElementType storage, double scale, double point) {
+  const NumberRange stored = *storage_range(storage);
+  const double first = dequantized(stored.low, scale, point);
+  const double last = dequantized(stored.high, scale, point);
+  return {{std::min(first, last), std::max(first, last)}, std::abs(scale)};
+}
+
+/// One for each scale. None unless the parameters are written in the model.
+std::vector<PairRange> written_ranges(const QdqPair& pair) {
+  const auto scales = written_numbers(pair.quantize.input(1));
+  const auto points = written_numbers(pair.quantize.input(2));
+  std::vector<PairRange> ranges;
+  for (size_t i = 0; scales && points && !points->empty() && i < scales->size(); ++i)
+    ranges.push_back(range_for(pair.storage, (*scales)[i], (*points)[i % points->size()]));
+  return ranges;
+}
+
+/// A number near `end` that a person would write, such as 1, 2.5 or 0.25. It has at most three digits, and so
+/// few that an end which was measured is seldom as near to one.
+std::optional<double> round_number_at(double end, const PairRange& range) {
+  constexpr double kFewestStepsApart = 8;
+  constexpr double kFinestShare = 1e-3;
+  const double finest = std::max(range.step * kFewestStepsApart, std::abs(end) * kFinestShare);
+  const double power = std::pow(10, std::ceil(std::log10(finest)));
+  const double spacing = power / 2 >= finest ? power / 2 : power;
+  const double nearest = std::round(end / spacing) * spacing;
+  return nearest != 0 && std::abs(nearest - end) <= range.slack() ? std::optional(nearest) : std::nullopt;
+}
+
+std::optional<std::string> why_range_is_one_sided(const QdqPair& pair, NumberRange data) {
+  const auto points = written_numbers(pair.quantize.input(2));
+  if (!points) return "its zero point is known only at run time, so its range may be one-sided";
+  const auto scales = written_numbers(pair.quantize.input(1));
+  const bool is_mirrored = scales && std::ranges::any_of(*scales, [](double scale) { return scale < 0; });
+  // A channel of a weight may lie on one side of zero by chance.
+  const int64_t telling_count = constant_of(&pair.source()) ? std::ssize(*points) : 1;
+  const NumberRange stored = *storage_range(pair.storage);
+  for (const double end : {stored.low, stored.high}) {
+    const bool cuts_negatives = (end == stored.low) != is_mirrored;
+    if (std::ranges::count(*points, end) < telling_count || (cuts_negatives ? data.low >= 0 : data.high <= 0))
+      continue;
+    return fmt::format("it turns {} numbers of '{}' into zero, as a Relu or a Clip would",
+                       cuts_negatives ? "negative" : "positive", pair.source().name());
+  }
+  return std::nullopt;
+}
+
+/// Among many ranges, some end is round by chance.
+std::optional<std::string> why_range_is_round(const QdqPair& pair, NumberRange data) {
+  const std::vector<PairRange> ranges = written_ranges(pair);
+  if (ranges.empty() ||
+      std::ranges::count(ranges, ranges.front().ends, &PairRange::ends) != std::ssize(ranges))
+    return std::nullopt;
+  const PairRange& range = ranges.front();
+  std::optional<double> end =
+      range.has_high_end_of(data) ? std::nullopt : round_number_at(range.ends.high, range);
+  if (!end && !range.has_low_end_of(data)) end = round_number_at(range.ends.low, range);
+  if (!end) return std::nullopt;
+  return fmt::format("it limits '{}' at {:g}, as a Clip would", pair.source().name(), *end);
+}
+
+/// For a weight with a scale for each index of an axis.
+bool channels_stay_in_range(const QdqPair& pair, const Tensor& weight, std::span<const PairRange> ranges) {
+  constexpr size_t kPieceElements = 32768;
+  const std::optional<ScaleLayout> layout = scale_layout(pair.quantize);
+  const int64_t rank = std::ssize(weight.dims);
+  if (!layout || layout->block_size != 0 || layout->axis < -rank || layout->axis >= rank) return false;
+  const int64_t axis = layout->axis < 0 ? layout->axis + rank : layout->axis;
+  if (ranges.size() > 1 && weight.dims[axis] != std::ssize(ranges)) return false;
+  const auto inner = static_cast<size_t>(*element_count(std::span(weight.dims).subspan(axis + 1)));
+  const auto count = static_cast<size_t>(weight.element_count());
+  std::vector<double> piece;
+  for (size_t first = 0; first < count; first += kPieceElements) {
+    piece.resize(std::min(kPieceElements, count - first));
+    unpack_numbers(weight, first, piece);
+    for (size_t i = 0; i < piece.size(); ++i) {
+      if (!ranges[(first + i) / inner % ranges.size()].contains({piece[i], piece[i]})) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 bool saturates(const QdqPair& pair) {
@@ -53,20 +148,21 @@ bool saturates(const QdqPair& pair) {
 
 std::optional<std::string> why_saturation_matters(const QdqPair& pair) {
   if (!is_integer(pair.storage)) return std::nullopt;
-  const auto points = written_numbers(pair.quantize.input(2));
-  if (!points) return "its zero point is known only at run time, so its range may be one-sided";
-  const auto scales = written_numbers(pair.quantize.input(1));
-  const bool is_mirrored = scales && std::ranges::any_of(*scales, [](double scale) { return scale < 0; });
-  // A channel of a weight may lie on one side of zero by chance.
-  const int64_t telling_count = constant_of(&pair.source()) ? std::ssize(*points) : 1;
-  const NumberRange stored = *storage_range(pair.storage);
-  for (const double end : {stored.low, stored.high}) {
-    const Sign sign = (end == stored.low) != is_mirrored ? Sign::kNonNegative : Sign::kNonPositive;
-    if (std::ranges::count(*points, end) < telling_count || has_sign(pair.source(), sign)) continue;
-    return fmt::format("it turns {} numbers of '{}' into zero, as a Relu or a Clip would",
-                       sign == Sign::kNonNegative ? "negative" : "positive", pair.source().name());
-  }
-  return std::nullopt;
+  const NumberRange data = float_range_of(pair.source());
+  std::optional<std::string> cause = why_range_is_one_sided(pair, data);
+  return cause ? cause : why_range_is_round(pair, data);
+}
+
+bool stays_in_range(const QdqPair& pair) {
+  const auto is_fixed = [](const Value* parameter) {
+    return !parameter || constant_of(origin_of(parameter));
+  };
+  const std::vector<PairRange> ranges = written_ranges(pair);
+  if (ranges.empty() || !std::ranges::all_of(pair.quantize.inputs().subspan(1), is_fixed)) return false;
+  const NumberRange data = float_range_of(pair.source());
+  if (std::ranges::all_of(ranges, [&](const PairRange& range) { return range.contains(data); })) return true;
+  const TensorPtr weight = constant_of(&pair.source());
+  return weight && has_stored_numbers(*weight) && channels_stay_in_range(pair, *weight, ranges);
 }
 
 OrRefusal<NumberRange> clip_bounds(const QdqPair& pair) {
@@ -77,10 +173,7 @@ OrRefusal<NumberRange> clip_bounds(const QdqPair& pair) {
   if (!scale) return scale.refusal();
   const OrRefusal<double> point = fixed_number(pair, 2, "zero point");
   if (!point) return point.refusal();
-  const NumberRange stored = *storage_range(pair.storage);
-  const double first = dequantized(stored.low, *scale, *point);
-  const double last = dequantized(stored.high, *scale, *point);
-  return NumberRange{std::min(first, last), std::max(first, last)};
+  return range_for(pair.storage, *scale, *point).ends;
 }
 
 }  // namespace onnx_rewrite

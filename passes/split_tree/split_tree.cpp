@@ -12,6 +12,7 @@
 #include "passes/split_tree/group_sizes.h"
 #include "passes/split_tree/width.h"
 #include "rewrite/inner_edges.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -78,9 +79,11 @@ class TreeWriter {
 }  // namespace
 
 Outcome split_tree(const Node& split, Context& context) {
-  if (split.outputs().size() <= 2 || !split.is("Split")) return kNotACandidate;
+  if (split.outputs().size() <= 2 || split.op().name != "Split" || !split.op().is_standard())
+    return kNotACandidate;
   const size_t width = tree_width(split, context);
   if (split.outputs().size() <= width) return kNotACandidate;
+  if (split.is_too_new()) return too_new(split);
   const OrRefusal<SplitParts> parts = read_split_parts(split, context.shapes);
   if (!parts) return parts.refusal();
   const OrRefusal<Layout> layout = choose_layout(split, parts->kind, width);

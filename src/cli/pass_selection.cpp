@@ -32,16 +32,17 @@ constexpr auto kPassOptions = std::to_array<PassOption>({
     {"remove-qdq", "qdq-types", kListPlaceholder,
      [](PassOptions& options, const std::string& text) { options.qdq_types = parse_storage_types(text); },
      "The quantized types whose pairs go, or all (default int16,uint16)"},
-    {"remove-qdq", "qdq-clip", "auto|inputs|all|none",
+    {"remove-qdq", "qdq-clip", "auto|inputs|safe|all|none",
      [](PassOptions& options, const std::string& text) { options.qdq_clip = parse_qdq_clip(text); },
-     "Which pairs leave a Clip. auto (default): those that act as a Relu; inputs: those on graph inputs "
-     "too; all; none"},
+     "Which pairs leave a Clip. auto (default): those that act as a Relu or a Clip; inputs: those on graph "
+     "inputs "
+     "too; safe (default with a target): those whose data may leave their range; all; none"},
     {"dequantize-weights", "weight-types", kListPlaceholder,
      [](PassOptions& options, const std::string& text) { options.weight_types = parse_storage_types(text); },
      "The quantized types whose weights become floats (default all)"},
     {"fold-constants", "fold-limit", "BYTES",
      [](PassOptions& options, const std::string& text) { options.fold_limit = parse_size(text); },
-     "The most that one fold may add to the model (default 1MiB)"},
+     "The most that all folds together may add to the model (default 1MiB)"},
     {"narrow-int64", "assume-range", "NAME:MIN,MAX",
      [](PassOptions& options, const std::string& text) {
        options.assumed_ranges.push_back(parse_assumed_range(text));
@@ -110,6 +111,7 @@ void PassSelection::declare_options(Parser& parser) {
 }
 
 void PassSelection::adopt(const Profile& target) {
+  if (!choice_.given_options.contains("qdq-clip")) options_.qdq_clip = QdqClip::kSafe;
   PassOptions overridden;
   for (const Setting<std::string>& setting : target.options) {
     const PassOption& option = option_of(setting);

@@ -37,8 +37,9 @@ QdqClip parse_qdq_clip(std::string_view text) {
   if (text == "auto") return QdqClip::kAuto;
   if (text == "none") return QdqClip::kNone;
   if (text == "inputs") return QdqClip::kInputs;
+  if (text == "safe") return QdqClip::kSafe;
   if (text == "all") return QdqClip::kAll;
-  fail(ErrorKind::kUsage, "'{}' is not one of auto, none, inputs and all", text);
+  fail(ErrorKind::kUsage, "'{}' is not one of auto, none, inputs, safe and all", text);
 }
 
 }  // namespace onnx_rewrite::cli

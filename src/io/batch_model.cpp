@@ -1,7 +1,11 @@
 #include "io/batch_model.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <onnx/defs/schema.h>
 
+#include <algorithm>
+
+#include "io/proto/schemas.h"
 #include "io/proto/skeleton.h"
 
 namespace onnx_rewrite {
@@ -21,6 +25,18 @@ void export_batch_input(const BatchInput& input, const std::string& name, onnx::
               input.is_sequence ? *type.mutable_sequence_type()->mutable_elem_type() : type);
 }
 
+/// The oldest opset at which each operator has the version that it has in its graph. The runtime may lack
+/// the model's own.
+int64_t oldest_equal_opset(std::span<const Node* const> nodes) {
+  int64_t oldest = 1;
+  for (const Node* node : nodes) {
+    const int64_t opset = node->graph().opset();
+    const onnx::OpSchema* schema = find_schema("", node->op().name, opset);
+    oldest = std::max(oldest, schema ? schema->since_version() : opset);
+  }
+  return oldest;
+}
+
 }  // namespace
 
 BatchModel export_batch(std::span<const Node* const> nodes, std::span<const BatchInput> inputs,
@@ -32,7 +48,7 @@ BatchModel export_batch(std::span<const Node* const> nodes, std::span<const Batc
   };
   const ArenaModel model;
   model->set_ir_version(kIrVersion);
-  model->add_opset_import()->set_version(nodes.front()->graph().opset());
+  model->add_opset_import()->set_version(oldest_equal_opset(nodes));
   onnx::GraphProto& graph = *model->mutable_graph();
   graph.set_name("constants");
 

@@ -6,6 +6,7 @@
 #include "rewrite/narrow_io.h"
 #include "rewrite/restate.h"
 #include "rewrite/runtime_repairs.h"
+#include "rewrite/stale_sizes.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -24,6 +25,7 @@ PipelineReport run_with_narrow_io(std::unique_ptr<Model>& model, std::span<const
     const PipelineReport round = run_passes(model, passes, options);
     for (size_t i = 0; i < passes.size(); ++i) total.passes[i].continue_with(round.passes[i]);
     total.settled = round.settled;
+    total.outgrew_limit |= round.outgrew_limit;
     total.suggestions = round.suggestions;
     interface = narrow_interface(*model, options.assumed_ranges);
   } while (!interface.applied.empty());
@@ -58,6 +60,12 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
     repairs.emplace(*result.loaded.model, request.pass_options.assumed_ranges);
   result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);
+  if (result.pipeline.outgrew_limit) {
+    result = {};
+    RewriteRequest without_growth = request;
+    without_growth.pass_options.may_grow = false;
+    return load_rewritten(input, without_growth, passes);
+  }
   if (!request.pins.empty() && result.pipeline.changed()) {
     // The passes may have let the pinned sizes reach further.
     PassReport unreported;
@@ -65,6 +73,10 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   }
   if (repairs && (!result.pinned.empty() || result.pipeline.fired(is_opt_in)))
     result.warnings = repairs->apply(*result.loaded.model, std::ranges::any_of(passes, &Pass::states_shapes));
+  if (result.pipeline.fired(&Pass::reveals_shapes)) {
+    if (auto warning = remove_stale_sizes(*result.loaded.model))
+      result.warnings.push_back(*std::move(warning));
+  }
   return result;
 }
 

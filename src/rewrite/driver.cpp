@@ -18,7 +18,8 @@ constexpr size_t kMaxRounds = 32;
 
 class Driver {
  public:
-  Driver(Model& model, const PassOptions& options) : model_(model), options_(options), applier_(model) {}
+  Driver(Model& model, const PassOptions& options)
+      : model_(model), options_(options), applier_(model), growth_(options.fold_limit) {}
 
   /// Offers each node to the pass once. Returns whether it fired.
   bool sweep(PassReport& report) {
@@ -30,12 +31,25 @@ class Driver {
     if (report.pass->reveals_shapes && report.applied.size() > applied_before) shapes_.reset();
     if (report.pass->end_sweep) report.pass->end_sweep(model_, report);
     const bool fired = report.applied.size() > applied_before;
-    if (fired) nodes_.clear();
+    if (fired) {
+      nodes_.clear();
+      growth_.forget_waiting_folds();
+    }
     report.seconds += stopwatch.lap();
     return fired;
   }
 
+  /// Ends when every pass has seen the final graph, so the refusals are about that graph. False if it never
+  /// does.
+  bool settle(std::span<PassReport> reports) {
+    size_t quiet_sweeps = 0;
+    for (size_t i = 0; quiet_sweeps < reports.size() && i < kMaxRounds * reports.size(); ++i)
+      quiet_sweeps = sweep(reports[i % reports.size()]) ? 0 : quiet_sweeps + 1;
+    return quiet_sweeps == reports.size();
+  }
+
   NameAllocator& names() { return applier_.names(); }
+  GrowthBudget& growth() { return growth_; }
 
  private:
   void list_nodes() {
@@ -45,7 +59,7 @@ class Driver {
   }
 
   void offer_all(PassReport& report) {
-    Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_));
+    Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_), growth_);
     for (const Node* node : nodes_) {
       if (!node->is_removed() && !node->graph().is_removed()) offer(*node, context, report);
     }
@@ -63,6 +77,8 @@ class Driver {
       report.declined.push_back(remark_on(node, std::move(*refusal)));
     } else if (const auto* patch = std::get_if<Patch>(&outcome)) {
       report.applied.push_back(remark_on(node, {.detail = patch->description}));
+      for (const auto& [other, description] : patch->other_subjects)
+        report.applied.push_back(remark_on(*other, {.detail = description}));
       for (const Reason& caveat : patch->caveats) report.caveats.push_back(remark_on(node, caveat));
       report.assumptions.insert(patch->assumptions.begin(), patch->assumptions.end());
       if (!report.example) report.example = example_of(*patch);
@@ -73,22 +89,24 @@ class Driver {
   Model& model_;
   const PassOptions& options_;
   Applier applier_;
+  GrowthBudget growth_;
   std::optional<ShapeAnalysis> shapes_;
   std::vector<const Node*> nodes_;  // A snapshot, since patches move nodes. Empty when it is out of date.
 };
 
-/// Ends when every pass has seen the final graph, so the refusals are about that graph. False if it never
-/// does.
-bool repeat_until_settled(Model& model, std::span<PassReport> reports, const PassOptions& options) {
+void repeat_until_settled(Model& model, std::span<PassReport> reports, const PassOptions& options,
+                          PipelineReport& pipeline) {
   Driver driver(model, options);
-  bool changed = false;
-  size_t quiet_sweeps = 0;
-  for (size_t sweep = 0; quiet_sweeps < reports.size() && sweep < kMaxRounds * reports.size(); ++sweep) {
-    quiet_sweeps = driver.sweep(reports[sweep % reports.size()]) ? 0 : quiet_sweeps + 1;
-    changed = changed || quiet_sweeps == 0;
+  pipeline.settled &= driver.settle(reports);
+  if (options.may_grow && driver.growth().has_waiting_folds()) {
+    driver.growth().open();
+    driver.growth().forget_waiting_folds();
+    pipeline.settled &= driver.settle(reports);
+    pipeline.outgrew_limit |= driver.growth().is_split();
   }
-  if (changed && has_nested_graphs(model)) rename_shadowing_values(model, driver.names());
-  return quiet_sweeps == reports.size();
+  const auto fired = [](const PassReport& report) { return !report.applied.empty(); };
+  if (std::ranges::any_of(reports, fired) && has_nested_graphs(model))
+    rename_shadowing_values(model, driver.names());
 }
 
 std::vector<std::string> suggest(const Model& model, std::span<const Pass* const> passes) {
@@ -120,7 +138,7 @@ PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* c
       next++->seconds = stopwatch.lap();
     } else {
       const auto first = std::exchange(next, std::find_if(next, report.passes.end(), runs_once));
-      report.settled &= repeat_until_settled(*model, {first, next}, options);
+      repeat_until_settled(*model, {first, next}, options, report);
     }
   }
   report.suggestions = suggest(*model, options.unmentioned);

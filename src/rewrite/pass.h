@@ -14,8 +14,10 @@
 #include <vector>
 
 #include "analysis/assumed_range.h"
+#include "analysis/idioms.h"
 #include "analysis/shapes.h"
 #include "analysis/stored_numbers.h"
+#include "rewrite/growth_budget.h"
 #include "rewrite/patch.h"
 #include "runtime/runtime.h"
 
@@ -52,8 +54,8 @@ class OrRefusal {
 
 struct Pass;
 
-/// Which Q/DQ pairs leave a Clip behind. Each mode covers those before it.
-enum class QdqClip { kNone, kAuto, kInputs, kAll };
+/// Which Q/DQ pairs leave a Clip behind.
+enum class QdqClip { kNone, kAuto, kInputs, kSafe, kAll };
 
 /// What one node may bind on a GPU, where a large tensor takes several bindings.
 struct BindingLimit {
@@ -66,6 +68,7 @@ struct PassOptions {
   QdqClip qdq_clip = QdqClip::kAuto;
   std::set<ElementType> weight_types{storage_types().begin(), storage_types().end()};
   uint64_t fold_limit = uint64_t{1} << 20;
+  bool may_grow = true;    ///< False once the folds that add to the model have proved too many.
   RuntimeOptions runtime;  ///< For evaluating constants, and for verification.
   AssumedRanges assumed_ranges;
   bool narrow_io = false;
@@ -78,8 +81,8 @@ struct PassOptions {
 /// What a pass has beside the node. It lasts for one sweep over the model.
 class Context {
  public:
-  Context(const PassOptions& pass_options, ShapeAnalysis& analysis)
-      : options(pass_options), shapes(analysis) {}
+  Context(const PassOptions& pass_options, ShapeAnalysis& analysis, GrowthBudget& budget)
+      : options(pass_options), shapes(analysis), growth(budget) {}
 
   /// What the pass keeps from one node to the next, made from `arguments` on first use. A pass has one such
   /// type.
@@ -91,6 +94,8 @@ class Context {
 
   const PassOptions& options;
   ShapeAnalysis& shapes;
+  GrowthBudget& growth;
+  Idioms idioms;
 
  private:
   std::any memory_;

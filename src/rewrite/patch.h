@@ -59,7 +59,8 @@ struct Patch {
   std::vector<std::pair<const Value*, TensorPtr>> initializers;  ///< For outputs of removed nodes.
   std::vector<Redirect> redirects;
   std::string description;
-  std::vector<Reason> caveats;           ///< What the rewrite did not achieve.
+  std::vector<std::pair<const Node*, std::string>> other_subjects;  ///< Each is reported by itself.
+  std::vector<Reason> caveats;                                      ///< What the rewrite did not achieve.
   std::vector<std::string> assumptions;  ///< The inputs whose declared ranges it rests on.
 
   /// Up to IR 3 a constant is listed among the inputs. Whether that entry goes with one that is left unread.

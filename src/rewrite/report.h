@@ -42,6 +42,7 @@ struct PipelineReport {
   std::vector<PassReport> passes;
   bool settled = true;  ///< False if passes still fired in the last round that is allowed.
 
+  bool outgrew_limit = false;  ///< Only some of the folds that add to the model fitted. See `GrowthBudget`.
   /// Such as "35 BatchNormalization follow a Conv; -O folds them", in the order of their passes.
   std::vector<std::string> suggestions;
 

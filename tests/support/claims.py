@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import onnx
 from onnx import helper
 
@@ -89,9 +90,20 @@ def broadcast(*sizes):
     return next((size for size in sizes if size != 1), 1)
 
 
+def float_product(size, factor):
+    return int(np.float32(size) * np.float32(factor))
+
+
 def evaluate(expression, sizes):
     """The value of a stated dimension. None if it has a symbol that no input has."""
-    functions = {"min": min, "max": max, "int": int, "broadcast": broadcast, "__builtins__": {}}
+    functions = {
+        "min": min,
+        "max": max,
+        "int": int,
+        "broadcast": broadcast,
+        "float_product": float_product,
+        "__builtins__": {},
+    }
     text = re.sub(r"[A-Za-z_][\w.]*", lambda word: str(sizes.get(word[0], word[0])), expression)
     try:
         return eval(text, functions)

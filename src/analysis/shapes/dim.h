@@ -68,7 +68,7 @@ class Dim {
 
 /// What a polynomial cannot take apart.
 struct Atom {
-  enum class Kind { kSymbol, kFloorDiv, kTruncDiv, kMin, kMax, kBroadcast };
+  enum class Kind { kSymbol, kFloorDiv, kTruncDiv, kMin, kMax, kBroadcast, kFloatProduct };
 
   Kind kind = Kind::kSymbol;
   std::vector<Dim> operands;

@@ -93,6 +93,7 @@ Dim evaluate(Kind kind, const Dim& a, const Dim& b) {
     case Kind::kTruncDiv: return trunc_div(a, b);
     case Kind::kMin: return min_of(a, b);
     case Kind::kMax: return max_of(a, b);
+    case Kind::kFloatProduct: return float_product(a, b);
     default: return broadcast_of(a, b);
   }
 }
@@ -158,6 +159,19 @@ Dim broadcast_of(const Dim& a, const Dim& b) {
   const Interval bounds{std::max(0.0, std::min(a.bounds().low, b.bounds().low)),
                         std::max(a.bounds().high, b.bounds().high)};
   return combine(Kind::kBroadcast, a, b, bounds, absorbs_in_broadcast);
+}
+
+Dim float_product(const Dim& size, const Dim& factor) {
+  constexpr double kLastExact = 0x1p24;
+  constexpr float kLargest = 1e15F;
+  const Dim exact = size * factor;
+  if (!exact.is_known() || exact.bounds().high <= kLastExact) return exact;
+  if (size.number() && factor.number()) {
+    const float product = static_cast<float>(*size.number()) * static_cast<float>(*factor.number());
+    return product < kLargest ? Dim(static_cast<int64_t>(product)) : Dim();
+  }
+  const Interval bounds{.low = std::clamp(exact.bounds().low, 0.0, kLastExact)};
+  return Dim::of({.kind = Kind::kFloatProduct, .operands = {size, factor}, .bounds = bounds});
 }
 
 Dim substitute(const Dim& dim, const std::function<Dim(const AtomPtr&)>& replace) {

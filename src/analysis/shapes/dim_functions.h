@@ -25,6 +25,9 @@ Dim product_of(std::span<const Dim> dims);
 /// The size that two sizes broadcast to, given that they do.
 Dim broadcast_of(const Dim& a, const Dim& b);
 
+/// A size times a positive number, as float computes it. Past 2^24 that is not their product.
+Dim float_product(const Dim& size, const Dim& factor);
+
 /// Replaces every symbol, and simplifies the result.
 Dim substitute(const Dim& dim, const std::function<Dim(const AtomPtr&)>& replace);
 

@@ -34,6 +34,7 @@ std::string atom_text(const Atom& atom) {
     case Kind::kMin: return call_text("min", atom);
     case Kind::kMax: return call_text("max", atom);
     case Kind::kBroadcast: return call_text("broadcast", atom);
+    case Kind::kFloatProduct: return call_text("float_product", atom);
     default: return atom.name;
   }
 }

@@ -4,6 +4,7 @@
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
+#include <map>
 
 #include "fail.h"
 #include "io/proto/schemas.h"
@@ -36,6 +37,10 @@ TensorPtr readable_data(const Facts& facts) {
   }
   return tensor_of_contents(facts);
 }
+
+struct ByForm {
+  bool operator()(const Dim& a, const Dim& b) const { return compare_forms(a, b) < 0; }
+};
 
 /// An expression passes through ONNX as a symbol whose name is its place in a list.
 class Bridge final : public onnx::InferenceContext {
@@ -168,11 +173,9 @@ class Bridge final : public onnx::InferenceContext {
   }
 
   std::string token_of(const Dim& dim) {
-    const size_t place =
-        std::ranges::find_if(tokens_, [&](const Dim& known) { return is_same(known, dim); }) -
-        tokens_.begin();
-    if (place == tokens_.size()) tokens_.push_back(dim);
-    return fmt::format("#{}", place);
+    const auto [entry, is_new] = places_.try_emplace(dim, tokens_.size());
+    if (is_new || !dim.is_known()) tokens_.push_back(dim);
+    return fmt::format("#{}", dim.is_known() ? entry->second : tokens_.size() - 1);
   }
 
   Facts facts_of(const onnx::TypeProto& type) const {
@@ -196,6 +199,7 @@ class Bridge final : public onnx::InferenceContext {
   mutable std::vector<std::optional<onnx::TensorProto>> data_;
   std::vector<onnx::TypeProto> outputs_;
   std::vector<Dim> tokens_;
+  std::map<Dim, size_t, ByForm> places_;  // In `tokens_`.
 };
 
 }  // namespace

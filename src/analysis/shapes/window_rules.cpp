@@ -1,5 +1,6 @@
 // Convolution, pooling and resizing. Where the specification leaves room, these follow ONNX Runtime.
 #include <cmath>
+#include <numeric>
 #include <string>
 
 #include "analysis/shapes/dim_functions.h"
@@ -117,17 +118,20 @@ void infer_conv_transpose(NodeView& view) {
   view.set_shape(std::move(shape));
 }
 
-/// Runtimes multiply in float, which for an unknown length is exact only with a short binary fraction.
+/// Runtimes multiply in float. A scale that is a short binary fraction gives an expression.
 Dim scaled_length(const Dim& length, double scale) {
   constexpr int64_t kDenominator = 8;
   constexpr double kLargest = 1e15;
+  if (scale == 1) return length;
   if (const std::optional<int64_t> number = length.number()) {
     const float scaled = static_cast<float>(*number) * static_cast<float>(scale);
     return scaled >= 0 && scaled < kLargest ? Dim(static_cast<int64_t>(scaled)) : Dim::symbol();
   }
-  const double numerator = scale * kDenominator;
-  const bool is_exact = numerator > 0 && numerator < kLargest && numerator == std::floor(numerator);
-  return is_exact ? floor_div(length * static_cast<int64_t>(numerator), kDenominator) : Dim::symbol();
+  const double eighths = scale * kDenominator;
+  if (!(eighths > 0 && eighths < kLargest) || eighths != std::floor(eighths)) return Dim::symbol();
+  const auto numerator = static_cast<int64_t>(eighths);
+  const int64_t common = std::gcd(numerator, kDenominator);
+  return floor_div(float_product(length, numerator / common), kDenominator / common);
 }
 
 std::optional<std::vector<double>> read_scales(const NodeView& view) {

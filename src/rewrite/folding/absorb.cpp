@@ -1,8 +1,11 @@
 #include "rewrite/folding/absorb.h"
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 #include <utility>
 
+#include "rewrite/folding/cancellation.h"
 #include "rewrite/folding/parameters.h"
 #include "rewrite/folding/range_checks.h"
 
@@ -30,11 +33,17 @@ OrRefusal<TensorPtr> transform_bias(const LinearLayer& layer, const Affine& affi
   if (!bias) return bias.refusal();
   std::vector<double> numbers = precise_numbers(**bias);
   const int64_t stride = channels.stride_in((*bias)->dims);
+  double largest_merged = 0;
   for (size_t i = 0; i < numbers.size(); ++i) {
     const size_t channel = i / stride % channels.count;
-    numbers[i] = layer.beta * numbers[i] * affine.scale[channel] + affine.shift[channel];
+    const double scaled = layer.beta * numbers[i] * affine.scale[channel];
+    if (affine.peak_shift[channel] != 0) largest_merged = std::max(largest_merged, std::abs(scaled));
+    numbers[i] = scaled + affine.shift[channel];
   }
-  return make_parameter(layer.weight->type, (*bias)->dims, std::move(numbers), "bias");
+  OrRefusal<TensorPtr> folded = make_parameter(layer.weight->type, (*bias)->dims, std::move(numbers), "bias");
+  if (!folded) return folded;
+  if (auto refusal = find_cancellation_after(layer.weight->type, largest_merged)) return *std::move(refusal);
+  return folded;
 }
 
 /// Empty unless the bias is one number for each output channel.
@@ -67,6 +76,7 @@ OrRefusal<FoldedParameters> absorb_after(const LinearLayer& layer, const Affine&
 OrRefusal<FoldedParameters> absorb_before(const LinearLayer& layer, const Affine& affine) {
   Affine on_output = Affine::identity(layer.output.count);
   if (affine.shifts()) {
+    if (auto refusal = find_amplified_shift(layer, affine)) return *std::move(refusal);
     on_output.shift =
         ScaledWeight::of(*layer.weight, layer.layout).weighted_sums(layer.output_axis, affine.shift);
     for (double& shift : on_output.shift) shift *= layer.alpha;
@@ -81,6 +91,18 @@ OrRefusal<FoldedParameters> absorb_before(const LinearLayer& layer, const Affine
   if (auto refusal = find_lost_output(layer, **weight, *bias ? *bias : plain_bias))
     return *std::move(refusal);
   return FoldedParameters{*weight, *bias};
+}
+
+uint64_t bytes_added_by(const LinearLayer& layer, const Affine& affine) {
+  const Value& weight = *layer.node->input(layer.weight_index);
+  uint64_t bytes =
+      affine.scales() ? bytes_added_by_replacing(weight, *layer.weight, layer.weight->byte_size()) : 0;
+  if (layer.bias && !layer.is_convolution() && !layer.output.is_uniform_in_channels(layer.bias->dims)) {
+    const uint64_t repeated =
+        layer.bias->byte_size() * layer.output.count / layer.output.extent_in(layer.bias->dims);
+    bytes += bytes_added_by_replacing(*layer.node->input(2), *layer.bias, repeated);
+  }
+  return bytes;
 }
 
 OrRefusal<TensorPtr> scale_channels(const TensorPtr& constant, const ChannelAxis& channels,

@@ -18,6 +18,10 @@ OrRefusal<FoldedParameters> absorb_after(const LinearLayer& layer, const Affine&
 /// The parameters with which it gives `layer(affine(x))`. For a shift, ask `find_uneven_shift` first.
 OrRefusal<FoldedParameters> absorb_before(const LinearLayer& layer, const Affine& affine);
 
+/// What the model gains by that fold: a copy of a weight that others read, or of a bias that varies by
+/// position.
+uint64_t bytes_added_by(const LinearLayer& layer, const Affine& affine);
+
 /// A constant that may vary by position, times a factor for each channel.
 OrRefusal<TensorPtr> scale_channels(const TensorPtr& constant, const ChannelAxis& channels,
                                     std::span<const double> factors);

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -61,8 +62,8 @@ OrRefusal<Affine> AffineStep::read_affine(const ChannelAxis& channels, ShapeAnal
     const auto [scale, shift] = effect_of(*this, number);
     if (!std::isfinite(number) || !std::isfinite(scale))
       return decline("not-finite", "'{}' holds {}, which has no finite effect", parameter->name(), number);
-    affine.scale.push_back(scale);
-    affine.shift.push_back(shift);
+    affine.add_channel(scale, shift);
+    affine.largest_addend = std::max(affine.largest_addend, std::abs(shift));
   }
   return affine;
 }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "rewrite/folding/parameters.h"
@@ -33,7 +34,14 @@ int64_t ChannelAxis::stride_in(const Dims& dims) const {
 }
 
 Affine Affine::identity(size_t channels) {
-  return {.scale = std::vector<double>(channels, 1), .shift = std::vector<double>(channels, 0)};
+  const std::vector<double> zeros(channels, 0);
+  return {.scale = std::vector<double>(channels, 1), .shift = zeros, .peak_shift = zeros};
+}
+
+void Affine::add_channel(double factor, double term, double cancelled_term) {
+  scale.push_back(factor);
+  shift.push_back(term);
+  peak_shift.push_back(std::max(std::abs(term), std::abs(cancelled_term)));
 }
 
 bool Affine::scales() const {
@@ -49,12 +57,16 @@ Affine Affine::followed_by(const Affine& next) const {
   for (size_t i = 0; i < scale.size(); ++i) {
     both.scale[i] *= scale[i];
     both.shift[i] += next.scale[i] * shift[i];
+    both.peak_shift[i] = std::max(next.peak_shift[i], std::abs(next.scale[i]) * peak_shift[i]);
   }
+  both.largest_addend = std::max(largest_addend, next.largest_addend);
   return both;
 }
 
 Affine Affine::without_shift() const {
-  return {.scale = scale, .shift = std::vector<double>(shift.size(), 0)};
+  Affine scaling = identity(scale.size());
+  scaling.scale = scale;
+  return scaling;
 }
 
 std::optional<Refusal> find_widening(const Value& constant, const Dims& dims, const ChannelAxis& channels) {

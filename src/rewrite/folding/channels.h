@@ -39,6 +39,8 @@ struct ChannelAxis {
 struct Affine {
   static Affine identity(size_t channels);
 
+  void add_channel(double factor, double term, double cancelled_term = 0);
+
   bool scales() const;
   bool shifts() const;
   Affine followed_by(const Affine& next) const;
@@ -46,6 +48,9 @@ struct Affine {
 
   std::vector<double> scale;
   std::vector<double> shift;
+  /// The largest term that went into each shift, in the units of the result. Terms may have cancelled.
+  std::vector<double> peak_shift;
+  double largest_addend = 0;  ///< Among the constants that the steps add or subtract.
 };
 
 /// Why broadcasting `constant` against a value might give more axes or channels than the value has.

@@ -1,5 +1,6 @@
 #include "rewrite/folding/parameters.h"
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <utility>
@@ -32,11 +33,6 @@ class PreciseNumbers final : public Bytes {
   std::string raw_data_;
 };
 
-bool converts_elements(const Node& node) {
-  return node.is("Cast") || node.is("CastLike") || node.is("Transpose") || is_quantize(&node) ||
-         is_dequantize(&node);
-}
-
 bool comes_from_dequantizer(const Value* value) {
   for (; value && value->producer(); value = value->producer()->input(0)) {
     const Node& producer = *value->producer();
@@ -60,18 +56,6 @@ Refusal explain_missing_content(const Value& value) {
 
 }  // namespace
 
-bool keeps_elements(const Node& node) {
-  return node.is_one_of({"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity"}) && node.input(0);
-}
-
-bool is_parameter(const Value* value) {
-  for (; value && value->producer(); value = value->producer()->input(0)) {
-    const Node& producer = *value->producer();
-    if (!keeps_elements(producer) && !converts_elements(producer)) return producer.is("Constant");
-  }
-  return value && (value->initializer() || value->sparse_initializer());
-}
-
 OrRefusal<TensorPtr> read_parameter(const Value& value, ShapeAnalysis& shapes) {
   const Value* stored = &value;
   while (stored->producer() && keeps_elements(*stored->producer())) stored = stored->producer()->input(0);
@@ -89,6 +73,14 @@ OrRefusal<TensorPtr> read_parameter(const Value& value, ShapeAnalysis& shapes) {
     return decline("not-constant", "the shape of '{}' is known only at run time", value.name());
   return TensorPtr(std::make_shared<Tensor>(
       Tensor{.type = tensor->type, .dims = *std::move(dims), .bytes = tensor->bytes}));
+}
+
+uint64_t bytes_added_by_replacing(const Value& parameter, const Tensor& content, uint64_t replacement_bytes) {
+  const Value* value = &parameter;
+  while (value->uses().size() == 1 && value->producer() && keeps_elements(*value->producer()))
+    value = value->producer()->input(0);
+  const uint64_t freed = value->uses().size() == 1 ? content.byte_size() : 0;
+  return replacement_bytes - std::min(freed, replacement_bytes);
 }
 
 std::vector<double> precise_numbers(const Tensor& parameter) {

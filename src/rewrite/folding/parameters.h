@@ -4,19 +4,16 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/parameters.h"
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite {
 
-/// Whether the node gives its first input's elements in the same order, perhaps in another shape.
-bool keeps_elements(const Node& node);
-
-/// Whether the value is a stored tensor, perhaps reshaped, converted or dequantized. A user takes such
-/// a value for a constant, so a fold that cannot use it owes a reason.
-bool is_parameter(const Value* value);
-
 /// The content of a constant of a floating type, also behind nodes that only reshape it.
 OrRefusal<TensorPtr> read_parameter(const Value& value, ShapeAnalysis& shapes);
+
+/// What the model gains when `replacement_bytes` take the place of the parameter for one of its readers.
+uint64_t bytes_added_by_replacing(const Value& parameter, const Tensor& content, uint64_t replacement_bytes);
 
 /// A parameter's numbers. Those that an earlier fold made come as they were before rounding.
 std::vector<double> precise_numbers(const Tensor& parameter);

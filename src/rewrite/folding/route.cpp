@@ -1,12 +1,10 @@
 #include "rewrite/folding/route.h"
 
 #include <algorithm>
-#include <map>
+#include <numeric>
 #include <utility>
 
 #include "analysis/quantization.h"
-#include "rewrite/folding/absorb.h"
-#include "rewrite/folding/parameters.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -27,64 +25,6 @@ OrRefusal<std::vector<const Value*>> values_on_the_way(const Value& value) {
   return values;
 }
 
-/// Why a Slice of a value with the channels `whole` may see some of `changed`.
-std::optional<Refusal> find_overlap(const Node& slice, const ChannelSpan& whole, const ChannelSpan& changed,
-                                    ShapeAnalysis& shapes) {
-  if (!slice.output(0)) return std::nullopt;
-  const OrRefusal<ChannelSpan> seen = follow_channels(*slice.output(0), whole, shapes);
-  if (!seen) return seen.refusal();
-  const int64_t first = std::max(seen->first, changed.first);
-  const int64_t end = std::min(seen->end(), changed.end());
-  if (first >= end) return std::nullopt;
-  return decline("overlapping-channels", "the Slice '{}' also takes the layer's channels {} to {}",
-                 slice.label(), first, end - 1);
-}
-
-/// What the run does to its interval, as a change to all of the layer's channels.
-Affine on_all_channels(const Route& route, const Affine& affine) {
-  Affine whole = Affine::identity(route.layer.output.count);
-  std::ranges::copy(affine.scale, whole.scale.begin() + route.channels.first);
-  std::ranges::copy(affine.shift, whole.shift.begin() + route.channels.first);
-  return whole;
-}
-
-/// Each value on the way changes its meaning, so it gets a new name and its readers get heirs.
-void write_route(Builder& builder, const Route& route, const FoldedParameters& folded, Operand end,
-                 ShapeAnalysis& shapes) {
-  Operand previous = layer_input(route.layer.node);
-  for (const Route::Hop& hop : route.hops) {
-    const Node& producer = *hop.value->producer();
-    const Operand current = &hop == &route.hops.back() ? end : builder.fresh(producer.op().name + "_output");
-    if (&producer == route.layer.node) {
-      write_layer(builder, route.layer, folded, previous, current, shapes);
-    } else {
-      NewNode heir = builder.succeed(producer);
-      heir.inputs.front() = previous;
-      *std::ranges::find(heir.outputs, hop.value, &Operand::existing) = current;
-      builder.add(std::move(heir));
-    }
-    redirect(builder, hop.bystanders, current);
-    previous = current;
-  }
-}
-
-/// A patch lists producers first, and a Slice may take its bounds from the Shape of any value on the way.
-void sort_as_in_graph(Patch& patch, const Node& layer) {
-  if (std::ranges::count(patch.nodes, "Slice", &NewNode::op) == 0) return;
-  const auto place_of = [&](const NewNode& node) {
-    const Node* place = node.heir_of ? node.heir_of : node.place;
-    return place ? place : patch.subject;
-  };
-  // Positions cannot tell, since the nodes that an earlier patch put in one place share theirs.
-  std::map<const Node*, size_t> ranks;
-  for (const NewNode& node : patch.nodes) ranks[place_of(node)] = 0;
-  size_t ranked = 0;
-  for (const Node* node = &layer; node && ranked < ranks.size(); node = node->next()) {
-    if (ranks.contains(node)) ranks[node] = ranked++;
-  }
-  std::ranges::stable_sort(patch.nodes, {}, [&](const NewNode& node) { return ranks.at(place_of(node)); });
-}
-
 }  // namespace
 
 const Node* layer_above(const Value& value) {
@@ -93,57 +33,81 @@ const Node* layer_above(const Value& value) {
   return layer_input(node) ? node : nullptr;
 }
 
-OrRefusal<Route> trace_route(const Value& value, const Node& reader, ShapeAnalysis& shapes) {
+OrRefusal<Route> Routes::trace(const Value& value, const Node& reader) {
   const OrRefusal<std::vector<const Value*>> values = values_on_the_way(value);
   if (!values) return values.refusal();
-  const OrRefusal<LinearLayer> layer = read_linear_layer(*values->front()->producer(), shapes);
+  const OrRefusal<LinearLayer> layer = read_linear_layer(*values->front()->producer(), shapes_);
   if (!layer) return layer.refusal();
 
   std::vector<ChannelSpan> spans{{.axis = layer->output}};
   for (const Value* next : std::span(*values).subspan(1)) {
-    const OrRefusal<ChannelSpan> span = follow_channels(*next, spans.back(), shapes);
+    const OrRefusal<ChannelSpan>& span = channels_of(*next, spans.back());
     if (!span) return span.refusal();
     if (span->axis.count == 0) return decline("malformed", "'{}' has no channels", next->name());
     spans.push_back(*span);
   }
-  Route route{.layer = *layer, .channels = spans.back()};
+
   for (size_t i = 0; i < values->size(); ++i) {
     const Node& next = i + 1 < values->size() ? *(*values)[i + 1]->producer() : reader;
-    const OrRefusal<Nodes> bystanders = find_bystanders(*(*values)[i], next, [&](const Node& slice) {
-      return find_overlap(slice, spans[i], route.channels, shapes);
-    });
-    if (!bystanders) return bystanders.refusal();
-    route.hops.push_back({(*values)[i], *bystanders});
+    if (auto refusal = find_other_reader(*(*values)[i], spans[i], next, spans.back()))
+      return *std::move(refusal);
   }
-  return route;
+  return Route{*layer, *values, spans.back()};
 }
 
-Outcome fold_along(const Route& route, const Run& run, const Node& subject, ShapeAnalysis& shapes,
-                   TensorPtr addend) {
-  const LinearLayer& layer = route.layer;
-  const bool keeps_shift = run.affine.shifts() && !takes_bias(*layer.node, shapes);
-  if (keeps_shift) {
-    const bool gains_nothing = run.nodes.size() == 1 && !subject.is("BatchNormalization");
-    if (addend || gains_nothing) return no_bias(*layer.node);
-    const OrRefusal<TensorPtr> shift =
-        make_parameter(layer.weight->type, route.channels.axis.constant_dims(), run.affine.shift, "bias");
-    if (!shift) return shift.refusal();
-    addend = *shift;
+const OrRefusal<ChannelSpan>& Routes::channels_of(const Value& output, const ChannelSpan& input) {
+  if (!channels_.contains(&output)) {
+    const Node& node = *output.producer();
+    const OrRefusal<std::vector<ChannelSpan>> spans = follow_channels(node, input, shapes_);
+    for (size_t i = 0; i < node.outputs().size(); ++i) {
+      // Only a Split has several outputs, unless the node is malformed.
+      channels_.emplace(node.output(i), spans
+                                            ? OrRefusal<ChannelSpan>((*spans)[std::min(i, spans->size() - 1)])
+                                            : spans.refusal());
+    }
   }
-  const OrRefusal<FoldedParameters> folded =
-      absorb_after(layer, on_all_channels(route, keeps_shift ? run.affine.without_shift() : run.affine));
-  if (!folded) return folded.refusal();
+  return channels_.at(&output);
+}
 
-  Builder builder(subject);
-  const Operand result = run.nodes.back()->output(0);
-  const Operand end = addend ? builder.fresh("scaled") : result;
-  write_route(builder, route, *folded, end, shapes);
-  run.replace(builder, addend, end, result);
-  // An addend may broadcast the value, and then only the result has the shape that these nodes read.
-  redirect(builder, run.bystanders, addend && !keeps_shift ? result : end);
-  Patch patch = builder.finish(run.describe(*layer.node, subject, addend != nullptr));
-  sort_as_in_graph(patch, *layer.node);
-  return patch;
+/// Why something beside `next` may see the channels `changed` of a value that has the channels `whole`.
+std::optional<Refusal> Routes::find_other_reader(const Value& value, const ChannelSpan& whole,
+                                                 const Node& next, const ChannelSpan& changed) {
+  if (next.is("Slice")) {  // There may be thousands, which must not each look at all the others.
+    if (!slice_counts_.contains(&value)) slice_counts_.emplace(&value, count_slices(value, whole, next));
+    const OrRefusal<std::vector<int>>& counts = slice_counts_.at(&value);
+    if (!counts) return counts.refusal();
+    const auto of_changed = std::span(*counts).subspan(changed.first - whole.first, changed.axis.count);
+    if (std::ranges::max(of_changed) == 1) return std::nullopt;
+  }
+  const OrRefusal<Nodes> bystanders =
+      find_bystanders(value, next, [&](const Node& slice) -> std::optional<Refusal> {
+        if (!slice.output(0)) return std::nullopt;
+        const OrRefusal<ChannelSpan>& seen = channels_of(*slice.output(0), whole);
+        if (!seen) return seen.refusal();
+        const int64_t first = std::max(seen->first, changed.first);
+        const int64_t end = std::min(seen->end(), changed.end());
+        if (first >= end) return std::nullopt;
+        return decline("overlapping-channels", "the Slice '{}' also takes the layer's channels {} to {}",
+                       slice.label(), first, end - 1);
+      });
+  return bystanders ? std::nullopt : std::optional(bystanders.refusal());
+}
+
+OrRefusal<std::vector<int>> Routes::count_slices(const Value& value, const ChannelSpan& whole,
+                                                 const Node& slice) {
+  std::vector<int> counts(whole.axis.count + 1);  // At first, the change from each channel to the next.
+  const ReaderCheck count = [&](const Node& each) -> std::optional<Refusal> {
+    if (!each.output(0)) return std::nullopt;
+    const OrRefusal<ChannelSpan>& seen = channels_of(*each.output(0), whole);
+    if (!seen) return seen.refusal();
+    ++counts[seen->first - whole.first];
+    --counts[seen->end() - whole.first];
+    return std::nullopt;
+  };
+  if (const OrRefusal<Nodes> others = find_bystanders(value, slice, count); !others) return others.refusal();
+  count(slice);
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return counts;
 }
 
 }  // namespace onnx_rewrite

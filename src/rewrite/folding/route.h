@@ -1,6 +1,7 @@
-// The way from a linear layer to a node behind it, and the fold along that way.
+// The way from a linear layer to a node behind it.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "rewrite/folding/linear_layer.h"
@@ -13,22 +14,29 @@ namespace onnx_rewrite {
 const Node* layer_above(const Value& value);
 
 struct Route {
-  struct Hop {
-    const Value* value;
-    Nodes bystanders;
-  };
-
   LinearLayer layer;
-  std::vector<Hop> hops;  ///< From the layer's output to the value at the end.
-  ChannelSpan channels;   ///< Those of the last value. Nothing else sees them.
+  std::vector<const Value*> values;  ///< From the layer's output to the value at the end.
+  ChannelSpan channels;              ///< Those of the last value. Nothing else sees them.
 };
 
-/// For a value that has a `layer_above`.
-OrRefusal<Route> trace_route(const Value& value, const Node& reader, ShapeAnalysis& shapes);
+/// Finds routes, and remembers for one sweep what those of a layer have in common.
+class Routes {
+ public:
+  explicit Routes(ShapeAnalysis& shapes) : shapes_(shapes) {}
 
-/// Folds a run that starts at the route's end into the layer. If there is an `addend`, it is added to the
-/// result by an Add that stays. So is the run's shift, where the layer can have no bias.
-Outcome fold_along(const Route& route, const Run& run, const Node& subject, ShapeAnalysis& shapes,
-                   TensorPtr addend = nullptr);
+  /// For a value that has a `layer_above`.
+  OrRefusal<Route> trace(const Value& value, const Node& reader);
+
+ private:
+  const OrRefusal<ChannelSpan>& channels_of(const Value& output, const ChannelSpan& input);
+  std::optional<Refusal> find_other_reader(const Value& value, const ChannelSpan& whole, const Node& next,
+                                           const ChannelSpan& changed);
+  OrRefusal<std::vector<int>> count_slices(const Value& value, const ChannelSpan& whole, const Node& slice);
+
+  ShapeAnalysis& shapes_;
+  std::unordered_map<const Value*, OrRefusal<ChannelSpan>> channels_;
+  /// How many Slices of a value take each of its channels.
+  std::unordered_map<const Value*, OrRefusal<std::vector<int>>> slice_counts_;
+};
 
 }  // namespace onnx_rewrite

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "analysis/constants.h"
@@ -40,8 +41,8 @@ ChannelSpan part_of(ChannelSpan whole, int64_t offset, int64_t count) {
   return whole;
 }
 
-OrRefusal<ChannelSpan> through_split(const Value& output, const ChannelSpan& input, ShapeAnalysis& shapes) {
-  const Node& split = *output.producer();
+OrRefusal<std::vector<ChannelSpan>> through_split(const Node& split, const ChannelSpan& input,
+                                                  ShapeAnalysis& shapes) {
   const OrRefusal<SplitParts> parts = read_split_parts(split, shapes);
   const std::optional<int64_t> axis = split.attribute_or<int64_t>("axis", 0);
   if (!parts || parts->kind == SplitParts::Kind::kFromInput || !axis || !input.axis.is(*axis).has_value())
@@ -57,8 +58,12 @@ OrRefusal<ChannelSpan> through_split(const Value& output, const ChannelSpan& inp
   if (sizes.back() < 0 || std::reduce(sizes.begin(), sizes.end()) != input.axis.count)
     return decline("malformed", "the sizes of the Split '{}' do not add up to {}", split.label(),
                    input.axis.count);
-  const auto index = std::ranges::find(split.outputs(), &output) - split.outputs().begin();
-  return part_of(input, std::reduce(sizes.begin(), sizes.begin() + index), sizes[index]);
+  std::vector<ChannelSpan> spans;
+  spans.reserve(sizes.size());
+  int64_t offset = 0;
+  for (const int64_t size : sizes)
+    spans.push_back(part_of(input, std::exchange(offset, offset + size), size));
+  return spans;
 }
 
 OrRefusal<ChannelSpan> through_slice(const Node& slice, const ChannelSpan& input, ShapeAnalysis& shapes) {
@@ -152,22 +157,28 @@ OrRefusal<ChannelSpan> through_reshape(const Node& node, const ChannelSpan& span
   return mixes_channels(node);
 }
 
-}  // namespace
-
-bool is_route(const Node& node) {
-  return keeps_elements(node) || ((node.is("Split") || node.is("Slice")) && node.input(0));
-}
-
-OrRefusal<ChannelSpan> follow_channels(const Value& output, const ChannelSpan& input, ShapeAnalysis& shapes) {
-  const Node& node = *output.producer();
+OrRefusal<ChannelSpan> through_one_output(const Node& node, const ChannelSpan& input, ShapeAnalysis& shapes) {
   if (node.is("Identity")) return input;
-  if (node.is("Split")) return through_split(output, input, shapes);
   if (node.is("Slice")) return through_slice(node, input, shapes);
   if (node.is("Squeeze") || node.is("Unsqueeze")) {
     const std::optional<Integers> axes = integer_list(node, "axes", 1, shapes);
     if (axes && !axes->empty() && input.axis.rank) return through_unit_axes(node, *axes, input);
   }
   return through_reshape(node, input, shapes);
+}
+
+}  // namespace
+
+bool is_route(const Node& node) {
+  return keeps_elements(node) || ((node.is("Split") || node.is("Slice")) && node.input(0));
+}
+
+OrRefusal<std::vector<ChannelSpan>> follow_channels(const Node& node, const ChannelSpan& input,
+                                                    ShapeAnalysis& shapes) {
+  if (node.is("Split")) return through_split(node, input, shapes);
+  const OrRefusal<ChannelSpan> span = through_one_output(node, input, shapes);
+  if (!span) return span.refusal();
+  return std::vector{*span};
 }
 
 }  // namespace onnx_rewrite

@@ -1,6 +1,8 @@
 // Follows channels through one node that only moves elements.
 #pragma once
 
+#include <vector>
+
 #include "rewrite/folding/channels.h"
 
 namespace onnx_rewrite {
@@ -16,7 +18,8 @@ struct ChannelSpan {
 /// Split, Slice, and the nodes that only reshape.
 bool is_route(const Node& node);
 
-/// The channels of a route node's `output`, given those of its first input.
-OrRefusal<ChannelSpan> follow_channels(const Value& output, const ChannelSpan& input, ShapeAnalysis& shapes);
+/// The channels of each output of a route node, given those of its first input.
+OrRefusal<std::vector<ChannelSpan>> follow_channels(const Node& node, const ChannelSpan& input,
+                                                    ShapeAnalysis& shapes);
 
 }  // namespace onnx_rewrite

@@ -38,14 +38,16 @@ void redirect(Builder& builder, const Nodes& bystanders, Operand replacement) {
   }
 }
 
-void Run::replace(Builder& builder, const TensorPtr& addend, Operand input, Operand output) const {
+void Run::replace(Builder& builder, const TensorPtr& addend, Operand input, Operand output,
+                  const Node& place) const {
   for (const Node* node : nodes) builder.remove(*node);
   if (!addend) return;
   const auto add = std::ranges::find_if(nodes, [](const Node* node) { return node->is("Add"); });
   builder.add({.op = "Add",
                .inputs = {input, builder.constant(addend, "addend")},
                .outputs = {output},
-               .heir_of = add == nodes.end() ? nullptr : *add});
+               .heir_of = add == nodes.end() ? nullptr : *add,
+               .place = &place});
 }
 
 std::string Run::describe(const Node& layer, const Node& subject, bool leaves_add) const {

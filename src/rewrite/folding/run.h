@@ -30,7 +30,8 @@ struct Run {
   Affine affine;
 
   /// Removes the nodes. With an `addend`, one Add stays: `output = input + addend`.
-  void replace(Builder& builder, const TensorPtr& addend, Operand input, Operand output) const;
+  void replace(Builder& builder, const TensorPtr& addend, Operand input, Operand output,
+               const Node& place) const;
 
   /// Such as "was folded into the Conv 'c', with the Add next to it".
   std::string describe(const Node& layer, const Node& subject, bool leaves_add) const;

@@ -1,0 +1,25 @@
+#include "rewrite/refusals.h"
+
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+
+Refusal too_large(double added_bytes, const GrowthBudget& budget) {
+  const bool is_over_alone = added_bytes > static_cast<double>(budget.limit());
+  return decline("too-large", "folding it would add {:.0f} bytes, {} --fold-limit, which is {}", added_bytes,
+                 is_over_alone ? "more than" : "and all such folds together more than", budget.limit());
+}
+
+std::optional<Refusal> find_broken_idiom(const Node& node, Idioms& idioms) {
+  const std::string_view idiom = idioms.containing(node);
+  if (idiom.empty()) return std::nullopt;
+  return decline("idiom", "the {} '{}' is a part of a {}, which runtimes fuse only if it stays whole",
+                 node.op().name, node.label(), idiom);
+}
+
+Refusal too_new(const Node& node) {
+  return decline("too-new", "{} at opset {} is newer than this release knows. Update onnx-rewrite",
+                 node.op().name, node.graph().opset(node.op().domain));
+}
+
+}  // namespace onnx_rewrite

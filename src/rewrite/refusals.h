@@ -1,0 +1,19 @@
+// Reasons that several passes give.
+#pragma once
+
+#include <optional>
+
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite {
+
+/// For a fold that the budget does not allow.
+Refusal too_large(double added_bytes, const GrowthBudget& budget);
+
+/// Why the node has to stay, if it is a part of an idiom.
+std::optional<Refusal> find_broken_idiom(const Node& node, Idioms& idioms);
+
+/// For a node that `is_too_new`.
+Refusal too_new(const Node& node);
+
+}  // namespace onnx_rewrite
