@@ -81,7 +81,7 @@ def test_a_higher_limit_lets_them_fold(tool, tmp_path):
         ("1, 1, 1400, 1400", "MaxPool <kernel_shape = [700, 700]> (c)"),
         ("1, 1, 1400, 1400", "Conv <pads = [99, 99, 99, 99]> (c, c)"),
         ("1, 1, 2000, 2000", "MatMul (c, c)"),
-        ("1, 1, 1000, 1000", 'Einsum <equation = "...ij,...kl->..."> (c, c)'),
+        ("1, 1, 1000, 1000", 'Einsum <equation = "abij,abkl->ab"> (c, c)'),
     ],
 )
 def test_a_constant_that_takes_too_long_is_declined(tool, size, step, tmp_path):
