@@ -69,7 +69,7 @@ RewriteOptions& RewriteOptions::verify(bool on) {
 }
 
 RewriteOptions& RewriteOptions::input_shape(std::string_view input, const std::vector<int64_t>& dims) {
-  for (const int64_t size : dims) at_least(0, size, "input_shape");
+  for (const int64_t size : dims) at_least(-1, size, "input_shape");
   impl_->request.pins.input_shapes.emplace_back(input, dims);
   return *this;
 }

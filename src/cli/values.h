@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "analysis/assumed_range.h"
@@ -19,12 +20,16 @@ int64_t parse_integer(std::string_view text, int64_t least);
 double parse_tolerance(std::string_view text);
 
 struct NamedShape {
-  std::string name;
-  std::vector<int64_t> dims;
+  std::string name;           ///< Empty if none was given.
+  std::vector<int64_t> dims;  ///< -1 for a dimension that stays as it is.
 };
 
-/// `NAME:1,3,224,224`, or `NAME:` for a scalar. The name may hold colons.
-NamedShape parse_named_shape(std::string_view text);
+/// `1,3,-1,?`, `1x3x8x8`, `[1,3]` or `(1, 3)`, perhaps after `NAME:` or `NAME=`, and several named ones with
+/// commas between them. `NAME:` is a scalar. A name may hold colons, and may be in single quotes.
+std::vector<NamedShape> parse_named_shapes(std::string_view text);
+
+/// `N=1,H=2` or `N:1`. A name may hold commas.
+std::vector<std::pair<std::string, int64_t>> parse_named_sizes(std::string_view text);
 
 /// `NAME:0,50000`. The name may hold colons.
 AssumedRange parse_assumed_range(std::string_view text);

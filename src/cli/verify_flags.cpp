@@ -16,10 +16,9 @@ void VerifyFlags::declare_options(Parser& parser) {
   declare(
       "--test-shape", "NAME:1,3,64,64",
       [this](const std::string& text) {
-        const NamedShape shape = parse_named_shape(text);
-        options_.shapes[shape.name] = shape.dims;
+        for (const NamedShape& shape : parse_named_shapes(text)) options_.shapes[shape.name] = shape.dims;
       },
-      "The shape at which to test an input; repeatable");
+      "The shape at which to test an input, written as for --input-shape; repeatable");
   declare(
       "--test-data", "PATH", [this](const std::string& text) { options_.data.emplace_back(text); },
       "Inputs to test on: INPUT.npy, a folder of those, or ONNX's test_data_set folders; repeatable");

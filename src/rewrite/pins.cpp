@@ -11,6 +11,7 @@
 #include "analysis/shapes.h"
 #include "fail.h"
 #include "io/text_view.h"
+#include "rewrite/dim_expression.h"
 #include "rewrite/restate.h"
 
 namespace onnx_rewrite {
@@ -28,7 +29,9 @@ std::map<std::string, T> without_repeats(const std::vector<std::pair<std::string
 }
 
 bool allows(const StatedType& type, const Dims& dims) {
-  const auto fits = [](const StatedDim& stated, int64_t size) { return stated.size.value_or(size) == size; };
+  const auto fits = [](const StatedDim& stated, int64_t size) {
+    return size < 0 || stated.size.value_or(size) == size;
+  };
   return !type.shape || std::ranges::equal(*type.shape, dims, fits);
 }
 
@@ -40,14 +43,37 @@ std::vector<const Declaration*> open_inputs(const Graph& graph) {
   return inputs;
 }
 
-const Declaration& find_input(const Graph& graph, const std::string& name) {
+[[noreturn]] void fail_input_name(const Graph& graph, std::string_view cause) {
   std::vector<std::string> described;
+  for (const Declaration* input : open_inputs(graph))
+    described.push_back(fmt::format("'{}' ({})", input->value->name(), type_text(*input)));
+  fail(ErrorKind::kUsage, "--input-shape: {}. {}{}", cause,
+       described.empty() ? "It has none at all" : "Its inputs are ", fmt::join(described, ", "));
+}
+
+const Declaration& find_input(const Graph& graph, const std::string& name) {
   for (const Declaration* input : open_inputs(graph)) {
     if (input->value->name() == name) return *input;
-    described.push_back(fmt::format("'{}' ({})", input->value->name(), type_text(*input)));
   }
-  fail(ErrorKind::kUsage, "--input-shape: the model has no input '{}'. {}{}", name,
-       described.empty() ? "It has none at all" : "Its inputs are ", fmt::join(described, ", "));
+  fail_input_name(graph, fmt::format("the model has no input '{}'", name));
+}
+
+std::string_view only_input_to_feed(const Graph& graph) {
+  std::vector<const Declaration*> inputs = open_inputs(graph);
+  std::erase_if(inputs, [](const Declaration* input) {
+    return input->value->initializer() || input->value->sparse_initializer();
+  });
+  if (inputs.size() == 1) return inputs.front()->value->name();
+  fail_input_name(graph, fmt::format("write NAME: before the shape, since the model has {} inputs to feed",
+                                     inputs.size()));
+}
+
+std::map<std::string, Dims> shapes_by_input(const Graph& graph,
+                                            std::vector<std::pair<std::string, Dims>> shapes) {
+  for (auto& [name, dims] : shapes) {
+    if (name.empty()) name = only_input_to_feed(graph);
+  }
+  return without_repeats(shapes);
 }
 
 void pin_shape(Graph& graph, const std::string& name, const Dims& dims) {
@@ -57,45 +83,80 @@ void pin_shape(Graph& graph, const std::string& name, const Dims& dims) {
          "--input-shape: '{}' is {}, which cannot be [{}]. Give every dimension, and keep the fixed ones",
          name, type_text(input), fmt::join(dims, ","));
   }
-  graph.restate(input, stated_type_of({.type = input.type->element, .dims = dims}));
+  StatedType type = *input.type;
+  if (!type.shape) type.shape.emplace(dims.size());
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    if (dims[axis] >= 0) (*type.shape)[axis] = {.size = dims[axis]};
+  }
+  graph.restate(input, std::move(type));
 }
 
-void require_symbols(const Graph& graph, const std::map<std::string, int64_t>& symbols) {
-  std::set<std::string> names;
-  for (const Declaration* input : open_inputs(graph)) {
-    if (!input->type || !input->type->shape) continue;
-    for (const StatedDim& dim : *input->type->shape) names.insert(dim.symbol);
-  }
-  names.erase("");
-  for (const auto& [name, size] : symbols) {
-    if (names.contains(name)) continue;
-    if (names.empty())
-      fail(ErrorKind::kUsage, "--dim: no input of the model has a named dimension. Use --input-shape");
-    fail(ErrorKind::kUsage, "--dim: no input has a dimension '{}'. The inputs have '{}'", name,
-         fmt::join(names, "', '"));
-  }
-}
-
-void pin_symbols(Graph& graph, const Declaration& entry, const std::map<std::string, int64_t>& symbols) {
-  if (!entry.type || !entry.type->shape) return;
-  StatedType type = *entry.type;
-  for (StatedDim& dim : *type.shape) {
-    if (const auto pinned = symbols.find(dim.symbol); pinned != symbols.end()) dim = {.size = pinned->second};
-  }
-  graph.restate(entry, std::move(type));
-}
-
-/// The shapes of all other values follow from the inputs', which is safer than their names.
-void pin_symbols_of_foreign_outputs(Model& model, const std::map<std::string, int64_t>& symbols) {
+/// Only these are pinned by name. The shapes of all other values follow from the inputs', which is safer.
+template <typename Visit>
+void for_each_foreign_output(const Model& model, const Visit& visit) {
   for_each_graph(model, [&](const Graph& graph) {
     for (const auto* entries : {&graph.outputs(), &graph.value_info()}) {
       for (const Declaration& entry : *entries) {
         const Node* producer = entry.value ? entry.value->producer() : nullptr;
-        if (producer && producer->op().is_foreign() && !graph.function())
-          pin_symbols(model.edit(graph), entry, symbols);
+        if (producer && producer->op().is_foreign() && !graph.function()) visit(graph, entry);
       }
     }
   });
+}
+
+std::set<std::string> dimension_names(const std::vector<const Declaration*>& entries) {
+  std::set<std::string> names;
+  for (const Declaration* entry : entries) {
+    if (!entry->type || !entry->type->shape) continue;
+    for (const StatedDim& dim : *entry->type->shape) names.insert(dim.symbol);
+  }
+  names.erase("");
+  return names;
+}
+
+/// The names inside those expressions whose every name is pinned. A pin of any other would do nothing.
+std::set<std::string> names_in_pinned_expressions(const Model& model, const NamedSizes& symbols) {
+  std::vector<const Declaration*> entries = open_inputs(model.graph());
+  for_each_foreign_output(model, [&](const Graph&, const Declaration& entry) { entries.push_back(&entry); });
+  const auto is_pinned = [&](const std::string& name) { return symbols.contains(name); };
+  std::set<std::string> found;
+  for (const std::string& text : dimension_names(entries)) {
+    std::set<std::string> names = evaluate_dim(text, symbols).names;
+    if (!names.contains(text) && std::ranges::all_of(names, is_pinned)) found.merge(names);
+  }
+  return found;
+}
+
+[[noreturn]] void fail_dimension_name(const std::string& name, const std::set<std::string>& of_inputs) {
+  if (of_inputs.empty())
+    fail(ErrorKind::kUsage, "--dim: no input of the model has a named dimension. Use --input-shape");
+  for (const std::string& text : of_inputs) {
+    if (!evaluate_dim(text, {}).names.contains(name)) continue;
+    fail(ErrorKind::kUsage, "--dim: '{}' is only a part of '{}'. Pin every name in that, or the whole of it",
+         name, text);
+  }
+  fail(ErrorKind::kUsage, "--dim: no input has a dimension '{}'. The inputs have '{}'", name,
+       fmt::join(of_inputs, "', '"));
+}
+
+void require_symbols(const Model& model, const NamedSizes& symbols) {
+  const std::set<std::string> of_inputs = dimension_names(open_inputs(model.graph()));
+  const std::set<std::string> in_expressions = names_in_pinned_expressions(model, symbols);
+  for (const auto& [name, size] : symbols) {
+    if (!of_inputs.contains(name) && !in_expressions.contains(name)) fail_dimension_name(name, of_inputs);
+  }
+}
+
+void pin_symbols(Graph& graph, const Declaration& entry, const NamedSizes& symbols) {
+  if (!entry.type || !entry.type->shape) return;
+  StatedType type = *entry.type;
+  for (StatedDim& dim : *type.shape) {
+    const auto whole = symbols.find(dim.symbol);
+    const std::optional<int64_t> size =
+        whole != symbols.end() ? whole->second : evaluate_dim(dim.symbol, symbols).size;
+    if (size) dim = {.size = size};
+  }
+  graph.restate(entry, std::move(type));
 }
 
 void require_defaults_to_fit(const Graph& graph) {
@@ -143,11 +204,13 @@ std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins, bool checks_
   Graph& graph = model.edit(model.graph());
   const std::deque<Declaration> before = graph.inputs();
   ShapeAnalysis unpinned(model);
-  const std::map<std::string, int64_t> symbols = without_repeats(pins.symbols);
-  require_symbols(graph, symbols);
-  for (const auto& [name, dims] : without_repeats(pins.input_shapes)) pin_shape(graph, name, dims);
+  const NamedSizes symbols = without_repeats(pins.symbols);
+  require_symbols(model, symbols);
+  for (const auto& [name, dims] : shapes_by_input(graph, pins.input_shapes)) pin_shape(graph, name, dims);
   for (const Declaration* input : open_inputs(graph)) pin_symbols(graph, *input, symbols);
-  pin_symbols_of_foreign_outputs(model, symbols);
+  for_each_foreign_output(model, [&](const Graph& owner, const Declaration& entry) {
+    pin_symbols(model.edit(owner), entry, symbols);
+  });
   require_defaults_to_fit(graph);
   require_nodes_to_fit(model, unpinned, checks_subgraphs);
   PassReport unreported;

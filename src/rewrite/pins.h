@@ -11,6 +11,7 @@ namespace onnx_rewrite {
 
 /// Sizes that the user gives to dynamic dimensions.
 struct Pins {
+  /// An empty name stands for the only input to feed, and -1 leaves a dimension as it is.
   std::vector<std::pair<std::string, Dims>> input_shapes;
   std::vector<std::pair<std::string, int64_t>> symbols;  ///< Where no input shape says otherwise.
 

@@ -13,7 +13,7 @@
 namespace onnx_rewrite {
 
 struct VerifyOptions {
-  std::map<std::string, Dims> shapes;  ///< By input.
+  std::map<std::string, Dims> shapes;  ///< By input, or "" for the only one to feed. -1 leaves a size free.
   std::vector<std::filesystem::path> data;
   uint64_t seed = 0;
   std::optional<double> atol;

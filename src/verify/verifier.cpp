@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -25,6 +26,20 @@ ModelRunner open_original(const Runtime& runtime, const LoadedModel& original, c
         fmt::format("ONNX Runtime {} cannot load the original: {}", runtime.version(), failure.what()),
         "Pass --custom-ops with the library of its operators, or --ort-library with a runtime that loads it");
   }
+}
+
+/// Each under its input's name.
+std::map<std::string, Dims> checked_test_shapes(const Interface& interface,
+                                                const std::map<std::string, Dims>& given) {
+  constexpr std::string_view kOption = "--test-shape";
+  std::map<std::string, Dims> shapes;
+  for (const auto& [name, dims] : given) {
+    const InputSpec& input = name.empty() ? interface.only_input(kOption) : interface.input(name, kOption);
+    require_fitting_shape(input, dims, kOption);
+    if (shapes.try_emplace(input.name, dims).first->second != dims)
+      fail(ErrorKind::kUsage, "{}: '{}' is given two shapes. Leave one out", kOption, input.name);
+  }
+  return shapes;
 }
 
 RunRecord record_of(const Trial& trial) {
@@ -51,9 +66,7 @@ Verifier::Verifier(Runtime runtime, const LoadedModel& original, const Model& ca
       outputs_(output_names(*original.model)) {
   require_fitting_ranges(*original.model, options_.ranges);
   const Interface interface = read_interface(*original.model, candidate, options_.ranges);
-  for (const auto& [name, dims] : options_.shapes) {
-    require_fitting_shape(interface.input(name, "--test-shape"), dims, "--test-shape");
-  }
+  options_.shapes = checked_test_shapes(interface, options_.shapes);
   for (const InputSpec& input : interface.inputs) {
     inputs_.push_back(input.name);
     if (input.type || input.has_default) continue;

@@ -4,6 +4,7 @@
 
 #include "cli/quantization_values.h"
 #include "cli/values.h"
+#include "rewrite/dim_expression.h"
 #include "tests/fuzz_targets/target.h"
 
 namespace onnx_rewrite::tests {
@@ -26,7 +27,9 @@ void fuzz(std::string_view input) {
   unless_refused([&] { require(parse_integer(input, 2) >= 2, "an integer keeps its bound"); });
   unless_refused([&] { require(std::isfinite(parse_tolerance(input)), "a tolerance is finite"); });
   unless_refused([&] { require(parse_size(input) <= INT64_MAX, "a size fits a file offset"); });
-  unless_refused([&] { require(!parse_named_shape(input).name.empty(), "a shape has a name"); });
+  unless_refused([&] { require(!parse_named_shapes(input).empty(), "some shape is given"); });
+  unless_refused([&] { require(!parse_named_sizes(input).front().first.empty(), "a size has a name"); });
+  require(evaluate_dim(input, {{"N", 7}}).size.value_or(0) >= 0, "a dimension is not negative");
   unless_refused([&] { require(!parse_storage_types(input).empty(), "some type is named"); });
   unless_refused([&] { parse_qdq_clip(input); });
   unless_refused([&] {

@@ -40,6 +40,20 @@ def test_shape_from_the_user(verify):
     assert "does not fit" in verify(NEEDS_77, NEEDS_77, "--test-shape", "x:7,11", status=2)["error"]
 
 
+def test_shape_without_a_name_and_with_a_free_size(verify):
+    text = "g (float[N,3,L] x) => (float[N,3,L] y) {y = Relu(x)}"
+    first, second = shapes(verify(text, text, "--test-shape", "5x-1x?"))[:2]
+    assert first[:2] == second[:2] == [5, 3]
+    assert first[2] != second[2]
+    assert "two shapes" in verify(text, text, "--test-shape", "5x3x1", "--test-shape", "x:4x3x1", status=2)["error"]
+
+
+def test_shapes_of_several_inputs(verify):
+    text = "g (float[N,K] x, float[N,M] z) => (float[N,?] y) {y = Concat <axis = 1> (x, z)}"
+    assert shapes(verify(text, text, "--test-shape", "x:-1x3,z:7x4"))[0] == [7, 3]
+    assert "inputs are: x, z" in verify(text, text, "--test-shape", "7x3", status=2)["error"]
+
+
 @pytest.mark.parametrize("form", ["npy", "npy-by-column", "test_data_set"])
 def test_data_from_the_user(verify, tmp_path, form):
     values = np.array([[0, 9, 0], [0, 0, 0]], np.float32)

@@ -53,6 +53,14 @@ const InputSpec& Interface::input(std::string_view name, std::string_view option
   return *found;
 }
 
+const InputSpec& Interface::only_input(std::string_view option) const {
+  const auto count = std::ranges::count(inputs, false, &InputSpec::has_default);
+  if (count == 1) return *std::ranges::find(inputs, false, &InputSpec::has_default);
+  fail(ErrorKind::kUsage,
+       "{}: write NAME: before the shape, since the model has {} inputs to feed. Its inputs are: {}", option,
+       count, fmt::join(inputs | std::views::transform(&InputSpec::name), ", "));
+}
+
 std::vector<const Declaration*> feedable_inputs(const Model& model) {
   std::vector<const Declaration*> inputs;
   for (const Declaration& input : model.graph().inputs()) {
@@ -88,7 +96,9 @@ Interface read_interface(const Model& original, const Model& candidate, const As
 void require_fitting_shape(const InputSpec& input, const Dims& dims, std::string_view option) {
   if (!input.type || !input.type->tensor.shape) return;
   const std::vector<StatedDim>& stated = *input.type->tensor.shape;
-  const auto fits = [](const StatedDim& dim, int64_t size) { return dim.size.value_or(size) == size; };
+  const auto fits = [](const StatedDim& dim, int64_t size) {
+    return size < 0 || dim.size.value_or(size) == size;
+  };
   if (std::ranges::equal(stated, dims, fits)) return;
   fail(ErrorKind::kUsage, "{}: the input '{}' is [{}], which [{}] does not fit", option, input.name,
        fmt::join(stated | std::views::transform(dim_text), ","), fmt::join(dims, ","));

@@ -39,6 +39,9 @@ struct Interface {
 
   /// Throws a usage error that lists the real names. `option` is the flag that gave this one.
   const InputSpec& input(std::string_view name, std::string_view option) const;
+
+  /// The one that has no default. Throws a usage error unless there is exactly one.
+  const InputSpec& only_input(std::string_view option) const;
 };
 
 /// The original's inputs, with the sizes that the candidate has pinned.

@@ -29,7 +29,7 @@ class ShapeFiller {
     for (const InputSpec& input : interface_.inputs) bind_known_symbols(input);
     for (const InputSpec& input : interface_.inputs) {
       if (given_.contains(input.name)) {
-        sizing_.shapes[input.name] = given_.at(input.name);
+        sizing_.shapes[input.name] = with_free_sizes_filled(input, given_.at(input.name));
       } else if (input.type && !input.has_default) {
         sizing_.shapes[input.name] = shape_of(input);
       }
@@ -45,10 +45,20 @@ class ShapeFiller {
     const Dims* known = input.default_value ? &input.default_value->dims : nullptr;
     if (given != given_.end()) known = &given->second;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-      const std::optional<int64_t> size = known && axis < known->size() ? (*known)[axis] : shape[axis].size;
+      const bool is_known = known && axis < known->size() && (*known)[axis] >= 0;
+      const std::optional<int64_t> size = is_known ? (*known)[axis] : shape[axis].size;
       if (size && !shape[axis].symbol.empty()) symbols_.try_emplace(shape[axis].symbol, *size);
       has_past_ = has_past_ || mentions(shape[axis].symbol, "past");
     }
+  }
+
+  Dims with_free_sizes_filled(const InputSpec& input, Dims dims) {
+    if (std::ranges::count(dims, -1) == 0) return dims;
+    const Dims usual = input.type && input.type->tensor.shape ? shape_of(input) : Dims();
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (dims[axis] < 0) dims[axis] = usual.empty() ? free_size(input, "", axis, dims.size()) : usual[axis];
+    }
+    return dims;
   }
 
   Dims shape_of(const InputSpec& input) {

@@ -17,7 +17,7 @@ struct Sizing {
   InputShapes shapes;  ///< Of every input that has no default.
 };
 
-/// `given` shapes are kept, and bind their symbols in the other inputs.
+/// `given` shapes are kept, except for each -1, and bind their symbols in the other inputs.
 std::vector<Sizing> first_sizings(const Interface& interface, const InputShapes& given);
 
 /// Those that differ from `first`, as much as possible to begin with.

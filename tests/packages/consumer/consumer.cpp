@@ -12,7 +12,7 @@ onnx_rewrite::RewriteOptions options_for(std::string_view scenario) {
   if (scenario == "optimize") options.optimize().verify();
   if (scenario == "by-name") options.disable("fold-batchnorm").optimize().enable("split-to-slice");
   if (scenario == "limits") options.max_outputs(3).max_inputs(2).fold_limit(64).dim("N", 2);
-  if (scenario == "pinned") options.input_shape("x", {3, 8, 4, 4});
+  if (scenario == "pinned") options.input_shape("x", {3, -1, 4, 4});
   if (scenario == "range") options.assume_range("ids", 0, 100);
   if (scenario == "unknown-pass") options.enable("fold-everything");
   if (scenario == "bad-limit") options.max_outputs(1);
