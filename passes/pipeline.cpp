@@ -1,6 +1,7 @@
 // The one table of passes. The flags, the help and the listing are made from it.
 #include "passes/pipeline.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -108,7 +109,7 @@ std::span<const Pass> all_passes() {
 }
 
 const Pass* find_pass(std::string_view name) {
-  const auto found = std::ranges::find(all_passes(), name, &Pass::name);
+  const auto found = std::ranges::find(all_passes(), absl::AsciiStrToLower(name), &Pass::name);
   return found == all_passes().end() ? nullptr : &*found;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/completion.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -85,8 +86,8 @@ std::string complete_value(const Offer& option, std::string_view typed) {
 }  // namespace
 
 std::string_view completion_script(std::string_view shell) {
-  if (shell == "bash") return kBashScript;
-  if (shell == "zsh") return kZshScript;
+  if (absl::EqualsIgnoreCase(shell, "bash")) return kBashScript;
+  if (absl::EqualsIgnoreCase(shell, "zsh")) return kZshScript;
   fail(ErrorKind::kUsage, "--completion: '{}' is neither bash nor zsh", shell);
 }
 

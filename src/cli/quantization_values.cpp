@@ -1,5 +1,6 @@
 #include "cli/quantization_values.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -19,7 +20,8 @@ namespace {
 
 }  // namespace
 
-std::set<ElementType> parse_storage_types(std::string_view text) {
+std::set<ElementType> parse_storage_types(std::string_view typed) {
+  const std::string text = absl::AsciiStrToLower(typed);
   std::set<ElementType> types;
   for (const std::string_view name : parse_list(text)) {
     const auto is_named = [&](ElementType type) {
@@ -33,7 +35,8 @@ std::set<ElementType> parse_storage_types(std::string_view text) {
   return types;
 }
 
-QdqClip parse_qdq_clip(std::string_view text) {
+QdqClip parse_qdq_clip(std::string_view typed) {
+  const std::string text = absl::AsciiStrToLower(typed);
   if (text == "auto") return QdqClip::kAuto;
   if (text == "none") return QdqClip::kNone;
   if (text == "inputs") return QdqClip::kInputs;

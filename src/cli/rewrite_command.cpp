@@ -1,3 +1,5 @@
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <map>
 
@@ -23,7 +25,7 @@ ExternalData parse_external_data(const std::string& text) {
   using enum ExternalData;
   const std::map<std::string, ExternalData> modes{
       {"auto", kAuto}, {"always", kAlways}, {"never", kNever}, {"reuse", kReuse}};
-  const auto mode = modes.find(text);
+  const auto mode = modes.find(absl::AsciiStrToLower(text));
   if (mode == modes.end()) fail(ErrorKind::kUsage, "'{}' is none of auto, always, never and reuse", text);
   return mode->second;
 }

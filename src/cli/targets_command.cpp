@@ -1,3 +1,5 @@
+#include <absl/strings/ascii.h>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
@@ -20,6 +22,7 @@ class TargetsCommand final : public Command {
 
   ExitStatus run(const Console& console) override {
     if (!name_.empty()) {
+      absl::AsciiStrToLower(&name_);
       print(console.stream, built_in_profile_text(name_));
       profiles_.push_back(load_profile(name_));
       return ExitStatus::kDone;

@@ -9,9 +9,7 @@
 #include <vector>
 
 namespace onnx_rewrite {
-namespace {
 
-/// Levenshtein's, without regard to case.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), size_t{0});
@@ -24,8 +22,6 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string advice_on(std::string_view name, std::span<const std::string_view> known) {
   constexpr size_t kMostListed = 30;

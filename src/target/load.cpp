@@ -1,5 +1,7 @@
 #include "target/load.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <vector>
@@ -22,13 +24,6 @@ const BuiltInProfile* find_built_in(std::string_view name) {
 }
 
 [[noreturn]] void fail_unknown_target(std::string_view name, std::string_view kinds) {
-  const std::string_view unpinned = name.substr(0, name.find('@'));
-  if (find_built_in(unpinned)) {
-    fail(ErrorKind::kUsage,
-         "'{0}': NAME@VERSION is reserved, and this release has one version of each target. Name {1}, or pin "
-         "it by saving what 'onnx-rewrite targets {1}' prints",
-         name, unpinned);
-  }
   std::vector<std::string_view> names;
   std::ranges::transform(built_in_profiles(), std::back_inserter(names), &BuiltInProfile::name);
   fail(ErrorKind::kUsage, "there is no {} '{}'. {}", kinds, name, advice_on(name, names));
@@ -59,12 +54,13 @@ Profile load_from(const std::string& name_or_path, const fs::path& folder, int d
   const BaseLoader load_base = [&](const std::string& base) {
     return load_from(base, path.parent_path(), depth + 1);
   };
-  if (const BuiltInProfile* built_in = find_built_in(name_or_path))
-    return read_toml_profile(built_in->text, name_or_path, load_base);
-
   std::error_code ignored;
-  if (name_or_path == "-" || !fs::exists(path, ignored) || fs::is_directory(path, ignored))
-    fail_unknown_target(name_or_path, "target or file");
+  const bool is_file = name_or_path != "-" && fs::exists(path, ignored) && !fs::is_directory(path, ignored);
+  // Only a built-in's exact name hides a file.
+  if (const BuiltInProfile* built_in =
+          find_built_in(is_file ? name_or_path : absl::AsciiStrToLower(name_or_path)))
+    return read_toml_profile(built_in->text, built_in->name, load_base);
+  if (!is_file) fail_unknown_target(name_or_path, "target or file");
   const std::string text = read_profile_file(path);
   if (is_json_object(text)) return read_webnn_limits(text, path, load_base("webnn"));
   return read_toml_profile(text, path, load_base);

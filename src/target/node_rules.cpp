@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/buffers.h"
+#include "analysis/schemas.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -161,13 +162,22 @@ class NodeRules {
 
   void check_attributes() {
     for (const auto& [name, allowed] : facts_.attributes) {
-      const Attribute* attribute = node_.attribute(name);
-      if (!attribute) continue;
-      for (const std::string& word : words_of(*attribute)) {
-        if (std::ranges::count(allowed.value, word) > 0) continue;
-        object("attribute", allowed.basis, fmt::format("not supported with {} = {}", name, word));
-        break;
+      if (const Attribute* given = node_.attribute(name)) {
+        check_attribute(*given, allowed, "");
+      } else if (!allowed.value.empty()) {  // An empty list asks for just this absence.
+        if (const auto usual = default_attribute(node_, name))
+          check_attribute(*usual, allowed, ", the default");
       }
+    }
+  }
+
+  void check_attribute(const Attribute& attribute, const Fact<std::vector<std::string>>& allowed,
+                       std::string_view remark) {
+    for (const std::string& word : words_of(attribute)) {
+      if (std::ranges::count(allowed.value, word) > 0) continue;
+      object("attribute", allowed.basis,
+             fmt::format("not supported with {} = {}{}", attribute.name, word, remark));
+      return;
     }
   }
 

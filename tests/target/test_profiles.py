@@ -10,6 +10,7 @@ from tests.support.tool import ROOT
 TARGETS = ["coreml", "dla", "qnn", "webgpu", "webnn"]
 RELU = "g (float[2] x) => (float[2] y) { y = Relu (x) }"
 SPLIT = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0> ($p*-8) }"
+GROUP = "format = 1\n[[operators]]\nnames = "
 DEFAULT = {"constants-to-initializers", "split-tree"}
 WEBNN = DEFAULT | {"inline-functions", "fold-constants", "simplify", "fold-batchnorm", "fold-affine", "narrow-int64"}
 PRESETS = {
@@ -91,6 +92,13 @@ def test_profile_as_windows_saves_it(check, profile):
             'format = 1\nextends = "webgpu"\n[[operators]]\nnames = ["Conv"]\nmin-opset = 22',
             "line 4: Conv has min-opset 22, above its max-opset 21",
         ),
+        (GROUP + '["Reluu"]', "Did you mean 'Relu'?"),
+        (GROUP + '["com.microsoft.FusedCnov"]', "line 3: com.microsoft has no operator 'FusedCnov'. Did you mean 'Fus"),
+        (GROUP + '["ai.onnx.ml.Scalar"]', "line 3: ai.onnx.ml has no operator 'Scalar'. Did you mean 'Scaler'?"),
+        (GROUP + '["com.micorsoft.Gelu"]', "line 3: there is no domain 'com.micorsoft'. Did you mean 'com.microsoft'?"),
+        (GROUP + '["ai.onx.ml.Scaler"]', "Did you mean 'ai.onnx.ml'?"),
+        (GROUP + '["Conv"]\nattributes.stride = [1]', "line 4: there is no attribute 'stride' of Conv. Did you mean"),
+        (GROUP + '["Conv", "Relu"]\nneeds-one-of = ["pads",\n"dilation"]', "line 5: there is no attribute 'dilation'"),
         ("format = 1\n[=", "line 2"),
         ("format = 1\n\u00e9 = 1", "line 2"),
         ("format = 1".encode("utf-16"), "Save it as UTF-8"),
@@ -108,8 +116,7 @@ def test_mistake_is_named(tool, save, profile, text, message):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--target", "WebGPU"], "Did you mean 'webgpu'?"),
-        (["--target", "webgpu@1.22"], "NAME@VERSION is reserved"),
+        (["--target", "webgpu@1.22"], "there is no target or file 'webgpu@1.22'"),
         (["--target", "webgpu", "--target", "qnn"], "second target"),
         (["--fail-on-fallback"], "is for --target"),
     ],
@@ -154,3 +161,57 @@ def test_webnn_device_limits_the_rank_of_results(check, profile):
     limits = {"input": operand, "constant": operand, "reshape": {"input": operand, "output": operand}}
     text = "g (float[2] x) => (float[1, 1, 1, 1, 1, 2] y) <int64[6] s = {$1*5, 2}> { y = Reshape (x, s) }"
     assert [each["code"] for each in check(text, profile(json.dumps(limits), "mac.json"))["findings"]] == ["rank"]
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        '["Squeeze", "Relu"]\nattributes.axes = [0]',
+        '["Conv", "com.microsoft.FusedConv"]\nattributes.activation = ["Relu"]',
+        '["ai.onnx.contrib.Anything", "com.microsoft.nchwc.Conv"]\nneeds-one-of = ["anything"]',
+        '["ai.onnx.ml.Scaler"]\nattributes.offset = []',
+    ],
+)
+def test_names_that_are_no_mistake(check, profile, group):
+    check(RELU, profile(GROUP + group))
+
+
+@pytest.mark.parametrize(
+    ("node", "attributes", "cause"),
+    [
+        ("Softmax (x)", "axis = [1]", "axis = -1, the default"),
+        ("Softmax (x)", "axis = [-1]", None),
+        ("Softmax (x)", "axis = []", None),
+        ("DepthToSpace <blocksize = 1> (x)", 'mode = ["CRD"]', "mode = DCR"),
+        ("Conv (x, x)", "strides = [2]", "strides = 1"),
+        ("Conv (x, x)", "dilations = [2]", "dilations = 1"),
+        ("Conv (x, x)", "pads = [1]", "pads = 0"),
+        ('Conv <auto_pad = "SAME_UPPER"> (x, x)', "pads = [1]", None),
+        ("Conv (x, x)", "kernel_shape = [1]", None),
+        ("ConvTranspose (x, x)", "output_padding = [1]", "output_padding = 0"),
+        ("GRU <hidden_size = 1> (s, w, w)", 'activations = ["Tanh"]', "activations = Sigmoid"),
+        ("AveragePool <kernel_shape = [1, 1]> (x)", "dilations = [2]", None),  # It has none before opset 19.
+    ],
+)
+def test_absent_attribute_is_judged_by_its_default(check, profile, node, attributes, cause):
+    text = f"g (float[1,1,3,3] x, float[1,1,1] s, float[1,3,1] w) => (float[?,?,?,?] y) {{ y = {node} }}"
+    findings = check(text, profile(f'{GROUP}["{node.split()[0]}"]\nattributes.{attributes}'))["findings"]
+    assert [cause in each["detail"] for each in findings] == ([True] if cause else [])
+
+
+def test_names_in_any_case(tool, rewrite, profile):
+    assert tool("targets", "WebGPU").stdout == tool("targets", "webgpu").stdout
+    assert rewrite(SPLIT, "--target", "QNN")["target"] == rewrite(SPLIT, "--target", "qnn")["target"]
+    text = """format = 1
+        extends = "WebGPU"
+        passes = {Optimize = true, Sum-To-Add = false}
+        options = {qdq-clip = "ALL"}
+        limits = {types = {value = ["INT32"], severity = "Warning"}, max-rank = "Unlimited"}"""
+    typed, lower = (rewrite(SPLIT, "--target", profile(each)) for each in (text, text.lower()))
+    assert (passes_of(typed), typed["target"]) == (passes_of(lower), lower["target"])
+
+
+@pytest.mark.parametrize(("name", "is_file"), [("webgpu", False), ("WebGPU", True)])
+def test_only_an_exact_name_hides_a_file(check, profile, name, is_file):
+    profile('format = 1\nfallback = "the host"', name)
+    assert (check(RELU, profile(f'format = 1\nextends = "{name}"'))["fallback"] == "the host") == is_file

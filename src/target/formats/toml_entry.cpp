@@ -1,5 +1,7 @@
 #include "target/formats/toml_entry.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <iterator>
 #include <optional>
@@ -54,7 +56,9 @@ std::vector<std::string> TomlEntry::words() const {
 
 size_t TomlEntry::choice(std::string_view kind, std::span<const std::string_view> choices) const {
   const std::string name = text();
-  const auto found = std::ranges::find(choices, name);
+  const auto is_in_any_case = [&](std::string_view choice) { return absl::EqualsIgnoreCase(choice, name); };
+  auto found = std::ranges::find(choices, name);
+  if (found == choices.end()) found = std::ranges::find_if(choices, is_in_any_case);
   if (found == choices.end())
     reject(fmt::format("there is no {} '{}'. {}", kind, name, advice_on(name, choices)));
   return found - choices.begin();

@@ -33,7 +33,7 @@ struct TomlEntry {
   std::string word() const;
   std::vector<std::string> words() const;
 
-  /// The index of its text among `choices`.
+  /// The index of its text, in any case, among `choices`.
   size_t choice(std::string_view kind, std::span<const std::string_view> choices) const;
 
   std::vector<TomlEntry> items() const;

@@ -1,5 +1,6 @@
 #include "target/formats/toml_profile.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/ranges.h>
 
@@ -8,10 +9,8 @@
 #include <ranges>
 #include <utility>
 
-#include "analysis/schemas.h"
 #include "fail.h"
-#include "ir/runtime_operators.h"
-#include "target/advice.h"
+#include "target/formats/operator_spelling.h"
 #include "target/formats/toml_entry.h"
 
 namespace onnx_rewrite {
@@ -48,11 +47,14 @@ int64_t read_rank(TomlEntry entry) { return entry.number(0); }
 std::vector<std::string> read_words(TomlEntry entry) { return entry.words(); }
 bool read_flag(TomlEntry entry) { return entry.flag(); }
 
+bool is_unlimited(TomlEntry entry) {
+  return absl::AsciiStrToLower(entry.node->value_exact<std::string>().value_or("")) == "unlimited";
+}
+
 template <typename T>
 void set_limit(Limit<T>& limit, TomlEntry entry, T (*read)(TomlEntry), const Basis& basis) {
   if (!entry) return;
-  const bool is_lifted = entry.node->value_exact<std::string>() == "unlimited";
-  limit = is_lifted ? Limit<T>() : Fact<T>{read(entry), basis};
+  limit = is_unlimited(entry) ? Limit<T>() : Fact<T>{read(entry), basis};
 }
 
 /// Lays one file over the profile that it extends.
@@ -67,7 +69,7 @@ class ProfileReader {
     if (const TomlEntry evidence = file["evidence"]) profile_.was_run = read_evidence(evidence);
     for (const TomlEntry source : file["sources"].members()) read_source(source);
     for (const TomlEntry pass : file["passes"].members())
-      profile_.passes.push_back({std::string(pass.key), pass.flag(), pass.place()});
+      profile_.passes.push_back({absl::AsciiStrToLower(pass.key), pass.flag(), pass.place()});
     for (const TomlEntry option : file["options"].members()) read_option(option);
     read_limits(TomlFields(file["limits"]));
     for (const TomlEntry group : file["operators"].groups()) read_operators(TomlFields(group));
@@ -144,19 +146,8 @@ class ProfileReader {
   }
 
   OperatorFacts& operator_named(TomlEntry entry) {
-    constexpr int64_t kAnyOpset = 1000;
-    const std::string name = entry.text();
-    const size_t dot = name.rfind('.');
-    if (name.substr(0, dot) == "ai.onnx") entry.reject(fmt::format("write '{}' without its domain", name));
-    if (dot == std::string::npos && !operator_version("", name, kAnyOpset) &&
-        !is_runtime_operator("", name)) {
-      const std::vector<std::string_view> names = keys_of(profile_.operators);
-      entry.reject(
-          fmt::format("ONNX has no operator '{}', and one of another domain is written like "
-                      "com.microsoft.Gelu{}",
-                      name, names.empty() ? "" : ". " + advice_on(name, names)));
-    }
-    return profile_.operators[name];
+    require_known_operator(entry);
+    return profile_.operators[entry.text()];
   }
 
   void read_operators(TomlFields fields) {
@@ -164,7 +155,8 @@ class ProfileReader {
     fields.finish({"names", "supported", "types", "output-types", "input-types", "min-opset", "max-opset",
                    "min-rank", "max-rank", "max-inputs", "max-outputs", "constant-inputs", "attributes",
                    "needs-one-of", "empty-parts", "binds"});
-    for (const TomlEntry name : fields.required("names").items()) {
+    const std::vector<TomlEntry> names = fields.required("names").items();
+    for (const TomlEntry name : names) {
       OperatorFacts& facts = operator_named(name);
       const TomlEntry supported = fields["supported"];
       facts.supported = {!supported || supported.flag(), basis};
@@ -184,6 +176,16 @@ class ProfileReader {
       require_order(name, "opset", facts.min_opset, facts.max_opset);
       require_order(name, "rank", facts.min_rank, facts.max_rank);
     }
+    require_known_attributes(fields, names);
+  }
+
+  static void require_known_attributes(TomlFields& fields, std::span<const TomlEntry> operators) {
+    for (const TomlEntry attribute : fields["attributes"].members())
+      require_known_attribute(attribute.key, attribute, operators);
+    const TomlEntry needed = fields["needs-one-of"];
+    if (!needed || is_unlimited(needed)) return;
+    for (const TomlEntry attribute : needed.items())
+      require_known_attribute(attribute.word(), attribute, operators);
   }
 
   /// Either end may be inherited, which makes this mistake easy to miss.
@@ -203,7 +205,7 @@ class ProfileReader {
       facts.input_types[index] = {read_types(input), basis};
     }
     for (const TomlEntry attribute : fields["attributes"].members()) {
-      if (attribute.node->value_exact<std::string>() == "unlimited") {
+      if (is_unlimited(attribute)) {
         facts.attributes.erase(std::string(attribute.key));
       } else {
         facts.attributes[std::string(attribute.key)] = {attribute.words(), basis};
