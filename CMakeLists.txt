@@ -55,7 +55,8 @@ set_source_files_properties(src/target/built_in.cpp PROPERTIES
 
 add_executable(onnx-rewrite ${cli_sources})
 target_link_libraries(onnx-rewrite
-  PRIVATE onnx_rewrite absl::strings CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
+  PRIVATE onnx_rewrite absl::strings CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json
+          tomlplusplus::tomlplusplus)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Protobuf names some 80 Abseil libraries, and each one that is loaded costs start-up time.
   target_link_options(onnx-rewrite PRIVATE LINKER:--as-needed)

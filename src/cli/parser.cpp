@@ -1,15 +1,17 @@
 #include "cli/parser.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
-#include <sstream>
 #include <utility>
 
-#include "cli/config_text.h"
+#include "cli/config_file.h"
 #include "cli/terminal.h"
 #include "fail.h"
 #include "onnx_rewrite/version.h"
@@ -21,88 +23,100 @@ constexpr std::string_view kNegation = "no-";
 
 bool is_toggle(const CLI::Option& option) { return !option.get_fnames().empty(); }
 
-/// CLI11's TOML, held to the options of one command. It reads the files from the last to the first, since an
-/// option keeps the first values that it is given.
-class ConfigReader final : public CLI::ConfigTOML {
- public:
-  /// `app` has parsed the command line.
-  explicit ConfigReader(const CLI::App& app) : app_(app) {}
+bool takes_names(const CLI::Option& option) {
+  return option.get_option_text().starts_with("NAME:") || option.get_option_text().starts_with("NAME=");
+}
 
-  std::vector<CLI::ConfigItem> from_config(std::istream& text) const override {
-    const CLI::Option* only = app_.get_option_no_throw("--only");
-    const bool ignores_toggles = only && !only->empty();  // That --only outranks this file.
-    std::vector<CLI::ConfigItem> kept;
-    for (auto& [option, item] : merge_repeats(CLI::ConfigTOML::from_config(text))) {
-      if (option->get_expected_min() == 0) require_one_truth_value(item);
-      if (emptied_.contains(option) || (ignores_toggles && is_toggle(*option))) continue;
-      // One by one, each item of a list would replace the one before. No pass at all is a choice, too.
-      if (option == only || (option->get_option_text() == kListPlaceholder && !item.inputs.empty()))
-        item.inputs = {fmt::format("{},", fmt::join(item.inputs, ","))};
-      if (item.inputs.empty()) {
-        emptied_.insert(option);
-      } else {
-        kept.push_back(std::move(item));
-      }
+std::string option_name(const ConfigEntry& entry) {
+  return absl::AsciiStrToLower(absl::StrReplaceAll(entry.key, {{"_", "-"}}));
+}
+
+bool truth_of(const ConfigEntry& entry) {
+  const std::string text = absl::AsciiStrToLower(fmt::to_string(fmt::join(entry.texts, ",")));
+  if (text != "true" && text != "false")
+    fail(ErrorKind::kUsage, "'{}' takes true or false, and not '{}'", entry.key, text);
+  return text == "true";
+}
+
+/// Gives options their values from config files. An option keeps the first that it gets, so the files come
+/// after the command line, from the last to the first.
+class ConfigReader {
+ public:
+  explicit ConfigReader(CLI::App& app) : app_(app), only_(app.get_option_no_throw("--only")) {}
+
+  void read(const std::string& path) {
+    try {
+      ignores_toggles_ = only_ && !only_->empty();  // That --only outranks this file.
+      lines_.clear();
+      for (const ConfigEntry& entry : read_config_file(path)) apply(entry);
+    } catch (const Error& error) {
+      fail(ErrorKind::kUsage, "--config '{}': {}", path, error.what());
     }
-    return kept;
   }
 
  private:
-  using Settings = std::vector<std::pair<const CLI::Option*, CLI::ConfigItem>>;
-
-  /// CLI11 merges only neighbours, and drops a later repeat without a word.
-  Settings merge_repeats(std::vector<CLI::ConfigItem> parsed) const {
-    const std::set<const CLI::Option*> withdrawn_by_later_file = withdrawn_;
-    Settings settings;
-    for (CLI::ConfigItem& item : parsed) {
-      const CLI::Option* option = &option_for(item);
-      // CLI11 puts a mark between the values of a repeated key, and reads a last comma as an empty value.
-      std::erase_if(item.inputs, [](const std::string& value) { return value == "%%" || value.empty(); });
-      if (option->check_fname(item.name)) {
-        const bool turns_off = state_positively(item);
-        if (!turns_off) withdrawn_.insert(option);
-        if (!turns_off || withdrawn_by_later_file.contains(option)) continue;
-      }
-      const auto earlier = std::ranges::find(settings, option, &Settings::value_type::first);
-      if (earlier == settings.end()) {
-        settings.emplace_back(option, std::move(item));
-      } else {
-        std::ranges::copy(item.inputs, std::back_inserter(earlier->second.inputs));
-      }
+  void apply(const ConfigEntry& entry) {
+    try {
+      CLI::Option& option = option_for(entry);
+      require_first_mention(option, entry);
+      option.get_expected_min() == 0 ? set_switch(option, entry) : set_values(option, entry);
+    } catch (const std::runtime_error& error) {  // Ours, or CLI11's.
+      fail(ErrorKind::kUsage, "line {}: {}", entry.line, error.what());
     }
-    return settings;
   }
 
-  const CLI::Option& option_for(const CLI::ConfigItem& item) const {
-    const CLI::Option* option = app_.get_option_no_throw("--" + item.fullname());
-    if (!option || !option->get_configurable()) {
-      fail(ErrorKind::kUsage,
-           "'{}' is no key of this command. A key is a long option without its dashes, as in "
-           "'quiet = true'. See --help",
-           item.fullname());
+  CLI::Option& option_for(const ConfigEntry& entry) {
+    CLI::Option* option = app_.get_option_no_throw("--" + option_name(entry));
+    if (option && option->get_configurable()) return *option;
+    fail(ErrorKind::kUsage,
+         "'{}' is no key of this command. A key is a long option without its dashes, as in 'quiet = true'{}. "
+         "See --help",
+         entry.key, entry.is_table ? ", under no [heading]" : "");
+  }
+
+  void require_first_mention(const CLI::Option& option, const ConfigEntry& entry) {
+    const auto [first, is_new] = lines_.try_emplace(&option, entry.line);
+    if (is_new) return;
+    fail(ErrorKind::kUsage, "'{}' repeats the option of line {}. {}", entry.key, first->second,
+         kAdviceOnRepeatedKey);
+  }
+
+  void set_switch(CLI::Option& option, const ConfigEntry& entry) {
+    const bool is_true = truth_of(entry);
+    if (ignores_toggles_ && is_toggle(option)) return;
+    if (!option.check_fname(option_name(entry))) {
+      set(option, {is_true ? "true" : "false"});
+    } else if (!is_true) {
+      withdrawn_.insert(&option);
+    } else if (!withdrawn_.contains(&option)) {
+      set(option, {"false"});
     }
-    return *option;
   }
 
-  /// `no-NAME = true` becomes `NAME = false`. False for `no-NAME = false`, which asks for nothing.
-  static bool state_positively(CLI::ConfigItem& item) {
-    require_one_truth_value(item);
-    item.name.erase(0, kNegation.size());
-    return std::exchange(item.inputs.front(), "false") == "true";
+  void set_values(CLI::Option& option, const ConfigEntry& entry) {
+    if (entry.is_boolean || (entry.is_table && !takes_names(option)) ||
+        std::ranges::count(entry.texts, "") > 0)
+      fail(ErrorKind::kUsage, "'{}' takes a value of the form {}", entry.key, option.get_option_text());
+    // One by one, each item of a list would replace the one before. No pass at all is a choice, too.
+    if (&option == only_ || (option.get_option_text() == kListPlaceholder && !entry.texts.empty())) {
+      set(option, {fmt::format("{},", fmt::join(entry.texts, ","))});
+    } else {
+      set(option, entry.texts);
+    }
   }
 
-  static void require_one_truth_value(CLI::ConfigItem& item) {
-    const std::string written = fmt::to_string(fmt::join(item.inputs, ", "));
-    std::set<std::string> values;
-    for (const std::string& value : item.inputs) values.insert(CLI::detail::to_lower(value));
-    if (values.size() != 1 || (!values.contains("true") && !values.contains("false")))
-      fail(ErrorKind::kUsage, "'{}' takes true or false, once, and not '{}'", item.name, written);
-    item.inputs = {*values.begin()};
+  void set(CLI::Option& option, const std::vector<std::string>& texts) {
+    if (!option.empty() || !settled_.insert(&option).second || texts.empty()) return;
+    option.add_result(texts);
+    option.run_callback();
   }
 
-  const CLI::App& app_;
-  mutable std::set<const CLI::Option*> emptied_;    // By `[]` in a later file.
-  mutable std::set<const CLI::Option*> withdrawn_;  // By `no-NAME = false`.
+  CLI::App& app_;
+  const CLI::Option* only_;
+  std::set<const CLI::Option*> settled_;        // By any file so far, even with `[]`.
+  std::set<const CLI::Option*> withdrawn_;      // By `no-NAME = false`, which undoes only a `no-NAME = true`.
+  std::map<const CLI::Option*, size_t> lines_;  // In this file.
+  bool ignores_toggles_ = false;
 };
 
 }  // namespace
@@ -156,6 +170,7 @@ void Parser::option(const std::string& name, const std::string& placeholder, Han
 void Parser::toggle(const std::string& name, std::function<void(bool)> handler, const std::string& help) {
   const auto handle = [handler = std::move(handler)](int64_t value) { handler(value > 0); };
   app_->add_flag_function(fmt::format("--{0},!--{1}{0}", name, kNegation), handle, help)
+      ->ignore_case()
       ->take_last()
       ->group(group_);
 }
@@ -175,8 +190,8 @@ bool Parser::parse(std::span<const std::string> arguments) {
       print(stdout, completion_script(completion_shell_));
       return false;
     }
-    app_->config_formatter(std::make_shared<ConfigReader>(*app_));
-    for (const std::string& path : config_paths_ | std::views::reverse) read_config(path);
+    ConfigReader configs(*app_);
+    for (const std::string& path : config_paths_ | std::views::reverse) configs.read(path);
     return true;
   } catch (const CLI::CallForHelp&) {
     print(stdout, app_->help());
@@ -186,15 +201,6 @@ bool Parser::parse(std::span<const std::string> arguments) {
     fail(ErrorKind::kUsage, "{}. See --help", error.what());
   }
   return false;
-}
-
-void Parser::read_config(const std::string& path) {
-  try {
-    std::istringstream text(read_config_text(path));
-    app_->parse_from_stream(text);
-  } catch (const std::runtime_error& error) {  // Ours, or CLI11's.
-    fail(ErrorKind::kUsage, "--config '{}': {}", path, error.what());
-  }
 }
 
 std::vector<Offer> Parser::offered_options() const {

@@ -35,7 +35,7 @@ class Parser {
   void option(const std::string& name, const std::string& placeholder, Handler handler,
               const std::string& help);
 
-  /// `--NAME` and `--no-NAME`. The last one given counts.
+  /// `--NAME` and `--no-NAME`, in any case. The last one given counts.
   void toggle(const std::string& name, std::function<void(bool)> handler, const std::string& help);
 
   /// For the shell to offer as a first word.
@@ -48,7 +48,6 @@ class Parser {
   const std::vector<std::string>& config_paths() const { return config_paths_; }
 
  private:
-  void read_config(const std::string& path);
   std::vector<Offer> offered_options() const;
 
   std::unique_ptr<CLI::App> app_;

@@ -44,19 +44,22 @@ def outcome(tool):
         (SETTINGS, FLAGS),
         ("\ufeff" + SETTINGS.split("\n", 1)[1], FLAGS),
         (SETTINGS.replace("\n", "\r\n"), FLAGS),
-        (SETTINGS.replace("\n", "\r"), FLAGS),
         (SETTINGS.replace(" = ", "\t=\t").replace("\n", " \n\n  ").strip(), FLAGS),
         ("", ""),
         ("dim = []\noptimize = false", ""),
-        ("max_outputs=3\noptimize = True", "--max-outputs 3 -O"),
+        ("max_outputs=3\noptimize = true", "--max-outputs 3 -O"),
         ("no-split-tree = true", "--no-split-tree"),
-        ("input-shape = x:8,2\ninput-shape = z:4, 1", "--input-shape x:8,2 --input-shape z:4,1"),
-        ('dim = ["N=2"]\ndim = ["M=3", "K=4"]', "--dim N=2 --dim M=3 --dim K=4"),
+        ('input-shape = "x:8x2,z:4x1"', "--input-shape x:8,2 --input-shape z:4,1"),
+        ('input-shape = {x = [8, 2], z = "4x?"}', "--input-shape x:8,2 --input-shape z:4,-1"),
+        ('dim = ["N=2", "M=3,K=4"]', "--dim N=2 --dim M=3 --dim K=4"),
+        ("dim = {N = 2, M = 3}", "--dim N=2 --dim M=3"),
+        ("optimize = true\n[dim]\nN = 2", "-O --dim N=2"),
+        ("\"max-outputs\" = 0x3\n'fold-limit' = 1_000_000", "--max-outputs 3 --fold-limit 1000000"),
+        ("fold-limit = 1e6\nverify = true\natol = 1e-4", "--fold-limit 1000000 --verify --atol 1e-4"),
+        ('Sum-To-Add = false\ntarget = """WebGPU"""', "--no-sum-to-add --target webgpu"),
         ('only = ["input-tree", "split-tree"]', "--only input-tree,split-tree"),
         ('only = "input-tree"\nsplit-tree = true', "--only input-tree --split-tree"),
         ("only = []", "--only ,"),
-        ("max-outputs = 9\noptimize = true\nmax-outputs = 4", "-O --max-outputs 4"),
-        ('dim = "N=2"\noptimize = true\ndim = "M=3"\noptimize = true', "-O --dim N=2 --dim M=3"),
         ("no-remove-qdq = false", ""),
     ],
 )
@@ -118,7 +121,7 @@ def test_list_of_types_counts_whole(tool):
     assert json.loads(tool("in.onnx", "--dry-run", "--config", "a.toml", "--report", "-").stdout)["changed"]
 
 
-@pytest.mark.parametrize("value", ["my report, 1.json", '"my report, 1.json" # Quoted.', "'a#b é.json'"])
+@pytest.mark.parametrize("value", ['"my report, 1.json" # Quoted.', "'a#b é.json'"])
 def test_file_name_stays_whole(tool, here, value):
     Path("a.toml").write_text(f"report = {value}", encoding="utf-8")
     tool("passes", "--config", "a.toml")
@@ -130,22 +133,32 @@ def test_file_name_stays_whole(tool, here, value):
     [
         (b"max-output = 3", "'max-output' is no key"),
         (b"--max-outputs = 3", "without its dashes"),
-        (b"OUT = other.onnx", "'OUT' is no key"),
-        (b"config = a.toml", "'config' is no key"),
+        (b'OUT = "other.onnx"', "'OUT' is no key"),
+        (b'config = "a.toml"', "'config' is no key"),
         (b"help = true", "'help' is no key"),
         (b"-O", "KEY = VALUE"),
         (b"optimize: true", "KEY = VALUE"),
         (b"optimize =", "KEY = VALUE"),
-        (b"[rewrite]\noptimize = true", "KEY = VALUE"),
-        (b"optimize = maybe", "true or false"),
-        (b"verify = false\nmax-outputs = 6\nverify = true", "true or false, once"),
-        (b"split-tree = true\nno-split-tree = true", "true or false, once"),
-        (b"max-outputs = 3\nverify = true\nmax-outputs = banana", "'banana'"),
-        (b'max-outputs = ""', "KEY = VALUE"),
-        (b"max-outputs = 1", "--max-outputs: '1'"),
-        (b"verify = true\natol = 0,001", "'0,001' is not a number"),
-        (b'data-name = "a.data', "quote is not closed"),
-        (b'report = ["a.json"\nverify = true', "] is missing"),
+        (b"[rewrite]\noptimize = true", "under no [heading]"),
+        (b"optimize = 1", "line 1: 'optimize' takes true or false"),
+        (b"optimize = True", "Write optimize = true"),
+        (b"quiet = true\ntarget = webgpu # Why.", "line 2: "),
+        (b"quiet = true\r\ntarget = webgpu # Why.\r\n", 'Text needs quotes: target = "webgpu"'),
+        (b"input-shape = 1x3x8x8", 'input-shape = "1x3x8x8"'),
+        (b'report = "C:\\models\\a.json"', "single quotes"),
+        (b'dim = "N=1"\nverify = true\ndim = "M=1"', "line 3: "),
+        (b'dim = "N=1"\ndim = "M=1"', "several values as a list"),
+        (b"max_outputs = 3\nmax-outputs = 4", "line 2: 'max-outputs' repeats the option of line 1"),
+        (b"split-tree = true\nno-split-tree = true", "repeats the option of line 1"),
+        (b'max-outputs = ""', "takes a value of the form N"),
+        (b"report = true", "takes a value of the form FILE"),
+        (b"report = {a = 1}", "takes a value of the form FILE"),
+        (b"report = 2024-01-01", "text in quotes"),
+        (b"input-shape = {input.1 = [1]}", "needs quotes"),
+        (b"\nmax-outputs = 1", "line 2: --max-outputs: '1'"),
+        (b'verify = true\natol = "0,001"', "'0,001' is not a number"),
+        (b'data-name = "a.data', "line 1: "),
+        (b'report = ["a.json"\nverify = true', "line 2: "),
         ("optimize = true".encode("utf-16"), "UTF-8"),
     ],
 )
@@ -164,3 +177,24 @@ def test_unreadable_file_is_a_usage_error(tool, source, path, message):
 
 def test_file_may_be_a_pipe(tool):
     assert tool("passes", "--config", "/dev/stdin", input="quiet = true").stdout == ""
+
+
+def test_list_of_numbers_is_one_shape(tool):
+    save(build_model("g (float[N,M] x) => (float[N,M] y) { y = Relu (x) }"), Path("in.onnx"))
+    Path("a.toml").write_text("input-shape = [2, -1]")
+    report = json.loads(tool("in.onnx", "--dry-run", "--config", "a.toml", "--report", "-").stdout)
+    assert report["pinned"] == [{"name": "x", "type": "float[2,M]"}]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--only Split-Tree",
+        "--NO-Split-Tree",
+        "--Input-Tree",
+        "--external-data Never",
+        "--qdq-types INT8 --qdq-clip All",
+    ],
+)
+def test_names_in_any_case(outcome, flags):
+    assert outcome(None, flags) == outcome(None, flags.lower())

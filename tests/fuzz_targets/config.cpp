@@ -1,12 +1,12 @@
-// The text of a --config file, as far as the project reads it itself.
-#include "cli/config_text.h"
+// The reader of a --config file.
+#include "cli/config_file.h"
 #include "tests/fuzz_targets/target.h"
 
 namespace onnx_rewrite::tests {
 
 void fuzz(std::string_view input) {
   try {
-    cli::read_config_text(scratch_file("config.toml", input));
+    cli::read_config_file(scratch_file("config.toml", input));
   } catch (const Error& error) {
     require(error.kind() == ErrorKind::kUsage, "a bad config file is a usage error");
   }

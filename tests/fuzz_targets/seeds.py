@@ -70,6 +70,7 @@ def npy():
 def option_values():
     for text in ("6", "1e-4", "x:1,3,224,224", "a:b:-5,50000", "500MB", "1.5 GiB", "int8, float8,all", "inputs"):
         yield text.encode()
+    yield from (b"a:1x3,b=[1,?]", b"N=1,Max(a, b)=3", b"max(floor(N/2), N**2 % 3) - 1")
 
 
 def profile():
@@ -80,7 +81,7 @@ def profile():
 
 
 def config():
-    yield b"\xef\xbb\xbfoptimize = true # why\r\nmax-outputs = 6\ndim = N=1\ninput-shape = [\"x:1,3\",\n 'y#:2']\n"
+    yield b"\xef\xbb\xbfoptimize = true # why\r\nmax-outputs = 6\ndim = {N = 1}\ninput-shape = [\"x:1,3\",\n 'y#:2']\n"
 
 
 SEEDS = {seeds.__name__: seeds for seeds in (model, npy, option_values, profile, config)}
