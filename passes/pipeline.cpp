@@ -25,6 +25,7 @@ NodeRewrite simplify;
 NodeRewrite split_to_slice;
 NodeRewrite split_tree;
 NodeRewrite state_kernel_shape;
+ModelRewrite strip_debug_info;
 NodeRewrite sum_to_add;
 NodeRewrite wrap_qdq_rank;
 
@@ -38,6 +39,10 @@ std::span<const Pass> all_passes() {
       {.name = "inline-functions",
        .summary = "Replace calls of the model's own functions with their bodies",
        .rewrite_model = inline_functions},
+      {.name = "strip-debug-info",
+       .summary = "Remove exporters' stack traces and tracing notes",
+       .enabled_by = EnabledBy::kOptimize,
+       .rewrite_model = strip_debug_info},
       {.name = "constants-to-initializers",
        .summary = "Turn Constant nodes into initializers",
        .enabled_by = EnabledBy::kDefault,

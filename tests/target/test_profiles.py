@@ -11,9 +11,17 @@ TARGETS = ["coreml", "dla", "qnn", "webgpu", "webnn"]
 RELU = "g (float[2] x) => (float[2] y) { y = Relu (x) }"
 SPLIT = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0> ($p*-8) }"
 DEFAULT = {"constants-to-initializers", "split-tree"}
-WEBNN = DEFAULT | {"inline-functions", "fold-constants", "simplify", "fold-batchnorm", "fold-affine", "narrow-int64"}
+EVERY_TARGET = DEFAULT | {"strip-debug-info"}
+WEBNN = EVERY_TARGET | {
+    "inline-functions",
+    "fold-constants",
+    "simplify",
+    "fold-batchnorm",
+    "fold-affine",
+    "narrow-int64",
+}
 PRESETS = {
-    "webgpu": DEFAULT | {"state-kernel-shape", "sum-to-add", "narrow-int64"},
+    "webgpu": EVERY_TARGET | {"state-kernel-shape", "sum-to-add", "narrow-int64"},
     "webnn": WEBNN,
     "coreml": WEBNN,
     "qnn": WEBNN | {"split-to-slice"},
