@@ -34,7 +34,8 @@ def test_linked_data_file(tool, tmp_path):
         (tmp_path / name).mkdir()
     model, data = tmp_path / "snapshot/in.onnx", tmp_path / "snapshot/weights.bin"
     save_external(build_model(WIDE), model)
-    data.symlink_to(data.rename(tmp_path / "blobs/1f2e"))
+    for path, blob in [(model, "0a9c"), (data, "1f2e")]:
+        path.symlink_to(path.rename(tmp_path / "blobs" / blob))
     assert "verified" in tool(model, tmp_path / "out.onnx", "--verify").stdout
 
 

@@ -13,11 +13,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Judged on the path as written, not on where links lead: a Hugging Face cache is made of links.
 bool stays_inside(const std::string& location) {
   const fs::path path = fs::path(location).lexically_normal();
   return !location.empty() && location.find('\0') == std::string::npos && path.is_relative() &&
          *path.begin() != "..";
+}
+
+fs::path resolved(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+bool lies_under(const fs::path& file, const fs::path& folder) {
+  return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
+}
+
+/// Or a downloaded model could have any file of this machine copied into the output. In a Hugging Face cache,
+/// the model and its data are links into one other folder.
+void require_no_link_out(const fs::path& data, const fs::path& model) {
+  const fs::path target = resolved(data);
+  if (lies_under(target, resolved(folder_of(model))) || lies_under(target, resolved(model).parent_path()))
+    return;
+  fail(ErrorKind::kUnreadableInput,
+       "the data file '{}' leads through a link to '{}', which is outside the model's folder. If that is the "
+       "model's data, copy it beside the model",
+       data.string(), target.string());
 }
 
 }  // namespace
@@ -41,6 +61,7 @@ InputFilePtr DataFiles::open(const std::string& location, std::string_view tenso
          "that name",
          path.string(), tensor_name);
   }
+  require_no_link_out(path, model_file_->path());
   const std::shared_ptr<InputFile> file = InputFile::open(path);
   if (opened_.size() >= kMaxOpenFiles) file->release();
   return file;
