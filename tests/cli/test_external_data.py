@@ -197,21 +197,77 @@ def test_in_place_through_a_link_leaves_its_target_whole(tool):
     assert_computes_layers(target)
 
 
+def copy_of(new, old):
+    new.write_bytes(old.read_bytes())
+
+
 @pytest.mark.parametrize("source", ["a.onnx", "in.onnx"])
-@pytest.mark.parametrize("link", [Path.hardlink_to, Path.symlink_to])
-def test_the_data_of_a_second_name_is_not_replaced(tool, here, link, source):
+@pytest.mark.parametrize("second_name", [copy_of, Path.hardlink_to, Path.symlink_to])
+def test_the_data_of_a_backup_is_not_replaced(tool, here, second_name, source):
     save_layers(Path("in.onnx"), "in.onnx.data")
-    link(Path("a.onnx"), save_layers(Path("a.onnx"), "a.onnx.data").rename("kept"))
+    second_name(Path("a.onnx"), save_layers(Path("a.onnx"), "a.onnx.data").rename("a.onnx.bak"))
     before = snapshot(here)
-    assert "a file of the model 'kept'" in tool(source, "a.onnx", status=2).stderr
-    tool("a.onnx", "--dry-run")
+    assert "'a.onnx.bak' keeps" in tool(source, "a.onnx", "--data-name", "a.onnx.data", status=2).stderr
     assert snapshot(here) == before
+    assert "goes to 'a.onnx.2.data'" in tool(source, "a.onnx").stderr
+    tool(source, "a.onnx")
+    assert names_in(here) == sorted([*before, "a.onnx.2.data"]), "the second run keeps the name"
+    assert Path("a.onnx.data").read_bytes() == before["a.onnx.data"]
+    assert_computes_layers("a.onnx")
 
 
-def test_a_copy_that_shares_the_replaced_data_gets_a_warning(tool):
+def pointing_at(location):
+    return point_at(TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[2]), location)
+
+
+def with_another_file_missing():
+    return holding(pointing_at("gone.bin"), pointing_at("./b.onnx.data")).SerializeToString()
+
+
+def through_a_link():
+    Path("alias").symlink_to("b.onnx.data")
+    return holding(pointing_at("alias")).SerializeToString()
+
+
+def in_a_sparse_tensor():
+    model = holding()
+    model.graph.sparse_initializer.add().values.CopyFrom(pointing_at("b.onnx.data"))
+    return model.SerializeToString()
+
+
+def as_text():
+    return b'<ir_version: 10, opset_import: ["" : 17]> g () => (w) <float[2] w = ["location": "b.onnx.data"]> {}'
+
+
+@pytest.mark.parametrize("neighbour", [with_another_file_missing, through_a_link, in_a_sparse_tensor, as_text])
+def test_every_kind_of_user_is_seen(tool, source, neighbour):
+    Path("b.onnx.data").write_bytes(bytes(8))
+    Path("kept").write_bytes(neighbour())
+    assert "'kept' keeps its data" in tool(source, "b.onnx", "--external-data", "always").stderr
+    assert Path("b.onnx.data").read_bytes() == bytes(8)
+    assert_computes_layers("b.onnx")
+
+
+def test_a_new_name_replaces_neither_a_model_nor_a_strangers_file(tool, here, source):
+    save_layers(Path("b.onnx.data"))
+    Path("b.onnx.2.data").write_bytes(b"notes")
+    before = snapshot(here)
+    assert "goes to 'b.onnx.3.data'" in tool(source, "b.onnx", "--external-data", "always").stderr
+    assert before.items() <= snapshot(here).items()
+
+
+def test_the_input_has_the_outputs_usual_data_name(tool):
+    source = save_layers(Path("a.onnx"), "b.onnx.data")
+    assert "goes to 'b.onnx.2.data'" in tool(source, "b.onnx").stderr
+    assert_computes_layers(source)
+    assert_computes_layers("b.onnx")
+
+
+def test_a_link_to_the_output_is_no_other_user(tool, here):
     source = save_layers(Path("a.onnx"), "a.onnx.data")
-    Path("copy.onnx").write_bytes(source.read_bytes())
-    assert "'copy.onnx' points into 'a.onnx.data' too" in tool(source, source).stderr
+    Path("latest.onnx").symlink_to(source)
+    assert tool(source, source).stderr == ""
+    assert names_in(here) == ["a.onnx", "a.onnx.data", "latest.onnx"]
 
 
 def test_in_place_with_a_hard_link_in_another_folder(tool, out):
@@ -221,21 +277,14 @@ def test_in_place_with_a_hard_link_in_another_folder(tool, out):
     assert_computes_layers(source)
 
 
-@pytest.mark.parametrize("flags", [[], ["--data-name", "kept.onnx"]], ids=str)
-def test_files_of_a_neighbouring_model_are_not_replaced(tool, here, flags):
-    source = save_layers(Path("a.onnx"), "a.onnx.data")
-    save_layers(Path("b.onnx"), "b.onnx.data").rename("kept.onnx")
+@pytest.mark.parametrize(
+    "arguments", [["b.onnx", "--data-name", "kept.onnx"], ["b.onnx", "--data-name", "w.bin"], ["w.bin"]], ids=str
+)
+def test_files_of_a_neighbouring_model_are_not_replaced(tool, here, source, arguments):
+    save_layers(Path("kept.onnx"), "w.bin")
     before = snapshot(here)
-    assert "a file of the model 'kept.onnx'" in tool(source, "b.onnx", *flags, status=2).stderr
+    assert "'kept.onnx'" in tool(source, *arguments, status=2).stderr
     assert snapshot(here) == before
-
-
-def test_writing_under_a_temporary_name_can_be_repeated(tool, source):
-    for _ in range(2):
-        done = tool(source, "next.onnx", "--data-name", "weights.bin")
-        Path("next.onnx").replace("b.onnx")
-        assert_computes_layers("b.onnx")
-    assert "'b.onnx' points into 'weights.bin'" in done.stderr
 
 
 def test_new_data_file_is_as_private_as_the_model_that_it_comes_from(tool, source):

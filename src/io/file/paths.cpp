@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <system_error>
@@ -28,16 +29,21 @@ bool is_same_entry(const fs::path& a, const fs::path& b) {
   return a.filename() == b.filename() && fs::equivalent(folder_of(a), folder_of(b), ignored);
 }
 
-bool would_replace(const fs::path& target, const fs::path& source) {
-  constexpr int kMaxLinks = 40;
-  fs::path step = source;
-  for (int links = 0; links < kMaxLinks; ++links) {
-    if (is_same_entry(target, step)) return true;
+std::vector<fs::path> chain_of_links(const fs::path& path) {
+  constexpr size_t kMaxLinks = 40;
+  std::vector<fs::path> chain{path};
+  while (chain.size() < kMaxLinks) {
     std::error_code not_a_link;
-    step = folder_of(step) / fs::read_symlink(step, not_a_link);
+    const fs::path next = fs::read_symlink(chain.back(), not_a_link);
     if (not_a_link) break;
+    chain.push_back(folder_of(chain.back()) / next);
   }
-  return false;
+  return chain;
+}
+
+bool would_replace(const fs::path& target, const fs::path& source) {
+  return std::ranges::any_of(chain_of_links(source),
+                             [&](const fs::path& step) { return is_same_entry(target, step); });
 }
 
 bool is_stream(const fs::path& path) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace onnx_rewrite {
 
@@ -17,6 +18,9 @@ bool entry_exists(const std::filesystem::path& path);
 
 /// Whether both name one entry of one folder. A link and its target are two entries.
 bool is_same_entry(const std::filesystem::path& a, const std::filesystem::path& b);
+
+/// The path, and each one that its links lead to in turn.
+std::vector<std::filesystem::path> chain_of_links(const std::filesystem::path& path);
 
 /// Whether putting a new file at `target` changes what `source` leads to.
 bool would_replace(const std::filesystem::path& target, const std::filesystem::path& source);

@@ -24,6 +24,10 @@ std::filesystem::path unused_path_in(const std::filesystem::path& folder) {
   return folder / fmt::format(".onnx-rewrite-{:08x}{:08x}.tmp", random(), random());
 }
 
+bool is_temporary_name(const std::filesystem::path& path) {
+  return path.filename().native().starts_with(".onnx-rewrite-") && path.extension() == ".tmp";
+}
+
 Descriptor open_scratch_file(std::string_view purpose) {
   std::string name = (temporary_folder() / "onnx-rewrite-XXXXXX").string();
   const SignalBlock until_unlinked;

@@ -12,6 +12,9 @@ namespace onnx_rewrite {
 /// A hidden, random name in `folder`.
 std::filesystem::path unused_path_in(const std::filesystem::path& folder);
 
+/// Whether that is such a name.
+bool is_temporary_name(const std::filesystem::path& path);
+
 /// A file in the temporary folder that has no name. `purpose` completes "cannot" in an error.
 Descriptor open_scratch_file(std::string_view purpose);
 

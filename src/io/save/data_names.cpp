@@ -4,12 +4,13 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <optional>
 #include <utility>
 
 #include "fail.h"
 #include "io/file/paths.h"
-#include "io/save/neighbours.h"
+#include "io/save/data_references.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -40,24 +41,10 @@ bool in_shard_order(const std::string& a, const std::string& b) {
   return a.size() != b.size() ? a.size() < b.size() : a < b;
 }
 
-/// From `a.onnx` with `a.bin` follows `b.bin`, which may be anyone's unless `b.onnx` alone already points at
-/// it.
-bool would_replace_a_stranger(const std::vector<std::string>& names, const fs::path& output) {
-  std::vector<fs::path> doubtful;
-  for (const std::string& name : names) {
-    const fs::path path = folder_of(output) / name;
-    if (!name.starts_with(output.filename().native()) && entry_exists(path)) doubtful.push_back(path);
-  }
-  if (doubtful.empty()) return false;
-  const std::optional<SourceFiles> replaced = files_of_model_at(output);
-  return !replaced || has_second_name(output) ||
-         !std::ranges::all_of(doubtful, [&](const fs::path& path) { return replaced->has_data_at(path); });
-}
-
 }  // namespace
 
 DataNames::DataNames(const SourceFiles& source, const SaveOptions& options)
-    : source_(source), options_(options) {
+    : source_(source), options_(options), neighbours_(options.path) {
   std::map<std::string, std::vector<std::string>, decltype(&in_shard_order)> locations_of_name(
       in_shard_order);
   for (const auto& [location, file] : source.data) {
@@ -77,42 +64,71 @@ size_t DataNames::input_shard(const std::string& location) const {
   return carried_.empty() ? 0 : carried_.size() - 1;
 }
 
-std::vector<std::string> DataNames::choose(size_t count) const {
-  const std::string model_name = options_.path.filename();
-  const auto is_taken = [&](const std::string& name) { return !is_free(name); };
-  if (!options_.data_name && !carried_.empty()) {
-    std::vector<std::string> names = count <= carried_.size() ? carried_ : numbered(carried_.front(), count);
-    names.resize(count);
-    if (std::ranges::none_of(names, is_taken) && !would_replace_a_stranger(names, options_.path))
-      return names;
-  }
-  std::vector<std::string> names =
-      numbered(options_.data_name.value_or(without_double_dots(model_name + ".data")), count);
-  if (const auto taken = std::ranges::find_if(names, is_taken); taken != names.end()) {
-    fail(ErrorKind::kUsage,
-         "the data file '{}' would replace a model, or data that the input needs. Choose another name with "
-         "--data-name",
-         *taken);
-  }
+std::vector<std::string> DataNames::choose(size_t count, std::vector<std::string>& warnings) {
+  std::vector<std::string> names = usual_names(count);
+  // From `a.onnx` with `a.bin` follows `b.bin`, which may be anyone's.
+  const std::string own_prefix = without_double_dots(options_.path.filename());
+  const bool is_rightful = options_.data_name || names.empty() || names.front().starts_with(own_prefix);
+  const std::optional<std::string> obstacle =
+      obstacle_to(names, is_rightful ? Claim::kRightful : Claim::kMadeUp);
+  if (!obstacle) return names;
+  if (options_.data_name)
+    fail(ErrorKind::kUsage, "{}, so it cannot be replaced. Give --data-name another name, or leave it out",
+         *obstacle);
+  names = first_free_names(count);
+  warnings.push_back(
+      fmt::format("{}, so it stays as it is, and the output's data goes to '{}'", *obstacle, names.front()));
   return names;
 }
 
-std::vector<std::string> DataNames::numbered(const std::string& first, size_t count) const {
+std::vector<std::string> DataNames::usual_names(size_t count) {
+  if (options_.data_name) return numbered(*options_.data_name, count);
+  if (carried_.empty())
+    return numbered(without_double_dots(options_.path.filename().native() + ".data"), count);
+  if (count > carried_.size()) return numbered(carried_.front(), count);
+  return {carried_.begin(), carried_.begin() + static_cast<std::ptrdiff_t>(count)};
+}
+
+std::vector<std::string> DataNames::first_free_names(size_t count) {
+  for (size_t attempt = 1;; ++attempt) {
+    const std::string suffix = attempt == 1 ? ".data" : fmt::format(".{}.data", attempt);
+    std::vector<std::string> names =
+        numbered(without_double_dots(options_.path.filename().native() + suffix), count);
+    if (!obstacle_to(names, attempt == 1 ? Claim::kRightful : Claim::kMadeUp)) return names;
+  }
+}
+
+std::vector<std::string> DataNames::numbered(const std::string& first, size_t count) {
   const bool continues_reused_files = options_.external_data == ExternalData::kReuse && !options_.data_name;
   std::vector<std::string> names;
   for (size_t number = 0; names.size() < count; ++number) {
     std::string name = number == 0 ? first : fmt::format("{}_{}", first, number);
-    if (!continues_reused_files || is_free(name)) names.push_back(std::move(name));
+    if (!continues_reused_files || !source_.has_data_at(folder_of(options_.path) / name))
+      names.push_back(std::move(name));
   }
   return names;
 }
 
-bool DataNames::is_free(const std::string& name) const {
+std::optional<std::string> DataNames::obstacle_to(const std::vector<std::string>& names, Claim claim) {
+  for (const std::string& name : names) {
+    if (std::optional<std::string> obstacle = obstacle_to(name, claim)) return obstacle;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> DataNames::obstacle_to(const std::string& name, Claim claim) {
   const fs::path path = folder_of(options_.path) / name;
-  if (name == options_.path.filename() || source_.has_model_at(path)) return false;
+  if (name == options_.path.filename()) return fmt::format("'{}' is the output itself", name);
+  if (!entry_exists(path)) return std::nullopt;
+  if (source_.has_model_at(path) || holds_a_model(path)) return fmt::format("'{}' is a model", name);
   const bool input_goes_too =
-      is_same_entry(options_.path, source_.model->path()) && options_.external_data != ExternalData::kReuse;
-  return input_goes_too || !source_.has_data_at(path);
+      source_.has_model_at(options_.path) && options_.external_data != ExternalData::kReuse;
+  if (!input_goes_too && source_.has_data_at(path))
+    return fmt::format("the input keeps its data in '{}'", name);
+  if (const std::optional<std::string> user = neighbours_.user_of(name))
+    return fmt::format("the model '{}' keeps its data in '{}'", *user, name);
+  if (claim == Claim::kRightful || neighbours_.is_used_by_old_output(name)) return std::nullopt;
+  return fmt::format("'{}' exists and is not the output's", name);
 }
 
 }  // namespace onnx_rewrite

@@ -1,25 +1,33 @@
-// The other models in the output's folder. One that points into a replaced data file still loads, with wrong
-// weights.
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
-#include <vector>
-
-#include "io/save/plan.h"
+#include <utility>
 
 namespace onnx_rewrite {
 
-/// Nothing unless a model is there.
-std::optional<SourceFiles> files_of_model_at(const std::filesystem::path& path);
+/// Who uses the files in the output's folder. A model that points into a replaced data file still loads,
+/// with wrong weights. The folder is read once, and only when a question is asked.
+class Neighbours {
+ public:
+  explicit Neighbours(std::filesystem::path output) : output_(std::move(output)) {}
 
-/// Whether a link, of either kind, makes the file known under another name in its folder.
-bool has_second_name(const std::filesystem::path& file);
+  /// A model that keeps data in the folder's entry of that name, and outlasts the output's replacement.
+  std::optional<std::string> user_of(const std::string& name);
 
-/// Throws if the plan takes a file away from a neighbour. Where the model that is replaced owns that file
-/// too, or
-/// `--data-name` names it, the caller may well have done with the neighbour, which gets a warning.
-void mind_neighbours(const OutputPlan& plan, bool is_data_named, std::vector<std::string>& warnings);
+  /// Whether the model that the output replaces keeps data there.
+  bool is_used_by_old_output(const std::string& name);
+
+ private:
+  using Users = std::map<std::string, std::string>;  // By the name of what they use.
+
+  void add_uses_of(const std::filesystem::path& model, Users& users) const;
+
+  std::filesystem::path output_;
+  std::optional<Users> others_;
+  std::optional<Users> own_;
+};
 
 }  // namespace onnx_rewrite

@@ -10,6 +10,8 @@
 #include "io/file/paths.h"
 #include "io/proto/wire.h"
 #include "io/save/data_names.h"
+#include "io/save/data_references.h"
+#include "io/save/neighbours.h"
 #include "io/save/splice.h"
 
 namespace onnx_rewrite {
@@ -91,7 +93,7 @@ OutputPlan plan_external(const EncodedModel& model, const SourceFiles& source, c
   const bool reuses = options.external_data == ExternalData::kReuse;
   if (reuses) plan.reused = reused_files(model, source, options.path);
 
-  const DataNames names(source, options);
+  DataNames names(source, options);
   ShardPacker packer(names, options.max_shard_size);
   std::vector<DataRange> ranges(model.detached.size());
   std::map<size_t, std::vector<DataRange*>> ranges_in_shard;
@@ -106,7 +108,7 @@ OutputPlan plan_external(const EncodedModel& model, const SourceFiles& source, c
     }
   }
 
-  const std::vector<std::string> shard_names = names.choose(packer.shards().size());
+  const std::vector<std::string> shard_names = names.choose(packer.shards().size(), plan.warnings);
   for (auto& [number, content] : packer.shards()) {
     const std::string& name = shard_names[plan.files.size()];
     for (DataRange* range : ranges_in_shard[number]) range->location = name;
@@ -114,6 +116,15 @@ OutputPlan plan_external(const EncodedModel& model, const SourceFiles& source, c
   }
   plan.files.push_back({options.path, splice_external(model, ranges)});
   return plan;
+}
+
+void require_no_data_at(const fs::path& output, const SourceFiles& source) {
+  if (source.has_data_at(output))
+    fail(ErrorKind::kUsage, "'{}' is a data file of the input. Name another output", output.string());
+  if (is_stream(output) || !entry_exists(output) || holds_a_model(output)) return;
+  if (const std::optional<std::string> user = Neighbours(output).user_of(output.filename()))
+    fail(ErrorKind::kUsage, "'{}' is a data file of the model '{}'. Name another output", output.string(),
+         *user);
 }
 
 }  // namespace
@@ -131,9 +142,7 @@ uint64_t OutputPlan::total_size() const {
 }
 
 OutputPlan plan_output(const EncodedModel& model, const SourceFiles& source, const SaveOptions& options) {
-  if (source.has_data_at(options.path)) {
-    fail(ErrorKind::kUsage, "'{}' is a data file of the input. Name another output", options.path.string());
-  }
+  require_no_data_at(options.path, source);
   const bool may_be_external = options.external_data != ExternalData::kNever && !is_stream(options.path);
   if (may_be_external && (options.demand_data_files() || !source.data.empty())) {
     return plan_external(model, source, options);

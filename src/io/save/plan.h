@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "io/encoded_model.h"
@@ -20,6 +21,7 @@ struct PlannedFile {
 struct OutputPlan {
   std::vector<PlannedFile> files;    ///< The model is the last.
   std::vector<InputFilePtr> reused;  ///< The input's data files that the output points at.
+  std::vector<std::string> warnings;
 
   uint64_t size_to_write() const;
   uint64_t total_size() const;
