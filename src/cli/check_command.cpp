@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <optional>
 
@@ -7,7 +8,9 @@
 #include "cli/target_flags.h"
 #include "cli/target_report.h"
 #include "cli/terminal.h"
+#include "job/interface_flaws.h"
 #include "job/target_check.h"
+#include "job/unknown_operators.h"
 #include "job/validity.h"
 
 namespace onnx_rewrite::cli {
@@ -51,12 +54,16 @@ class CheckCommand final : public ModelCommand {
  private:
   void check(const Profile* profile) {
     LoadedModel loaded = load();
-    require_checkable_versions(*loaded.model);
-    if (loaded.was_unsorted) {
-      problems_.emplace_back("the model's nodes are not in topological order. Any rewrite sorts them");
-    }
-    pin_inputs(*loaded.model, pins_);
-    require_valid(*loaded.model, full_check_ ? CheckDepth::kFull : CheckDepth::kStructure);
+    Model& model = *loaded.model;
+    std::ranges::for_each(notes_on_newer_versions(model), log_warning);
+    const std::vector<size_t> incomplete = incomplete_outputs(model);
+    pin_inputs(model, pins_);
+    complete_outputs(model);
+    add_interface_flaws(model, incomplete, loaded.flaws);
+    for (const Flaw& flaw : loaded.flaws) problems_.push_back(flaw.text());
+    for (const Flaw& flaw : OperatorCensus(model).flaws()) problems_.push_back(flaw.text());
+    if (const auto fault = check_fault(model, full_check_ ? CheckDepth::kFull : CheckDepth::kStructure))
+      fail_check_of_input(*fault);
     if (profile) fitness_ = check_as_loaded(std::move(loaded.model), *profile);
   }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/constants.h"
 #include "cli/json_report.h"
+#include "cli/log.h"
 #include "cli/model_command.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
@@ -172,6 +173,8 @@ class InspectCommand final : public ModelCommand {
 
   ExitStatus run(const Console& console) override {
     const LoadedModel loaded = load();
+    for (const std::string& flaw : summarize_flaws(loaded.flaws))
+      log_warning(flaw + ". It is shown as repaired");
     found_ = inspect(loaded);
     if (as_text_) {
       print(console.stream, printable_lines(to_text(*loaded.model)) + '\n');

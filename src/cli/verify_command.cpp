@@ -5,6 +5,7 @@
 #include "cli/values.h"
 #include "cli/verify_flags.h"
 #include "fail.h"
+#include "job/interface_flaws.h"
 #include "verify/verifier.h"
 
 namespace onnx_rewrite::cli {
@@ -47,8 +48,8 @@ class VerifyCommand final : public Command {
     if (original_ == "-" && candidate_ == "-") {
       fail(ErrorKind::kUsage, "only one model can come from standard input. Name a file for the other");
     }
-    const LoadedModel original = load_model(open_model(original_));
-    const LoadedModel candidate = load_model(open_model(candidate_));
+    const LoadedModel original = load_repaired(open_model(original_));
+    const LoadedModel candidate = load_repaired(open_model(candidate_));
     VerifyOptions options = flags_.options();
     options.ranges = ranges_;
     options.bridges_int32 = true;

@@ -1,6 +1,7 @@
 #include "io/encoded_model.h"
 
 #include <onnx/checker.h>
+#include <onnx/shape_inference/implementation.h>
 
 #include <new>
 #include <utility>
@@ -10,37 +11,48 @@
 #include "io/proto/masking.h"
 #include "io/proto/skeleton.h"
 #include "io/proto/wire.h"
-#include "onnx_rewrite/version.h"
 
 namespace onnx_rewrite {
 namespace {
 
-[[noreturn]] void fail_too_new(std::string_view what, int64_t version, int64_t newest) {
-  fail(ErrorKind::kUnreadableInput,
-       "the model uses {} {}, and ONNX {} can check up to {}. Update onnx-rewrite, export the model for an "
-       "older version, or pass --skip-check",
-       what, version, onnx_version(), newest);
+void check_as_it_is(const onnx::ModelProto& proto, CheckDepth depth) {
+  onnx::checker::check_model(proto, depth == CheckDepth::kFull);
 }
 
-void require_checkable_opsets(const Opsets& opsets) {
-  const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
-  for (const auto& [domain, version] : opsets) {
-    const auto range = ranges.find(domain);
-    if (range == ranges.end() || version <= range->second.second) continue;
-    fail_too_new(domain.empty() ? "opset" : domain + " opset", version, range->second.second);
-  }
+void check_masked(const onnx::ModelProto& proto, CheckDepth depth) {
+  const ArenaModel copy;
+  *copy = proto;
+  mask_for_onnx(*copy);
+  onnx::GraphProto& graph = *copy->mutable_graph();
+  const auto inputs = graph.input();
+  const auto outputs = graph.output();
+  fill_in_interface(graph);
+  onnx::checker::check_model(*copy);
+  if (depth != CheckDepth::kFull) return;
+  *graph.mutable_input() = inputs;
+  *graph.mutable_output() = outputs;
+  drop_masked_nodes(graph);
+  const onnx::ShapeInferenceOptions strict(/*check_type_val=*/true, /*strict_mode_val=*/1);
+  onnx::shape_inference::InferShapes(*copy, onnx::OpSchemaRegistry::Instance(), strict);
 }
 
-std::optional<std::string> find_fault(const ArenaModel& proto, CheckDepth depth) {
-  if (depth == CheckDepth::kNone) return std::nullopt;
+std::optional<std::string> objection_of(decltype(check_masked) check, const onnx::ModelProto& proto,
+                                        CheckDepth depth) {
   try {
-    onnx::checker::check_model(*proto, depth == CheckDepth::kFull);
+    check(proto, depth);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {  // Inference meets some invalid nodes with std::out_of_range.
     return one_line(error.what());
   }
   return std::nullopt;
+}
+
+/// Masking takes a copy, which most models can do without.
+std::optional<std::string> find_fault(const onnx::ModelProto& proto, CheckDepth depth, bool needs_masking) {
+  if (depth == CheckDepth::kNone) return std::nullopt;
+  if (!needs_masking && !objection_of(check_as_it_is, proto, depth)) return std::nullopt;
+  return objection_of(check_masked, proto, depth);
 }
 
 BytesPtr serialize(const onnx::ModelProto& proto) {
@@ -58,26 +70,15 @@ BytesPtr serialize(const onnx::ModelProto& proto) {
 EncodedModel encode_model(const Model& model, CheckDepth depth) {
   Skeleton skeleton = export_skeleton(model);
   EncodedModel encoded{.detached = std::move(skeleton.detached)};
-  // Masking edits the messages. Without it they are only read, and can be serialized during the check.
-  if (may_need_masking(model)) {
-    encoded.skeleton = serialize(*skeleton.proto);
-    mask_for_onnx(*skeleton.proto);
-  }
   const auto proto = std::make_shared<const ArenaModel>(std::move(skeleton.proto));
-  encoded.fault = in_background([proto, depth] { return find_fault(*proto, depth); });
-  if (!encoded.skeleton) encoded.skeleton = serialize(**proto);
+  const bool needs_masking = is_known_to_need_masking(model);
+  encoded.fault = in_background([=] { return find_fault(**proto, depth, needs_masking); });
+  encoded.skeleton = serialize(**proto);
   return encoded;
 }
 
 std::future<void> prepare_checker() {
   return in_background([] { onnx::OpSchemaRegistry::Schema("Identity"); });
-}
-
-void require_checkable_versions(const Model& model) {
-  const ModelHeader& header = model.header();
-  if (header.ir_version > onnx::IR_VERSION) fail_too_new("IR version", header.ir_version, onnx::IR_VERSION);
-  require_checkable_opsets(header.opsets);
-  for (const Function& function : model.functions()) require_checkable_opsets(function.opsets);
 }
 
 }  // namespace onnx_rewrite

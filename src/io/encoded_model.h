@@ -35,7 +35,4 @@ EncodedModel encode_model(const Model& model, CheckDepth depth);
 /// Starts to register ONNX's schemas, which the first check would otherwise wait for.
 std::future<void> prepare_checker();
 
-/// Throws if the IR version or an opset is newer than the ONNX checker.
-void require_checkable_versions(const Model& model);
-
 }  // namespace onnx_rewrite

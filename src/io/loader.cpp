@@ -54,11 +54,11 @@ LoadedModel load_model(const InputFilePtr& file) {
   // Another run may have replaced the model and its data since the model was opened. It moves the model
   // first.
   if (!data_files.opened().empty()) file->require_still_at_path();
-  if (imported.was_unsorted) {
+  if (std::ranges::count(imported.flaws, Flaw::Kind::kUnsorted, &Flaw::kind) > 0) {
     NameAllocator names(*imported.model);
     rename_shadowing_values(*imported.model, names);
   }
-  return {std::move(imported.model), {file, data_files.opened()}, imported.was_unsorted};
+  return {std::move(imported.model), {file, data_files.opened()}, std::move(imported.flaws)};
 }
 
 }  // namespace onnx_rewrite

@@ -5,8 +5,10 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "io/file/input_file.h"
+#include "io/flaws.h"
 #include "ir/model.h"
 
 namespace onnx_rewrite {
@@ -29,7 +31,7 @@ struct SourceFiles {
 struct LoadedModel {
   std::unique_ptr<Model> model;
   SourceFiles files;
-  bool was_unsorted = false;  ///< Its nodes were out of order, which ONNX forbids and the loader mends.
+  std::vector<Flaw> flaws;  ///< Of the file. Those that the loader lists, it has repaired in `model`.
 };
 
 bool is_text_model(const std::filesystem::path& path);

@@ -49,6 +49,13 @@ std::optional<FeedType> feed_type(const Declaration& declaration) {
   return FeedType{*tensor, is_sequence, is_optional};
 }
 
+std::string encoded_with_type(const Declaration& declaration, std::string_view type) {
+  onnx::ValueInfoProto proto;
+  merge(declaration.encoded, proto);
+  merge(type, *proto.mutable_type());
+  return proto.SerializeAsString();
+}
+
 std::string read_tensor_name(const std::filesystem::path& path) {
   onnx::TensorProto proto;
   return try_merge(InputFile::open(path)->read_all(), proto) ? proto.name() : "";

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ir/declaration.h"
@@ -19,6 +20,9 @@ struct FeedType {
 
 /// Nothing for maps, sparse tensors and nested sequences.
 std::optional<FeedType> feed_type(const Declaration& declaration);
+
+/// The declaration's ValueInfoProto with `type`, a serialized TypeProto, as its type.
+std::string encoded_with_type(const Declaration& declaration, std::string_view type);
 
 /// The name in a `.pb` file of a test data set. It may be empty.
 std::string read_tensor_name(const std::filesystem::path& path);

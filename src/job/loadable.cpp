@@ -5,25 +5,15 @@
 
 #include "fail.h"
 #include "io/writer.h"
-#include "runtime/trial_load.h"
+#include "job/interface_flaws.h"
+#include "job/validity.h"
 
 namespace onnx_rewrite {
 namespace {
 
 using Fault = std::optional<std::string>;
 
-Fault inference_fault(const LoadedModel& loaded) {
-  return encode_model(*loaded.model, CheckDepth::kFull).fault.get();
-}
-
-/// Its own files come first, since the way that they store a weight can decide it.
-bool input_fails(const Runtime& runtime, const SourceFiles& input, Optimizer optimizer) {
-  if (!input.model->is_from_stream() && trial_load(runtime, input.model->path(), optimizer).loads())
-    return false;
-  const LoadedModel loaded = load_model(input.model);
-  const ScratchModel copy(encode_model(*loaded.model, CheckDepth::kNone), loaded.files);
-  return trial_load(runtime, copy.path(), optimizer).fails();
-}
+Fault inference_fault(const LoadedModel& loaded) { return check_fault(*loaded.model, CheckDepth::kFull); }
 
 [[noreturn]] void fail_unloadable(const std::string& fault, const LoadRisk& risk,
                                   const RewriteReport& report) {
@@ -61,19 +51,29 @@ void try_inference(const LoadedModel& rewritten, const LoadRisk& risk, RewriteRe
                                : "Find the pass with --only, and please report it"));
 }
 
+TrialLoad try_input(const Runtime& runtime, const SourceFiles& input, Optimizer optimizer) {
+  // Its own files come first, since the way that they store a weight can decide it.
+  if (!input.model->is_from_stream()) {
+    if (TrialLoad own = trial_load(runtime, input.model->path(), optimizer); own.loads()) return own;
+  }
+  const LoadedModel loaded = load_repaired(input.model);
+  const ScratchModel copy(encode_model(*loaded.model, CheckDepth::kNone), loaded.files);
+  return trial_load(runtime, copy.path(), optimizer);
+}
+
 void try_loading(const Runtime& runtime, const SourceFiles& input, const std::filesystem::path& result,
                  const LoadRisk& risk, RewriteReport& report) {
   const TrialLoad optimized = risk.can_optimize ? trial_load(runtime, result, Optimizer::kOn) : TrialLoad();
   if (optimized.loads()) return;
   // ONNX's inference does not see the constants around a subgraph, and the runtime's does.
   if (const TrialLoad plain = trial_load(runtime, result, Optimizer::kOff); plain.fails()) {
-    if (input_fails(runtime, input, Optimizer::kOff)) return;
+    if (try_input(runtime, input, Optimizer::kOff).fails()) return;
     if (risk.exposed_branches) fail_unloadable(plain.fault, risk, report);
     report.warnings.push_back(
         fmt::format("ONNX Runtime {} loads the input and not the result: {}. Find the pass with --only, and "
                     "please report it",
                     runtime.version(), gist_of(plain.fault)));
-  } else if (optimized.fails() && !input_fails(runtime, input, Optimizer::kOn)) {
+  } else if (optimized.fails() && !try_input(runtime, input, Optimizer::kOn).fails()) {
     report.warnings.push_back(fmt::format(
         "ONNX Runtime {}'s optimizer fails on the result and not on the input: {}. {} with the optimizer off",
         runtime.version(), gist_of(optimized.fault),

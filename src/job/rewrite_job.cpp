@@ -5,12 +5,12 @@
 
 #include "fail.h"
 #include "io/file/paths.h"
-#include "io/save/neighbours.h"
 #include "io/writer.h"
 #include "job/loadable.h"
 #include "job/rewritten_model.h"
 #include "job/same_results.h"
 #include "job/target_check.h"
+#include "job/unknown_operators.h"
 #include "job/validity.h"
 #include "stopwatch.h"
 
@@ -27,16 +27,14 @@ class RewriteJob {
     validate(request_.save);
     [[maybe_unused]] const auto preparation =
         request_.check == CheckDepth::kNone ? std::future<void>() : prepare_checker();
-    if (request_.verify)
-      runtime_.emplace(request_.pass_options.runtime);  // A missing library shows before the work.
+    if (request_.verify) runtime();  // A missing library shows before the work.
     load_and_rewrite();
     const LoadRisk risk = assess_load_risk(loaded_, request_, report_);
     try_inference(loaded_, risk, report_);
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     require_no_report_among(plan);
-    if (!request_.save.path.empty())
-      mind_neighbours(plan, request_.save.data_name.has_value(), report_.warnings);
+    warn(plan.warnings);
     const ModelFigures after{measure(*loaded_.model), plan.total_size()};
     if (!request_.target) loaded_.model.reset();  // While the checker runs anyway.
     end_stage("encode");
@@ -45,12 +43,12 @@ class RewriteJob {
       end_stage("target");
     }
     // A file can be written while the checker runs, and still be dropped. What goes into a pipe cannot.
-    std::optional<StagedOutput> staged;
-    if (!request_.dry_run && !is_stream(request_.save.path)) staged = write(plan);
-    require_no_fault(encoded);
+    if (!request_.dry_run && !is_stream(request_.save.path)) staged_ = write(plan);
+    require_no_fault(encoded, plan);
     report_.after = after;
-    if (risk.wants_trial || request_.verify) try_in_runtime(encoded, plan, staged, risk);
-    if (!request_.dry_run) publish(plan, staged ? *std::move(staged) : write(plan));
+    if (risk.wants_trial || request_.verify) try_in_runtime(encoded, plan, risk);
+    copy_.reset();
+    if (!request_.dry_run) publish(plan, staged_ ? *std::move(staged_) : write(plan));
   }
 
  private:
@@ -58,12 +56,21 @@ class RewriteJob {
     observer_.stage_done(report_.timings.emplace_back(stage, stopwatch_.lap()));
   }
 
+  void warn(const std::vector<std::string>& sentences) {
+    std::ranges::copy(sentences, std::back_inserter(report_.warnings));
+  }
+
+  void note_what_is_unknown(const Model& model) {
+    warn(notes_on_newer_versions(model));
+    if (request_.check != CheckDepth::kNone) operators_.emplace(model);
+    if (std::ranges::none_of(request_.passes, [](const Pass* pass) { return is_opt_in(*pass); })) return;
+    if (const std::optional<std::string> note = note_on_newer_operators(model)) warn({*note});
+  }
+
   void load_and_rewrite() {
     const auto note_input = [&](const LoadedModel& loaded) {
       report_.before = {measure(*loaded.model), loaded.files.total_size()};
-      if (request_.check != CheckDepth::kNone) require_checkable_versions(*loaded.model);
-      if (loaded.was_unsorted)
-        report_.warnings.emplace_back("the input's nodes were out of order, and are now sorted");
+      note_what_is_unknown(*loaded.model);
       end_stage("load");
     };
     RewrittenModel rewritten =
@@ -71,7 +78,8 @@ class RewriteJob {
     loaded_ = std::move(rewritten.loaded);
     report_.pinned = std::move(rewritten.pinned);
     report_.pipeline = std::move(rewritten.pipeline);
-    std::ranges::move(rewritten.warnings, std::back_inserter(report_.warnings));
+    warn(summarize_flaws(loaded_.flaws));
+    warn(rewritten.warnings);
     end_stage("passes");
     if (!report_.pipeline.settled) {
       report_.warnings.emplace_back(
@@ -90,27 +98,55 @@ class RewriteJob {
     }
   }
 
-  void require_no_fault(const EncodedModel& encoded) {
+  void require_no_fault(const EncodedModel& encoded, const OutputPlan& plan) {
     const std::optional<std::string>& fault = encoded.fault.get();
+    if (operators_) warn(summarize_flaws(operators_->flaws()));
     end_stage("check");
     if (!fault) return;
-    require_valid(*load_model(loaded_.files.model).model, request_.check);
-    fail(ErrorKind::kBadResult,
-         "the result fails the ONNX check, though the input passes it: {}. That is a fault in onnx-rewrite, "
-         "so please report it. Until it is mended, find the pass with --only and turn it off",
-         *fault);
+    const LoadedModel input = load_model(loaded_.files.model);
+    const std::optional<std::string> inherited = check_fault(*input.model, request_.check);
+    if (!inherited) {
+      fail(
+          ErrorKind::kBadResult,
+          "the result fails the ONNX check, though the input passes it: {}. That is a fault in onnx-rewrite, "
+          "so please report it. Until it is mended, find the pass with --only and turn it off",
+          *fault);
+    }
+    // Whoever asks for the full check wants more than a model that loads.
+    if (request_.check == CheckDepth::kFull || !runtime_loads_both(encoded, plan))
+      fail_check_of_input(*inherited);
+    warn(
+        {fmt::format("the model fails the ONNX check, before and after: {}. ONNX Runtime {} loads both, but "
+                     "other runtimes may not",
+                     *fault, runtime().version())});
   }
 
-  /// Takes the very files that will be published, where they stand on their own.
-  void try_in_runtime(const EncodedModel& encoded, const OutputPlan& plan,
-                      std::optional<StagedOutput>& staged, const LoadRisk& risk) {
+  bool runtime_loads_both(const EncodedModel& encoded, const OutputPlan& plan) {
     try {
-      if (!runtime_) runtime_.emplace(request_.pass_options.runtime);
-      std::optional<ScratchModel> copy;
-      const std::filesystem::path result =
-          staged && plan.reused.empty() ? staged->expose() : copy.emplace(encoded, loaded_.files).path();
-      if (risk.wants_trial) try_loading(*runtime_, loaded_.files, result, risk, report_);
-      if (request_.verify) require_same_results(*runtime_, loaded_.files, result, request_, report_);
+      return try_input(runtime(), loaded_.files, Optimizer::kOff).loads() &&
+             trial_load(runtime(), loadable_result(encoded, plan), Optimizer::kOff).loads();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kEnvironment) throw;
+      return false;
+    }
+  }
+
+  const Runtime& runtime() { return runtime_ ? *runtime_ : runtime_.emplace(request_.pass_options.runtime); }
+
+  /// The very files that will be published, where they stand on their own.
+  const std::filesystem::path& loadable_result(const EncodedModel& encoded, const OutputPlan& plan) {
+    if (loadable_.empty())
+      loadable_ =
+          staged_ && plan.reused.empty() ? staged_->expose() : copy_.emplace(encoded, loaded_.files).path();
+    return loadable_;
+  }
+
+  void try_in_runtime(const EncodedModel& encoded, const OutputPlan& plan, const LoadRisk& risk) {
+    try {
+      const Runtime& library = runtime();
+      const std::filesystem::path& result = loadable_result(encoded, plan);
+      if (risk.wants_trial) try_loading(library, loaded_.files, result, risk, report_);
+      if (request_.verify) require_same_results(library, loaded_.files, result, request_, report_);
       end_stage(request_.verify ? "verify" : "trial");
     } catch (const Error& error) {
       // Nobody asked for a trial, so the job does not depend on a library or a temporary folder for it.
@@ -173,7 +209,11 @@ class RewriteJob {
   const JobObserver& observer_;
   Stopwatch stopwatch_;
   LoadedModel loaded_;
+  std::optional<OperatorCensus> operators_;
   std::optional<Runtime> runtime_;
+  std::optional<StagedOutput> staged_;
+  std::optional<ScratchModel> copy_;
+  std::filesystem::path loadable_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "job/interface_flaws.h"
 #include "rewrite/driver.h"
 #include "rewrite/narrow_io.h"
 #include "rewrite/restate.h"
@@ -53,7 +54,9 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   RewrittenModel result{load_model(input)};
   if (on_loaded) on_loaded(result.loaded);
   require_fitting_ranges(*result.loaded.model, request.pass_options.assumed_ranges);
+  const std::vector<size_t> incomplete = incomplete_outputs(*result.loaded.model);
   result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
+  complete_outputs(*result.loaded.model);
   std::optional<RuntimeRepairs> repairs;  // The default passes bring none of them into play.
   if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
     repairs.emplace(*result.loaded.model, request.pass_options.assumed_ranges);
@@ -63,6 +66,8 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
     PassReport unreported;
     restate_types(*result.loaded.model, Restate::kWhatIsStated, unreported);
   }
+  if (result.pipeline.changed()) complete_outputs(*result.loaded.model);  // A rank may be known by now.
+  add_interface_flaws(*result.loaded.model, incomplete, result.loaded.flaws);
   if (repairs && (!result.pinned.empty() || result.pipeline.fired(is_opt_in)))
     result.warnings = repairs->apply(*result.loaded.model, std::ranges::any_of(passes, &Pass::states_shapes));
   return result;

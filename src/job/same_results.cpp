@@ -1,6 +1,7 @@
 #include "job/same_results.h"
 
 #include "fail.h"
+#include "job/interface_flaws.h"
 #include "job/rewritten_model.h"
 #include "verify/verifier.h"
 
@@ -46,7 +47,7 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
   VerifyOptions options = *request.verify;
   options.ranges = request.pass_options.assumed_ranges;
   options.bridges_int32 = request.pass_options.narrow_io;
-  const Verifier verifier(runtime, load_model(input.model), *candidate.model, std::move(options));
+  const Verifier verifier(runtime, load_repaired(input.model), *candidate.model, std::move(options));
   Verification& verification =
       report.verification.emplace(verifier.check(candidate, report.pipeline.fidelity()));
   if (verification.status == Verification::Status::kPassed) return;

@@ -17,15 +17,16 @@ ModelRunner::ModelRunner(Runtime runtime, const LoadedModel& loaded, const Seedi
       is_random_(has_random_operators(*loaded.model)),
       path_(loaded.files.model->path()) {
   const bool is_edited = seed_random_operators(*loaded.model, seeding);
-  if (is_edited || loaded.was_unsorted || loaded.files.model->is_from_stream() || is_text_model(path_)) {
+  if (is_edited || loaded.files.model->is_from_stream() || is_text_model(path_)) {
     open_copy(loaded);
     return;
   }
   try {
     session_ = Session::from_file(runtime_, path_);
   } catch (const RuntimeFailure&) {
-    // The runtime refuses some links to data files, and small tensors in them that it needs for shapes.
-    if (fallback == Fallback::kNone || loaded.files.data.empty()) throw;
+    // The runtime refuses some flaws that we repair, some links to data files, and small tensors in
+    // those that it needs for shapes.
+    if (fallback == Fallback::kNone || (loaded.flaws.empty() && loaded.files.data.empty())) throw;
     open_copy(loaded);
   }
 }

@@ -112,6 +112,20 @@ def test_data_path_that_leaves_the_folder(refuses, here, location):
 
 
 @pytest.mark.parametrize(
+    ("link", "target", "location"),
+    [("w.bin", "../model-2/secret", "w.bin"), ("sub", "../model-2", "sub/secret")],
+    ids=["file", "folder"],
+)
+def test_link_that_leaves_the_folder(refuses, link, target, location):
+    for folder in ("model", "model-2"):
+        Path(folder).mkdir()
+    write(bytes(8), "model-2/secret")
+    Path("model", link).symlink_to(target)
+    tensor = point_at(TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[2]), location)
+    refuses(save(holding(tensor), Path("model/in.onnx")), "through a link", "outside the model's folder")
+
+
+@pytest.mark.parametrize(
     ("entries", "cause"),
     [
         ({"length": 4}, "needs 8 bytes, but has 4"),
@@ -159,7 +173,7 @@ BROKEN_GRAPHS = {
     "undefined-value": ("y = Add (x, ghost)", "'ghost', which is not defined"),
     "undefined-output": ("z = Relu (x)", "output 'y' is not defined"),
     "defined-twice": ("y = Relu (x)  y = Neg (x)", "'y' is defined twice"),
-    "unknown-operator": ("y = Frobnicate (x)", "--skip-check"),
+    "operator-of-a-later-opset": ("y = Gelu (x)", "--skip-check"),
     "unknown-attribute-of-a-wide-split": ("y, $o*7 = Split <colour = 1> (x)", "colour"),
     "fault-beside-a-rewrite": ("$o*8 = Split (x)  y = Relu (x, x)", "fails the ONNX check"),
 }
@@ -184,16 +198,6 @@ def test_binary_nesting_beyond_the_limit(refuses, depth):
         graph = delimited(1, delimited(5, delimited(6, graph)))  # node, attribute, g
     model = helper.make_model(helper.make_graph([], "g", [], []), ir_version=10).SerializeToString()
     refuses(write(model + delimited(7, graph)), f"more than {MAX_DEPTH} deep")
-
-
-@pytest.mark.parametrize(("ir_version", "opset", "cause"), [(99, 17, "IR version 99"), (10, 99, "opset 99")])
-def test_version_newer_than_the_checker(tool, refuses, ir_version, opset, cause):
-    model = build_model("g (float[2] x) => (float[2] y) { y = Relu (x) }", opset)
-    model.ir_version = ir_version
-    source = save(model, Path("in.onnx"))
-    refuses(source, cause, "--skip-check")
-    tool(source, "out.onnx", "--skip-check")
-    assert Path("out.onnx").read_bytes() == source.read_bytes()
 
 
 def test_only_the_full_check_sees_wrong_shapes(tool, refuses):

@@ -47,9 +47,16 @@ def test_large_sparse_value_stays(tool, dims):
     assert Path("out.onnx").read_bytes() == source.read_bytes()
 
 
-@pytest.mark.parametrize("indices", [[1, 6], [-1, 2], [2, 2], [3, 1]])
+@pytest.mark.parametrize("indices", [[1, 6], [-1, 2]])
 def test_sparse_value_with_wrong_indices_is_bad_input(tool, indices):
     tool(sparse_constant(np.ones(2, np.float32), indices, [2, 3]), "out.onnx", status=3)
+
+
+@pytest.mark.parametrize("indices", [[2, 2], [3, 1]])
+def test_sparse_value_with_unordered_indices_passes_as_it_is(tool, indices):
+    source = sparse_constant(np.ones(2, np.float32), indices, [2, 3])
+    assert "loads both" in tool(source, "out.onnx").stderr
+    assert Path("out.onnx").read_bytes() == Path(source).read_bytes()
 
 
 def test_ir_3_prunes_only_the_inputs_that_it_added(tool):

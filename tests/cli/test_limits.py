@@ -1,4 +1,4 @@
-"""Limits of docs/limits.md. Nesting and versions are in test_bad_input.py, and 2 GB in test_large_models.py."""
+"""Limits of docs/limits.md. Nesting is in test_bad_input.py, and 2 GB in test_large_models.py."""
 
 import resource
 from pathlib import Path
@@ -28,10 +28,17 @@ def side_by_side(count):
     return with_functions(["b = Relu (a)"] * count)
 
 
-@pytest.mark.parametrize(("model", "limit", "beyond"), [(nested_calls, 100, 3000), (side_by_side, 10_000, 10_001)])
-def test_functions_up_to_the_limit_and_beyond(tool, here, model, limit, beyond):
-    tool("check", model(limit))
-    source = model(beyond)
+def test_more_functions_than_the_checker_takes(tool):
+    tool("check", side_by_side(10_000))
+    source = side_by_side(10_001)
+    assert "limit" in tool("check", source, status=1).stderr
+    assert "loads both" in tool(source, "out.onnx").stderr
+    assert Path("out.onnx").read_bytes() == source.read_bytes()
+
+
+def test_calls_up_to_the_limit_and_beyond(tool, here):
+    tool("check", nested_calls(100))
+    source = nested_calls(3000)
     refusal = tool(source, "out.onnx", status=3).stderr
     assert "limit" in refusal
     assert "--skip-check" in refusal

@@ -46,7 +46,6 @@ void fuzz(std::string_view input) {
   const bool is_text = input.starts_with('<');  // No protobuf message begins so.
   const InputFilePtr file = open_model(scratch_file(is_text ? "input.onnxtxt" : "input.onnx", input));
   LoadedModel loaded = load_model(file);
-  require_checkable_versions(*loaded.model);
   run_passes(loaded.model, default_passes(), {});
   const EncodedModel encoded = encode_model(*loaded.model, CheckDepth::kStructure);
   const OutputPlan plan =

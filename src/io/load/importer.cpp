@@ -1,13 +1,16 @@
 #include "io/load/importer.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "fail.h"
+#include "io/load/header_repairs.h"
 #include "io/load/named_references.h"
+#include "ir/names.h"
 #include "ir/order.h"
 
 namespace onnx_rewrite {
@@ -92,18 +95,36 @@ AttributeValue plain_value(const onnx::AttributeProto& proto) {
   return std::monostate();
 }
 
+bool is_same_tensor(const TensorPtr& a, const TensorPtr& b) { return a && b ? same_content(*a, *b) : a == b; }
+
+bool is_initialized_to(const Value& value, const TensorPtr& tensor) {
+  return is_same_tensor(value.initializer(), tensor);
+}
+
+bool is_initialized_to(const Value& value, const SparseTensorPtr& tensor) {
+  const SparseTensor* own = value.sparse_initializer();
+  return own && own->dims == tensor->dims && is_same_tensor(own->values, tensor->values) &&
+         is_same_tensor(own->indices, tensor->indices);
+}
+
+std::string graph_description(const Graph& graph) {
+  if (graph.owner()) return fmt::format("a subgraph of the node '{}'", graph.owner()->label());
+  return graph.function() ? fmt::format("the function '{}'", graph.function()->op->name) : "the main graph";
+}
+
 class Importer {
  public:
-  Importer(Model& model, TensorImporter& tensors) : model_(model), tensors_(tensors) {}
-
-  bool was_unsorted() const { return was_unsorted_; }
+  Importer(Model& model, TensorImporter& tensors, std::vector<Flaw>& flaws)
+      : model_(model), tensors_(tensors), flaws_(flaws) {}
 
   void import_graph(onnx::GraphProto& proto, Graph& graph, const Scope* outer) {
+    if (proto.name().empty()) name_graph(proto, graph);
     Scope scope(graph, outer, proto.node_size() + proto.initializer_size());
     for (const auto& input : proto.input()) graph.add_input(declare(&scope.define(input.name()), input));
     for (auto& tensor : *proto.mutable_initializer()) import_initializer(tensor.name(), tensor, scope);
     for (auto& tensor : *proto.mutable_sparse_initializer())
       import_initializer(tensor.values().name(), tensor, scope);
+    if (graph.is_main() && model_.lists_initializers_as_inputs()) list_initializers(graph);
     import_nodes(*proto.mutable_node(), scope);
     for (const auto& output : proto.output())
       graph.add_output(declare(&scope.find_output(output.name()), output));
@@ -137,13 +158,53 @@ class Importer {
     function.extras = proto.SerializeAsString();
   }
 
+  /// Comes last, when every name that is taken is known.
+  void rename_namesakes() {
+    if (namesakes_.empty()) return;
+    NameAllocator names(model_);
+    for (const Node* node : namesakes_) {
+      const std::string_view name = names.node_name(node->name());
+      flaws_.push_back(
+          {Flaw::Kind::kRepeatedNodeName,
+           fmt::format("two nodes in {} are named '{}'", graph_description(node->graph()), node->name()),
+           fmt::format("names the later one '{}'", name)});
+      model_.edit(node->graph()).rename(*node, name);
+    }
+  }
+
  private:
+  void name_graph(onnx::GraphProto& proto, const Graph& graph) {
+    proto.set_name(graph.is_main() ? "main" : fmt::format("subgraph_{}", model_.graphs().size() - 1));
+    flaws_.push_back({Flaw::Kind::kNamelessGraph, graph_description(graph) + " has no name",
+                      fmt::format("names it '{}'", proto.name())});
+  }
+
+  void list_initializers(Graph& graph) {
+    for (const Value* value : graph.initializers()) {
+      if (value->is_graph_input() || !value->initializer()) continue;
+      graph.list_as_input(*value);
+      flaws_.push_back(
+          {Flaw::Kind::kUnlistedInitializer,
+           fmt::format("the initializer '{}' is not among the inputs, as IR 3 demands", value->name()),
+           "lists it"});
+    }
+  }
+
   template <typename TensorProto>
   void import_initializer(std::string_view name, TensorProto& proto, Scope& scope) {
-    const Value* input = scope.find_local(name);
-    const bool is_default = input && !input->initializer() && !input->sparse_initializer();
-    const Value& value = is_default ? *input : scope.define(name);
-    scope.graph().set_initializer(value, tensors_.import(proto, value.name()));
+    const Value* known = scope.find_local(name);
+    const Value& value = known ? *known : scope.define(name);
+    auto tensor = tensors_.import(proto, value.name());
+    if (!value.initializer() && !value.sparse_initializer()) {
+      scope.graph().set_initializer(value, std::move(tensor));
+      return;
+    }
+    if (!is_initialized_to(value, tensor))
+      fail_invalid("the initializer '{}' is defined twice, with different contents", value.name());
+    flaws_.push_back(
+        {Flaw::Kind::kRepeatedInitializer,
+         fmt::format("the initializer '{}' is defined twice, with the same contents", value.name()),
+         "keeps one"});
   }
 
   void import_value_info(const Repeated<onnx::ValueInfoProto>& entries, const Scope& scope) {
@@ -159,8 +220,21 @@ class Importer {
     std::vector<const Node*> nodes;
     nodes.reserve(protos.size());
     for (onnx::NodeProto& proto : protos) nodes.push_back(&define_node(proto, scope));
+    find_namesakes(nodes);
     for (int i = 0; i < protos.size(); ++i) connect_node(protos[i], *nodes[i], scope);
-    was_unsorted_ |= sort_topologically(scope.graph());
+    if (!sort_topologically(scope.graph())) return;
+    flaws_.push_back({Flaw::Kind::kUnsorted,
+                      fmt::format("the nodes of {} are out of order", graph_description(scope.graph())),
+                      "puts them in topological order"});
+  }
+
+  void find_namesakes(const std::vector<const Node*>& nodes) {
+    absl::flat_hash_set<std::string_view> names;
+    for (const Node* node : nodes) {
+      if (node->name().empty()) continue;
+      if (names.empty()) names.reserve(nodes.size());
+      if (!names.insert(node->name()).second) namesakes_.push_back(node);
+    }
   }
 
   const Node& define_node(onnx::NodeProto& proto, Scope& scope) {
@@ -242,7 +316,8 @@ class Importer {
 
   Model& model_;
   TensorImporter& tensors_;
-  bool was_unsorted_ = false;
+  std::vector<Flaw>& flaws_;
+  std::vector<const Node*> namesakes_;  // Each has the name of an earlier node of its graph.
   // Reused from node to node, to spare the allocations.
   std::vector<const Value*> values_;
   onnx::NodeProto rest_;
@@ -264,6 +339,9 @@ ModelHeader header_of(const onnx::ModelProto& proto) {
 }  // namespace
 
 ImportedModel import_model(onnx::ModelProto& proto, TensorImporter& tensors) {
+  std::vector<Flaw> flaws;
+  add_missing_imports(proto, flaws);
+  drop_repeated_keys(proto, flaws);
   auto model = std::make_unique<Model>(header_of(proto));
   // Functions are declared first: they decide what an operator's name means.
   std::vector<Function*> functions;
@@ -272,16 +350,17 @@ ImportedModel import_model(onnx::ModelProto& proto, TensorImporter& tensors) {
     if (known) fail_invalid("the function '{}' is defined twice", known->qualified_name());
     functions.push_back(&model->add_function(function.domain(), function.name(), function.overload()));
   }
-  Importer importer(*model, tensors);
+  Importer importer(*model, tensors, flaws);
   importer.import_graph(*proto.mutable_graph(), model->edit(model->graph()), nullptr);
   for (int i = 0; i < proto.functions_size(); ++i)
     importer.import_function(*proto.mutable_functions(i), *functions[i]);
+  importer.rename_namesakes();
   keep_training_values(proto, *model, tensors);
 
   proto.clear_graph();
   proto.clear_functions();
   model->set_extras(proto.SerializeAsString());
-  return {std::move(model), importer.was_unsorted()};
+  return {std::move(model), std::move(flaws)};
 }
 
 }  // namespace onnx_rewrite

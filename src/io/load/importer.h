@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
+#include "io/flaws.h"
 #include "io/load/tensor_importer.h"
 #include "ir/model.h"
 
@@ -9,7 +11,7 @@ namespace onnx_rewrite {
 
 struct ImportedModel {
   std::unique_ptr<Model> model;
-  bool was_unsorted = false;
+  std::vector<Flaw> flaws;  ///< Repaired in `model`.
 };
 
 /// Builds the IR, and empties `proto` as it goes. What is left of each message once the IR has taken

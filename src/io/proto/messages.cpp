@@ -74,6 +74,17 @@ void for_each_graph_proto(NodeProtos& nodes, const std::function<void(onnx::Grap
   }
 }
 
+void for_each_node_proto(NodeProtos& nodes, const std::function<void(onnx::NodeProto&)>& visit) {
+  for (onnx::NodeProto& node : nodes) {
+    visit(node);
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_g()) for_each_node_proto(*attribute.mutable_g()->mutable_node(), visit);
+      for (onnx::GraphProto& graph : *attribute.mutable_graphs())
+        for_each_node_proto(*graph.mutable_node(), visit);
+    }
+  }
+}
+
 std::optional<StatedType> to_stated_type(const onnx::TypeProto& type) {
   if (!type.has_tensor_type()) return std::nullopt;
   const onnx::TypeProto::Tensor& tensor = type.tensor_type();

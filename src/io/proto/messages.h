@@ -49,6 +49,9 @@ void for_each_graph_proto(onnx::GraphProto& graph, const std::function<void(onnx
 /// Visits the graphs that these nodes hold, at any depth.
 void for_each_graph_proto(NodeProtos& nodes, const std::function<void(onnx::GraphProto&)>& visit);
 
+/// Visits these nodes and those of the graphs that they hold.
+void for_each_node_proto(NodeProtos& nodes, const std::function<void(onnx::NodeProto&)>& visit);
+
 /// Nothing unless it is a dense tensor type.
 std::optional<StatedType> to_stated_type(const onnx::TypeProto& type);
 
