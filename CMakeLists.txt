@@ -26,6 +26,9 @@ find_package(tomlplusplus CONFIG REQUIRED)
 # ONNX Runtime is not linked: it is loaded when a run needs it.
 find_path(ORT_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
 find_library(ORT_LIBRARY onnxruntime REQUIRED)
+# First on every run path, since the folder of the other libraries may hold an older runtime.
+cmake_path(GET ORT_LIBRARY PARENT_PATH ort_folder)
+list(PREPEND CMAKE_BUILD_RPATH ${ort_folder})
 
 # Globbed, so that a new pass is one file and one row of the pipeline table.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp passes/*.cpp)

@@ -4,11 +4,11 @@ include(CMakePackageConfigHelpers)
 
 # Not under lib/, which `pip install --target` drops from a wheel.
 set(private_libraries libexec/onnx-rewrite)
+set(private_archives lib/onnx-rewrite)
 set(package_folder lib/cmake/onnx_rewrite)
 
 # Linked with the installed run path, so that installing only has to shorten it. CMake would otherwise reserve
 # room with empty entries, and those make the loader search the current folder.
-cmake_path(GET ORT_LIBRARY PARENT_PATH ort_folder)
 set_target_properties(onnx-rewrite PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH "$ORIGIN/../${private_libraries};${ort_folder}")
@@ -21,6 +21,16 @@ install(TARGETS onnx_rewrite ARCHIVE DESTINATION lib)
 install(DIRECTORY include/onnx_rewrite DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/onnx-rewrite)
 install(DIRECTORY licenses DESTINATION share/doc/onnx-rewrite)
+
+# Our archive needs ONNX's, if ONNX is static. A folder of their own keeps them from replacing a user's.
+set(onnx_archives "")
+foreach(library IN ITEMS onnx onnx_proto)
+  get_target_property(kind ONNX::${library} TYPE)
+  if(kind STREQUAL "STATIC_LIBRARY")
+    install(FILES $<TARGET_FILE:ONNX::${library}> DESTINATION ${private_archives} RENAME lib${library}.a)
+    list(APPEND onnx_archives ${private_archives}/lib${library}.a)
+  endif()
+endforeach()
 
 write_basic_package_version_file(onnx_rewrite-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/onnx_rewrite-config-version.cmake DESTINATION ${package_folder})

@@ -42,15 +42,21 @@ bundled_records() {
     echo "$BUILD_ENV/conda-meta/$name"-[0-9]*.json
   done
   for name in "$1"/libexec/onnx-rewrite/*; do
-    echo "\"lib/${name##*/}\""
+    [[ $name == */libonnxruntime.* ]] || echo "\"lib/${name##*/}\"" # conda-forge's runtime only lends its headers.
   done | grep --files-with-matches --fixed-strings --file - "${records[@]}"
+}
+
+# Prints NAME-VERSION-BUILD of each package that ends up in PREFIX. The build of one from PyPI is `pypi`.
+# bundled_builds PREFIX
+bundled_builds() {
+  bundled_records "$1" | sed 's|.*/||; s|\.json$||'
+  sed -n 's/^\([a-z]*\)==\([^ ]*\).*/\1-\2-pypi/p' "$ONNX_REQUIREMENTS"
 }
 
 # record_sources PREFIX
 record_sources() {
-  local record build
-  bundled_records "$1" | sort | while read -r record; do
-    build=$(basename "$record" .json)
+  local build
+  bundled_builds "$1" | sort | while read -r build; do
     [[ -d $ROOT/licenses/${build%-*-*} ]] || fail 1 "$build is bundled. Put its licence in licenses/${build%-*-*}/"
     echo "$build"
   done >"$1/share/doc/onnx-rewrite/licenses/sources.txt"

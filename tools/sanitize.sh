@@ -12,7 +12,7 @@ configure_sanitized_if_stale() {
   libgcc=$("$BINUTILS-g++" -print-libgcc-file-name)
   in_build_environment cmake -S "$ROOT" --preset sanitize --fresh \
     -DCMAKE_CXX_COMPILER="$LINT_ENV/bin/clang++-22" -DCMAKE_SYSROOT="$BUILD_ENV/x86_64-conda-linux-gnu/sysroot" \
-    -DCMAKE_AR="$BINUTILS-ar" -DCMAKE_RANLIB="$BINUTILS-ranlib" -DCMAKE_BUILD_RPATH="$ONNX_PREFIX/lib;$BUILD_ENV/lib" \
+    -DCMAKE_AR="$BINUTILS-ar" -DCMAKE_RANLIB="$BINUTILS-ranlib" -DCMAKE_BUILD_RPATH="$BUILD_ENV/lib" \
     -DCMAKE_CXX_FLAGS="--gcc-install-dir='${libgcc%/*}' -fclang-abi-compat=17" \
     -DCMAKE_{EXE,MODULE}_LINKER_FLAGS="--ld-path='$BINUTILS-ld' -L'$BUILD_ENV/lib' -Wl,-rpath-link,'$BUILD_ENV/lib'"
 }

@@ -1,5 +1,7 @@
 import shutil
 
+import onnxruntime as ort
+
 from tests.packages.outside import GLIBC, TOOLS, assert_optimizes, run_outside
 
 
@@ -23,7 +25,7 @@ def test_runs_on_glibc_2_28(unpacked, model, here):
 
 
 def test_library_path_does_not_displace_its_libraries(unpacked, model, here):
-    for name in ("libonnxruntime.so.1", "libonnx.so", "libstdc++.so.6"):
+    for name in ("libonnxruntime.so.1", "libgcc_s.so.1", "libstdc++.so.6"):
         shutil.copy(unpacked / "libexec/onnx-rewrite" / name, here)
     assert_optimizes(unpacked, model, unpacked / "bin/onnx-rewrite", LD_LIBRARY_PATH=here)
 
@@ -38,12 +40,22 @@ def test_missing_runtime_is_named(unpacked, model, here):
 
 def test_names_no_folder_of_the_build(unpacked):
     for file in (unpacked / "bin/onnx-rewrite", *(unpacked / "lib/cmake/onnx_rewrite").iterdir()):
-        assert f"{TOOLS}/build/lib".encode() not in file.read_bytes().replace(b"/lib/gcc/", b""), file
+        text = file.read_bytes().replace(b"/lib/gcc/", b"")
+        for folder in ("build/lib", "onnx/lib"):
+            assert f"{TOOLS}/{folder}".encode() not in text, file
+
+
+def test_carries_the_runtime_that_it_names(unpacked, model):
+    report = run_outside(unpacked / "bin/onnx-rewrite", model, "--dry-run", "--verify", "--report", "-").stdout
+    assert ort.__version__ in report
+    assert (
+        f"onnxruntime-{ort.__version__}-pypi" in (unpacked / "share/doc/onnx-rewrite/licenses/sources.txt").read_text()
+    )
 
 
 def test_carries_a_licence_for_each_source(unpacked):
     documents = unpacked / "share/doc/onnx-rewrite"
     assert "Apache License" in (documents / "LICENSE").read_text()
     packages = {build.rsplit("-", 2)[0] for build in (documents / "licenses/sources.txt").read_text().split()}
-    assert packages >= {"onnxruntime-cpp", "libonnx", "libstdcxx", "cli11"}
+    assert packages >= {"onnxruntime", "onnx", "libstdcxx", "cli11"}
     assert packages == {file.parent.name for file in documents.glob("licenses/*/*")}

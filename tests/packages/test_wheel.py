@@ -56,7 +56,7 @@ def test_metadata(wheel):
         (metadata,) = (archive.read(name) for name in archive.namelist() if name.endswith("/METADATA"))
         assert "onnx_rewrite/py.typed" in archive.namelist()
     assert b"Requires-Dist" not in metadata
-    assert b"License-File: licenses/onnxruntime-cpp/ThirdPartyNotices.txt" in metadata
+    assert b"License-File: licenses/onnxruntime/ThirdPartyNotices.txt" in metadata
 
 
 def test_command_is_the_native_program(venv, model):

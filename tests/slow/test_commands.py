@@ -70,11 +70,10 @@ def test_pip_installs_the_last_commit(tmp_path):
 
 
 def test_plain_cmake_builds_tests_and_installs(tmp_path):
-    libraries = (ROOT / ".tools/build").resolve()
+    onnx, libraries = ((ROOT / ".tools" / name).resolve() for name in ("onnx", "build"))
     script = blocks(ROOT / "docs/development.md", "sh")[0] + "cmake --install build-plain --prefix installed"
-    script = script.replace("-S .", f"-S {shlex.quote(str(ROOT))}").replace(
-        "=PREFIX", f"={shlex.quote(str(libraries))}"
-    )
+    script = script.replace("-S .", f"-S {shlex.quote(str(ROOT))}")
+    script = script.replace('"ONNX;PREFIX"', shlex.quote(f"{onnx};{libraries}"))
     compiler = libraries / "bin/x86_64-conda-linux-gnu-g++"
     output = shell(script, tmp_path, PATH=f"{libraries / 'bin'}:{os.environ['PATH']}", CXX=str(compiler))
     assert "100% tests passed" in output
