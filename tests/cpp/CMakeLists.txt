@@ -17,5 +17,6 @@ target_compile_options(onnx-rewrite-tests PRIVATE -O0)
 
 # One process for all of them, since loading ONNX Runtime takes longer than any test.
 add_test(NAME onnx-rewrite-tests COMMAND onnx-rewrite-tests)
+set_tests_properties(onnx-rewrite-tests PROPERTIES ENVIRONMENT ORT_DISABLE_TELEMETRY=1)
 
 add_subdirectory(../fuzz_targets fuzz_targets)

@@ -3,6 +3,7 @@
 #include <onnxruntime_cxx_api.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <random>
 #include <stdexcept>
@@ -13,6 +14,9 @@
 
 namespace onnx_rewrite::tests {
 namespace {
+
+/// For a run without CTest. The runtime reads it as its first environment is made.
+[[maybe_unused]] const int kTelemetryOff = ::setenv("ORT_DISABLE_TELEMETRY", "1", /*overwrite=*/1);
 
 Ort::Session open_session(const std::string& model) {
   static const Ort::Env environment(ORT_LOGGING_LEVEL_ERROR);
