@@ -1,4 +1,4 @@
-"""Find ONNX's backend test models, and the inputs that come with them, in the onnx package."""
+"""Find ONNX's backend test models, and the inputs that come with them."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
+from tests.corpus.node_models import generated_folder
 from tests.support.graphs import required_inputs
 
 DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
@@ -19,8 +20,9 @@ READERS = {
 def find_models():
     """Paths by name, such as `node/test_abs` and `light/light_vgg19`."""
     return {
-        str((path.parent if path.name == "model.onnx" else path.with_suffix("")).relative_to(DATA)): path
-        for path in sorted(DATA.rglob("*.onnx"))
+        str((path.parent if path.name == "model.onnx" else path.with_suffix("")).relative_to(folder)): path
+        for folder in (DATA, generated_folder())
+        for path in sorted(folder.rglob("*.onnx"))
     }
 
 
