@@ -9,19 +9,23 @@ namespace {
 
 using OwnedValue = OrtOwned<OrtValue>;
 
-/// The runtime numbers the types as ONNX does up to here. It then skips float8e8m0.
+/// The runtime numbers the types as ONNX does up to here. It then puts float8e8m0 after the 2-bit types.
 constexpr ElementType kLastSharedType = ElementType::kFloat4E2M1;
+/// The headers of 1.24 have no name for it.
+constexpr auto kRuntimeFloat8E8M0 = static_cast<ONNXTensorElementDataType>(26);
 
 ONNXTensorElementDataType export_type(ElementType type) {
   if (type <= kLastSharedType) return static_cast<ONNXTensorElementDataType>(type);
   if (type == ElementType::kUint2) return ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2;
   if (type == ElementType::kInt2) return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2;
+  if (type == ElementType::kFloat8E8M0) return kRuntimeFloat8E8M0;
   throw RuntimeFailure(fmt::format("it takes no {} tensors", type_name(type)));
 }
 
 ElementType import_type(ONNXTensorElementDataType type) {
   if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return ElementType::kUint2;
   if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return ElementType::kInt2;
+  if (type == kRuntimeFloat8E8M0) return ElementType::kFloat8E8M0;
   const auto shared = static_cast<ElementType>(type);
   return shared <= kLastSharedType ? shared : ElementType::kUndefined;
 }
