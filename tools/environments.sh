@@ -3,6 +3,7 @@
 
 readonly BUILD_ENV=$TOOLS/build PYTHON_ENV=$TOOLS/python LINT_ENV=$TOOLS/lint
 readonly PEERS_ENV=$TOOLS/peers EXPORT_ENV=$TOOLS/export ONNX_PREFIX=$TOOLS/onnx
+readonly OLDEST_RUNTIME=$TOOLS/oldest-runtime OLDEST_REQUIREMENTS=$ROOT/tools/oldest-runtime-requirements.txt
 readonly STAMP=.made-from
 
 # Holds the path too, because an environment stops working when its checkout is moved.
@@ -69,6 +70,21 @@ need_requirements() {
   cmp -s "$2" "$1/$STAMP-pypi" || set_up "$TOOLS" install_requirements "$@"
 }
 
+install_oldest_runtime() {
+  ! is_installed "$OLDEST_RUNTIME" "$OLDEST_REQUIREMENTS" || return 0 # by the run that held the lock
+  say "installing ${OLDEST_REQUIREMENTS#"$ROOT"/} into ${OLDEST_RUNTIME#"$ROOT"/}"
+  rm -rf "$OLDEST_RUNTIME"
+  "$PYTHON_ENV/bin/python" -I -m pip install --quiet --root-user-action ignore --only-binary :all: --no-deps \
+    --target "$OLDEST_RUNTIME" --requirement "$OLDEST_REQUIREMENTS" ||
+    fail "$EXIT_ENVIRONMENT" "cannot install $OLDEST_REQUIREMENTS"
+  describe_environment "$OLDEST_RUNTIME" "$OLDEST_REQUIREMENTS" >"$OLDEST_RUNTIME/$STAMP"
+}
+
+need_oldest_runtime() {
+  need_python_environment
+  is_installed "$OLDEST_RUNTIME" "$OLDEST_REQUIREMENTS" || set_up "$TOOLS" install_oldest_runtime
+}
+
 need_peers_environment() {
   need_environment "$PEERS_ENV" "$ROOT/tools/peers-environment.yml"
   need_requirements "$PEERS_ENV" "$ROOT/tools/peers-requirements.txt"
@@ -88,4 +104,10 @@ in_build_environment() {
 run_python() {
   need_python_environment
   PYTHONPATH=$ROOT PYTHONNOUSERSITE=1 "$PYTHON_ENV/bin/python" "$@"
+}
+
+# run_python_on_oldest_runtime ARGS...
+run_python_on_oldest_runtime() {
+  need_oldest_runtime
+  PYTHONPATH=$OLDEST_RUNTIME:$ROOT PYTHONNOUSERSITE=1 "$PYTHON_ENV/bin/python" "$@"
 }

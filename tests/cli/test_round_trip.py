@@ -71,7 +71,9 @@ def every_encoding(count):
         values = np.resize([1, 0, -1 if np.issubdtype(dtype, np.signedinteger) else 1, 1, 0], count).astype(dtype)
         tensors.append(numpy_helper.from_array(values, f"raw_{element}"))
         tensors.append(helper.make_tensor(f"typed_{element}", element, [count], values))
-    return holding(*tensors)
+    model = holding(*tensors)
+    model.ir_version, model.opset_import[0].version = onnx.IR_VERSION, onnx.defs.onnx_opset_version()
+    return model
 
 
 def test_graphs_functions_metadata_and_unknown_fields(assert_survives, either_io):

@@ -10,8 +10,10 @@ import onnxruntime as ort
 import pytest
 
 from tests.support.files import names_in, save
-from tests.support.runtime import assert_identical, execute, loads_by_default
+from tests.support.runtime import assert_identical, execute, loads_by_default, runtime_library
 from tests.support.text_models import build_model
+
+pytestmark = pytest.mark.both_runtimes
 
 CONTRIB = '<ir_version: 10, opset_import: ["" : 19, "com.microsoft" : 1, "local" : 1]>'
 LOCAL = '<domain: "local", opset_import: ["" : 19, "com.microsoft" : 1, "local" : 1]>'
@@ -19,11 +21,17 @@ LOCAL = '<domain: "local", opset_import: ["" : 19, "com.microsoft" : 1, "local" 
 
 @pytest.fixture
 def rewrite(tool):
-    def run(text, flags):
+    def run(text, flags, *more):
         save(build_model(text), Path("in.onnx"))
-        return json.loads(tool("in.onnx", "out.onnx", *flags.split(), "--report", "-").stdout)
+        return json.loads(tool("in.onnx", "out.onnx", *flags.split(), *more, "--report", "-").stdout)
 
     return run
+
+
+@pytest.fixture
+def try_here(rewrite):
+    """Rewrites with the trial loads in the runtime that the test uses."""
+    return lambda text, flags: rewrite(text, flags, "--ort-library", runtime_library())
 
 
 def codes(report, kind="declined"):
@@ -192,20 +200,23 @@ GATHERED_RANGE = """g (float[N,2] x) => (float[N,2] y, int64[N] i) <int64 zero =
     [(FIXED_BRANCH, "--dim N=1"), (FUSED_RESHAPES, "--dim N=2"), (GATHERED_RANGE, "-O")],
     ids=["if", "reshape", "range"],
 )
-def test_failure_of_the_optimizer_gets_a_warning(rewrite, text, flags):
-    (warning,) = rewrite(text, flags)["warnings"]
+@pytest.mark.oldest_runtime
+def test_failure_of_the_optimizer_gets_a_warning(try_here, text, flags):
+    (warning,) = try_here(text, flags)["warnings"]
     assert "optimizer fails on the result" in warning
     assert (loads_by_default("in.onnx"), loads_by_default("out.onnx")) == (True, False)
 
 
-def test_the_way_out_of_a_fixed_branch_works(rewrite):
-    assert "Add --fold-constants" in rewrite(FIXED_BRANCH, "--dim N=1")["warnings"][0]
-    assert rewrite(FIXED_BRANCH, "--dim N=1 --fold-constants")["warnings"] == []
+@pytest.mark.oldest_runtime
+def test_the_way_out_of_a_fixed_branch_works(try_here):
+    assert "Add --fold-constants" in try_here(FIXED_BRANCH, "--dim N=1")["warnings"][0]
+    assert try_here(FIXED_BRANCH, "--dim N=1 --fold-constants")["warnings"] == []
     assert loads_by_default("out.onnx")
 
 
-def test_no_warning_of_a_failure_that_the_input_has_too(rewrite):
-    assert rewrite(FIXED_BRANCH.replace("[N,", "[1,"), "--infer-shapes")["warnings"] == []
+@pytest.mark.oldest_runtime
+def test_no_warning_of_a_failure_that_the_input_has_too(try_here):
+    assert try_here(FIXED_BRANCH.replace("[N,", "[1,"), "--infer-shapes")["warnings"] == []
     assert not loads_by_default("in.onnx")
 
 
@@ -225,14 +236,23 @@ def test_the_optimizer_is_not_asked_for_a_huge_constant(rewrite):
     assert rewrite(text.replace("<int64 zero", "<int64[1] big = {99000000}, int64 zero"), "--dim N=1")["warnings"] == []
 
 
+# The optimizer folds a division by zero in the branch that never runs.
+DIVIDING_BRANCH = """g (float[N] x, bool c) => (int64 y) <int64 zero = {0}, int64 one = {1}> {
+    y = If (c) <then_branch = a () => (int64 p) { p = Neg (one) }, else_branch = b () => (int64 q) {
+      s = Shape (x)  n = Gather (s, zero)  m = Sub (n, one)  q = Div (one, m) }> }"""
+
+
+def test_division_by_zero_in_the_optimizer_gets_a_warning(try_here):
+    (warning,) = try_here(DIVIDING_BRANCH, "--dim N=1")["warnings"]
+    assert "optimizer fails on the result and not on the input" in warning
+
+
 @pytest.mark.parametrize("on_sigchld", [signal.SIG_DFL, signal.SIG_IGN])
+@pytest.mark.oldest_runtime
 def test_crash_of_the_optimizer_costs_only_a_warning(tool, here, on_sigchld):
-    """It folds a division by zero in the branch that never runs."""
-    text = """g (float[N] x, bool c) => (int64 y) <int64 zero = {0}, int64 one = {1}> {
-      y = If (c) <then_branch = a () => (int64 p) { p = Neg (one) }, else_branch = b () => (int64 q) {
-        s = Shape (x)  n = Gather (s, zero)  m = Sub (n, one)  q = Div (one, m) }> }"""
-    source = save(build_model(text), Path("in.onnx"))
-    done = tool(source, "out.onnx", "--dim=N=1", preexec_fn=lambda: signal.signal(signal.SIGCHLD, on_sigchld))
+    source = save(build_model(DIVIDING_BRANCH), Path("in.onnx"))
+    flags = "--dim=N=1", "--ort-library", runtime_library()
+    done = tool(source, "out.onnx", *flags, preexec_fn=lambda: signal.signal(signal.SIGCHLD, on_sigchld))
     assert "not on the input: it crashes" in done.stderr
     assert names_in(here) == ["in.onnx", "out.onnx"]
 
@@ -266,9 +286,11 @@ def test_function_that_onnx_can_no_longer_type(rewrite):
     onnx.checker.check_model("out.onnx", full_check=True)
 
 
+@pytest.mark.oldest_runtime
 def test_crash_of_the_runtime_is_explained_and_leaves_nothing(tool, here):
     text = "g (int32[4] x) => (int32[4] y) { zero = Sub (x, x)  y = Div (x, zero) }"
-    done = tool(save(build_model(text), Path("in.onnx")), "out.onnx", "--verify", status=-signal.SIGFPE)
+    flags = "--verify", "--ort-library", runtime_library()
+    done = tool(save(build_model(text), Path("in.onnx")), "out.onnx", *flags, status=-signal.SIGFPE)
     assert "ONNX Runtime crashed in an integer division" in done.stderr
     assert names_in(here) == ["in.onnx"]
 
@@ -280,3 +302,15 @@ def test_narrowing_lets_simplify_see_more_in_the_same_run(tool, rewrite):
     rewrite(text, "--simplify --narrow-int64")
     tool("out.onnx", "--dry-run", "--simplify", "--narrow-int64", "--fail-if-changed")
     assert_same_bits({"x": random_floats(2, 3)})
+
+
+def test_float8e8m0_keeps_its_type_through_the_runtime(rewrite):
+    """The runtime numbers this type otherwise than ONNX does."""
+    text = """<ir_version: 13, opset_import: ["" : 25]>
+        g (float[2] x) => (float8e8m0[2] y, float[2] z) <float[2] k = {0.5, 4}, float8e8m0[2] e = {126, 129}> {
+          y = Cast <to = 24> (k)  f = Cast <to = 1> (e)  z = Add (x, f) }"""
+    assert "Cast" not in rewrite(text, "-O")["after"]["operators"]
+    graph = onnx.load("out.onnx").graph
+    tensors = [*graph.initializer, *(node.attribute[0].t for node in graph.node if node.op_type == "Constant")]
+    found = {tensor.data_type: onnx.numpy_helper.to_array(tensor).astype(float).tolist() for tensor in tensors}
+    assert found == {onnx.TensorProto.FLOAT8E8M0: [0.5, 4], onnx.TensorProto.FLOAT: [0.5, 4]}

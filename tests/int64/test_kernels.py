@@ -1,4 +1,4 @@
-"""The pass narrows an operator exactly where the installed runtime has an int32 kernel for it."""
+"""The pass narrows an operator exactly where the oldest runtime has an int32 kernel for it. Later ones have more."""
 
 import re
 
@@ -6,6 +6,7 @@ import onnx
 import pytest
 from onnxruntime.capi import onnxruntime_pybind11_state as ort_state
 
+from tests.support.runtime import is_oldest_runtime
 from tests.support.tool import ROOT
 
 NEWEST_OPSET = 23
@@ -40,8 +41,10 @@ def test_the_table_was_read():
     assert len(FIRST_KERNELS) > 60
 
 
+@pytest.mark.both_runtimes
 @pytest.mark.parametrize("op", FIRST_KERNELS)
 def test_table_agrees_with_the_runtime(op):
     for opset in range(6, NEWEST_OPSET + 1):
-        if types := narrowable_types(op, opset):
-            assert has_int32_kernel(op, opset, types) == (opset >= FIRST_KERNELS[op]), f"at opset {opset}"
+        is_narrowed = opset >= FIRST_KERNELS[op]
+        if (types := narrowable_types(op, opset)) and (is_narrowed or is_oldest_runtime()):
+            assert has_int32_kernel(op, opset, types) == is_narrowed, f"at opset {opset}"

@@ -8,6 +8,8 @@ import pytest
 from tests.support.runtime import execute
 from tests.support.text_models import build_model
 
+pytestmark = pytest.mark.both_runtimes
+
 COUNTING = "int64 zero = {0}, int64 one = {1}"
 RANGE = "s = Shape (u)  n = Gather (s, zero)  r = Range (zero, n, one)  y = Add (r, r)"
 RANGES = {

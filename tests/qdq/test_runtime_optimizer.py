@@ -8,6 +8,8 @@ from tests.support.runtime import assert_identical, execute
 from tests.support.text_models import build_model
 from tests.support.tool import ROOT
 
+pytestmark = pytest.mark.both_runtimes
+
 FEEDS = {"x": np.array([[-1.0, 0.3, 2.0]], np.float32)}
 WEIGHT = "d = {} y = Add (x, d)"
 PAIR = "q = QuantizeLinear {} d = DequantizeLinear {} y = Neg (d)"

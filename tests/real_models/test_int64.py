@@ -55,6 +55,7 @@ def test_minilm_takes_int32_and_once_optimized_has_no_int64_but_shapes(tool, tmp
     print(int64_readers(target))
 
 
+@pytest.mark.both_runtimes
 @pytest.mark.parametrize("name", ["all-minilm-l6-v2", "silero-vad"])
 def test_the_runtimes_optimizer_takes_the_result(tool, name, tmp_path):
     source = read_manifest()[name].cached_in(CACHE)

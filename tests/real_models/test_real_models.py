@@ -10,6 +10,7 @@ from tests.support.promises import rewrite_and_check
 from tests.support.runtime import assert_match, load_session
 
 
+@pytest.mark.both_runtimes
 @pytest.mark.parametrize("flag_set", FLAG_SETS, ids=str)
 @pytest.mark.parametrize("entry", read_manifest().values(), ids=lambda entry: entry.name)
 def test_real_model_keeps_its_results(tool, entry, flag_set, tmp_path):

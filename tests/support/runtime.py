@@ -1,7 +1,24 @@
 """Run models and compare their results."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
+import onnx
 import onnxruntime as ort
+
+from tests.support.graphs import op_counts
+from tests.support.tool import ROOT
+
+
+def is_oldest_runtime():
+    pins = (ROOT / "tools/oldest-runtime-requirements.txt").read_text().split()
+    return f"onnxruntime=={ort.__version__}" in pins
+
+
+def runtime_library():
+    """The library of the runtime that this process uses, for --ort-library."""
+    return Path(ort.__file__).parent / "capi" / f"libonnxruntime.so.{ort.__version__}"
 
 
 def load_session(path):
@@ -14,12 +31,25 @@ def load_session(path):
     return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-def loads_by_default(path):
-    """With the optimizer on."""
+def default_session(path, save_as=""):
+    """Load as users do, with the optimizer on."""
     options = ort.SessionOptions()
     options.log_severity_level = 4
+    options.intra_op_num_threads = 1
+    options.optimized_model_filepath = save_as
+    return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+
+
+def fused_op_counts(path):
+    """The operators that a default session runs, after its own fusions."""
+    with tempfile.TemporaryDirectory() as folder:
+        default_session(path, save_as=f"{folder}/fused.onnx")
+        return op_counts(onnx.load(f"{folder}/fused.onnx", load_external_data=False))
+
+
+def loads_by_default(path):
     try:
-        ort.InferenceSession(path, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+        default_session(path)
     except Exception:  # The runtime's errors have no narrower base.
         return False
     return True

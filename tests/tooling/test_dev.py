@@ -9,7 +9,10 @@ import pytest
 
 from tests.support.tool import ROOT
 
-SYSTEM_PROGRAMS = "bash cat chmod cp curl dirname flock mkdir mv nproc realpath rm sed sha256sum uname".split()  # noqa: SIM905
+SYSTEM_PROGRAMS = [
+    *["bash", "cat", "chmod", "cp", "curl", "dirname", "flock", "install", "ln", "mkdir", "mv", "nproc", "realpath"],
+    *["cmp", "gzip", "rm", "sed", "sha256sum", "tar", "uname"],
+]
 STAND_INS = {
     "manager": """#!/usr/bin/env bash
 echo "${0##*/}" >> "$HOME/installs"
@@ -17,15 +20,29 @@ echo "noise from the package manager"
 [[ ! -e $HOME/offline ]] || exit 1
 while [[ $1 != --prefix ]]; do shift; done
 echo "${@:3}" > "$HOME/packages"
-mkdir -p "$2/bin" && cp "$HOME/cmake" "$2/bin/"
+mkdir -p "$2/bin" && cp "$HOME"/{cmake,ctest,python} "$2/bin/"
 """,
     "cmake": """#!/usr/bin/env bash
 echo "noise from cmake"
 cat > /dev/null
-if [[ $1 == --build ]]; then
+if [[ ${*: -1} == install ]]; then
+  [[ ! -e $HOME/broken ]] && mkdir "${2%/*/*}/lib" && echo onnx >> "$HOME/libraries"
+elif [[ $1 == --build ]]; then
   echo "${*: -1}" >> "$HOME/targets"
   mkdir -p "$2" && cp "$HOME/tool" "$2/onnx-rewrite"
 fi
+""",
+    "ctest": "#!/usr/bin/env bash\n",
+    "python": """#!/usr/bin/env bash
+case $* in
+  *"pip download"*)
+    [[ ! -e $HOME/no-index ]] || exit 1
+    mkdir -p "${*: -1}" && tar --create --gzip --file "${*: -1}/onnx-1.tar.gz" --files-from /dev/null ;;
+  *zipfile*) mkdir -p "${*: -1}/onnxruntime/capi" && : > "${*: -1}/onnxruntime/capi/libonnxruntime.so.1.0" ;;
+  *--target*) while [[ $1 != --target ]]; do shift; done; mkdir "$2" ;;
+  *--oldest-runtime*) echo "oldest ${PYTHONPATH%%:*}"; exit "${OLDEST_STATUS:-0}" ;;
+  *pytest*) echo pinned; exit "${PINNED_STATUS:-0}" ;;
+esac
 """,
     "tool": """#!/usr/bin/env bash
 printf '%s\\n' "$PWD" "$@"
@@ -139,6 +156,35 @@ def test_failed_install_is_tried_again(checkout):
     (checkout.home / "offline").unlink()
     checkout.dev("build")
     assert len(checkout.log("installs")) == 2
+
+
+@pytest.mark.parametrize("file", ["environment.yml", "tools/onnx-requirements.txt"])
+def test_onnx_is_built_again_only_when_what_it_is_made_from_changes(checkout, file):
+    checkout.dev("build")
+    checkout.dev("build")
+    assert len(checkout.log("libraries")) == 1
+    with (checkout.root / file).open("a") as pins:
+        pins.write("# changed\n")
+    checkout.dev("build")
+    assert len(checkout.log("libraries")) == 2
+
+
+@pytest.mark.parametrize(("fault", "message"), [("no-index", "cannot download"), ("broken", "build.log")])
+def test_failed_build_of_onnx_is_tried_again(checkout, fault, message):
+    (checkout.home / fault).touch()
+    assert message in checkout.dev("build", status=5).stderr
+    (checkout.home / fault).unlink()
+    checkout.dev("build")
+    assert checkout.log("libraries") == ["onnx"]
+
+
+@pytest.mark.parametrize(
+    ("args", "pinned", "oldest", "status"),
+    [("", 0, 0, 0), ("", 1, 0, 1), ("", 0, 1, 1), ("", 0, 5, 5), ("-kx", 0, 5, 0), ("-kx", 5, 0, 0), ("-kx", 5, 5, 5)],
+)
+def test_tests_run_on_both_runtimes(checkout, args, pinned, oldest, status):
+    done = checkout.dev("test", *args.split(), status=status, PINNED_STATUS=str(pinned), OLDEST_STATUS=str(oldest))
+    assert done.stdout.splitlines() == ["pinned", f"oldest {checkout.root}/.tools/oldest-runtime"]
 
 
 def test_run_leaves_folder_arguments_pipes_and_status_to_the_tool(checkout):
