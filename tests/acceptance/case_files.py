@@ -9,8 +9,10 @@ from onnx import helper
 
 from tests.support.graphs import required_inputs
 
-RULES = {"run", "exit", "opset", "match", "feed", "dims", "storage"}
-RULES |= {"count", "inputs", "outputs", "shape", "type", "rank", "declined", "bytes"}
+RULES = {"run", "exit", "opset", "match", "feed", "dims", "storage", "session", "invalid", "why"}
+RULES |= {"count", "inputs", "outputs", "shape", "type", "rank", "declined", "refusal", "bytes", "fused"}
+RULES |= {"version", "interface", "runtime"}
+CHOICES = {"session": ["default"], "invalid": ["input", "both"], "storage": ["external"], "runtime": ["both", "oldest"]}
 DEFAULT_SIZES = (2, 5)
 
 
@@ -26,10 +28,14 @@ class Case:
 
 
 def read_cases(path):
-    for block in path.read_text().split("# case: ")[1:]:
+    """Rules before the first case hold for each that does not give them itself."""
+    preamble, *blocks = path.read_text().split("# case: ")
+    for block in blocks:
         name, _, body = block.partition("\n")
-        rules = dict(re.findall(r"^# ([a-z]+): (.*)$", body, re.MULTILINE))
+        rules = dict(re.findall(r"^# ([a-z]+): (.*)$", preamble + body, re.MULTILINE))
         assert rules.keys() <= RULES, f"{path.name}: {name} has an unknown rule"
+        for rule, values in CHOICES.items():
+            assert rules.get(rule) in (None, *values), f"{path.name}: {name} has an unknown {rule}"
         yield Case(f"{path.stem}/{name}", rules, re.sub(r"^#.*\n", "", body, flags=re.MULTILINE))
 
 

@@ -13,10 +13,11 @@ from onnx import helper
 from tests.acceptance.case_files import DEFAULT_SIZES, make_feeds, read_cases
 from tests.support.graphs import interface, op_counts, widest
 from tests.support.promises import assert_settled
-from tests.support.runtime import assert_match, execute
+from tests.support.runtime import assert_match, default_session, fused_op_counts, load_session
 from tests.support.text_models import build_model, save_external
 
 CASES = [case for path in sorted(Path(__file__).with_name("cases").glob("*.txt")) for case in read_cases(path)]
+MARKS = {None: [], "both": [pytest.mark.both_runtimes], "oldest": [pytest.mark.oldest_runtime]}
 RELATIONS = {"=": operator.eq, "<=": operator.le, ">=": operator.ge}
 
 
@@ -51,14 +52,42 @@ def check_first_inputs(case, model):
         assert {len(tensor.shape.dim) for tensor in read} == {int(expected)}, op
 
 
+def check_fusions(case, target):
+    for op, relation, limit in case.bounds("fused"):
+        found = sum(count for name, count in fused_op_counts(target).items() if name.endswith(op))
+        assert RELATIONS[relation](found, int(limit)), f"a default session runs {found} {op}"
+
+
+def check_version(case, model):
+    if version := case.rules.get("version"):
+        imports = [entry for scope in (model, *model.functions) for entry in scope.opset_import]
+        assert {entry.version for entry in imports if not entry.domain} == {int(version)}
+
+
+def check_interface(case, model, rewritten):
+    if expected := case.rules.get("interface"):
+        assert " -> ".join(",".join(name for name, _ in side) for side in interface(rewritten)) == expected
+    else:
+        assert interface(rewritten) == interface(model)
+
+
+def compare_sessions(case, model, before, after, match):
+    taken = {value.name for value in (*after.get_inputs(), *after.get_overridable_initializers())}
+    for trial in range(len(DEFAULT_SIZES)):
+        feeds = make_feeds(case, model, trial)
+        kept = {name: data for name, data in feeds.items() if name in taken or "interface" not in case.rules}
+        assert_match(before.run(None, feeds), after.run(None, kept), match)
+
+
 def check_results(case, model, reference, target):
     match = case.rules.get("match", "exact")
     if match == "none":
         return
     onnx.save(model, reference)  # inline, because ONNX Runtime cannot load a Split whose sizes are external
-    for trial in range(len(DEFAULT_SIZES)):
-        feeds = make_feeds(case, model, trial)
-        assert_match(execute(reference, feeds), execute(target, feeds), match)
+    compare_sessions(case, model, load_session(reference), load_session(target), match)
+    if case.rules.get("session") == "default":  # The optimizer's own rounding differs between the two graphs.
+        sessions = default_session(reference), default_session(target)
+        compare_sessions(case, model, *sessions, "rounding" if match == "exact" else match)
 
 
 def check_size(case, folder):
@@ -67,18 +96,27 @@ def check_size(case, folder):
 
 
 def check_reason_given(case, report):
-    if name := case.rules.get("declined"):
-        passes = json.loads(report.read_text())["passes"]
-        declined = [entry for row in passes if row["name"] == name for entry in row["declined"]]
-        assert any(entry["code"] and entry["detail"] for entry in declined), f"{name} gave no reason"
+    name, code = case.rules.get("declined"), case.rules.get("refusal")
+    if name or code:
+        passes = [row for row in json.loads(report.read_text())["passes"] if name in (None, row["name"])]
+        codes = {entry["code"] for row in passes for entry in row["declined"] if entry["code"] and entry["detail"]}
+        assert code in codes if code else codes, f"{name or 'the passes'} declined with {sorted(codes)}"
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def check_input(case, model):
+    if "invalid" not in case.rules:
+        onnx.checker.check_model(model, full_check=True)
+        return
+    with pytest.raises((onnx.checker.ValidationError, onnx.shape_inference.InferenceError)):
+        onnx.checker.check_model(model, full_check=True)
+
+
+@pytest.mark.parametrize("case", [pytest.param(c, id=c.name, marks=MARKS[c.rules.get("runtime")]) for c in CASES])
 def test_case(tool, case, tmp_path):
     source, target, report = tmp_path / "in.onnx", tmp_path / "out" / "model.onnx", tmp_path / "report.json"
     target.parent.mkdir()
     model = build_model(case.text, case.rules.get("opset", 17))
-    onnx.checker.check_model(model, full_check=True)
+    check_input(case, model)
     (save_external if case.rules.get("storage") == "external" else onnx.save)(model, source)
     flags, status = shlex.split(case.rules.get("run", "")), int(case.rules.get("exit", 0))
 
@@ -88,12 +126,16 @@ def test_case(tool, case, tmp_path):
         assert not any(target.parent.iterdir()), "a refusal left files behind"
         return
     rewritten = onnx.load(target)
-    onnx.checker.check_model(rewritten, full_check=True)
-    assert interface(rewritten) == interface(model)
+    if case.rules.get("invalid") != "both":
+        onnx.checker.check_model(rewritten, full_check=True)
+    check_interface(case, model, rewritten)
     check_results(case, model, tmp_path / "reference.onnx", target)
     check_counts(case, rewritten)
+    check_fusions(case, target)
+    check_version(case, rewritten)
     check_stated_shapes(case, rewritten)
     check_first_inputs(case, rewritten)
     check_size(case, target.parent)
     check_reason_given(case, report)
-    assert_settled(tool, target, flags, status)
+    if "interface" not in case.rules:  # Flags that name an input may not fit the result.
+        assert_settled(tool, target, flags, status)
