@@ -8,10 +8,11 @@ import numpy as np
 import onnx
 from onnx import helper
 
+from tests.fuzz.blemishes import add_stack_traces, flawed_copy
 from tests.fuzz.motifs.nesting import add_motif, imports
 from tests.fuzz.scope import F16, F32, F64, SYMBOLS, Array, Draft, Scope, Value
 
-OLDEST_OPSET, NEWEST_OPSET, NEWEST_IR = 7, 25, 13  # What the pinned ONNX Runtime takes.
+OLDEST_OPSET, NEWEST_OPSET, NEWEST_IR = 7, 27, 14  # What the pinned ONNX Runtime takes.
 MOST_STEPS = 5
 
 Passes = Mapping[str, Mapping[str, str]]  # The entries of `onnx-rewrite passes`, by name.
@@ -34,6 +35,11 @@ class Case:
     runs: list[Feeds]
     has_data_file: bool
     may_refuse_pins: bool
+    flawed: onnx.ModelProto | None  # What the tool gets in place of the model.
+    counts_fusions: bool  # It has idioms, all in the main graph, where none is dead.
+
+    def option(self, name: str, default: str = "") -> str:
+        return self.flags[self.flags.index(name) + 1] if name in self.flags else default
 
 
 def choose_passes(seed: int, passes: Passes) -> tuple[set[str], list[str]]:
@@ -57,7 +63,7 @@ def choose_options(rng: random.Random, running: set[str]) -> dict[str, str]:
         ("input-tree", "--max-inputs", ["", "2", "3", "4"]),
         ("fold-constants", "--fold-limit", ["", "", "0", "64"]),
         ("remove-qdq", "--qdq-types", ["", "all", "all", "all", "int8,uint16"]),
-        ("remove-qdq", "--qdq-clip", ["", "auto", "none", "all", "inputs"]),
+        ("remove-qdq", "--qdq-clip", ["", "auto", "none", "safe", "all", "inputs"]),
         ("dequantize-weights", "--weight-types", ["", "", "int8", "uint8,int32"]),
     ]
     drawn = [(name, option, rng.choice(values)) for name, option, values in choices]
@@ -78,7 +84,7 @@ def start_draft(rng: random.Random, rounds: bool, qdq_clip: str | None, jitter: 
 def finish_model(s: Scope) -> tuple[onnx.ModelProto, list[Value]]:
     """Most loose ends become outputs and the rest are dead code. A few inner values are outputs as well."""
     draft = s.draft
-    outputs = [value for value in s.made if s.chance(0.03 if value.name in draft.read else 0.85)]
+    outputs = [value for value in s.made if value in s.kept or s.chance(0.03 if value.name in draft.read else 0.85)]
     outputs = outputs or [s.emit("Neg", s.floats())]
     graph = s.graph([*draft.inputs, *(value for value, _ in draft.defaults.values())], outputs)
     for value in graph.input:
@@ -87,6 +93,8 @@ def finish_model(s: Scope) -> tuple[onnx.ModelProto, list[Value]]:
                 dim.ClearField("dim_param")
     model = helper.make_model(graph, ir_version=draft.ir_version, opset_imports=imports(draft.opset))
     model.functions.extend(draft.functions)
+    if draft.ir_version >= 10 and s.chance(0.2):
+        add_stack_traces(model)
     return model, outputs
 
 
@@ -96,7 +104,10 @@ def draw_input(draft: Draft, value: Value, sizes: Mapping[str, int]) -> Array:
     if value.dtype.kind == "b":
         return np.asarray(numbers.random(shape) < 0.5)
     if value.dtype.kind == "f":
-        return np.asarray(numbers.standard_normal(shape) * (numbers.random(shape) < 0.9), value.dtype)
+        data = numbers.standard_normal(shape) * (numbers.random(shape) < 0.9)
+        if spread := draft.spreads.get(value.name):
+            data = spread[0] + spread[1] * data
+        return np.asarray(data, value.dtype)
     low, high = draft.ranges[value.name]
     inside = numbers.integers(low, high, shape, endpoint=True)
     return np.where(numbers.random(shape) < 0.5, inside, numbers.choice([low, high], shape)).astype(value.dtype)
@@ -152,4 +163,6 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
     flags += pin_flags + (["--external-data", storage] if storage else [])
     if "narrow-int64" in running:
         flags += narrowing_flags(rng, draft)
-    return Case(model, outputs, flags, runs, has_data_file, bool(pin_flags) and draft.has_guarded_branch)
+    may_refuse_pins = bool(pin_flags) and draft.has_guarded_branch
+    flawed = flawed_copy(rng, model) if rng.random() < 0.04 else None
+    return Case(model, outputs, flags, runs, has_data_file, may_refuse_pins, flawed, draft.idiom_depths == {0})

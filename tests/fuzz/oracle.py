@@ -13,19 +13,24 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 
+from tests.fuzz.blemishes import LOCAL_PATH
 from tests.fuzz.generator import Case, Feeds, Passes, Recipe, make_case
 from tests.fuzz.rewriter import Binary, Report
 from tests.fuzz.scope import F16, HALF_NOISE, I32, Array
 from tests.support.claims import bind_symbols, wrong_claims
-from tests.support.graphs import interface
-from tests.support.runtime import assert_identical, rounding_bound
+from tests.support.graphs import all_nodes, interface
+from tests.support.runtime import assert_identical, fused_op_counts, rounding_bound
 
 MODEL = "model.onnx"
 REFUSED = "the original is refused"  # No fault of the tool.
 DEFAULT_SESSION = "a default session refuses the result"
+DEFAULT_RESULTS = "the results differ in a default session"
 GENERATOR = "the generator fails"
 OPTIMIZER_WARNING, FULL_CHECK_WARNING = "optimizer fails on the result", "full check fails on the result"
 JITTERED_RUNS, JITTER_MARGIN = 6, 8
+DEFAULT_FOLD_LIMIT, BYTES_PER_NODE = 2**20, 256
+GROWING_PASSES = {"dequantize-weights", "inline-functions"}
+FUSED_IDIOMS = {"Gelu", "BiasGelu", "LayerNormalization", "SimplifiedLayerNormalization", "SkipLayerNormalization"}
 
 
 @dataclass
@@ -58,8 +63,8 @@ def load(model: Path | bytes, optimize: bool = False) -> ort.InferenceSession:
     return ort.InferenceSession(model, session_options(optimize), ["CPUExecutionProvider"], enable_fallback=False)
 
 
-def run(model: Path | bytes, runs: list[Feeds]) -> list[list[Array]]:
-    session = load(model)
+def run(model: Path | bytes, runs: list[Feeds], optimize: bool = False) -> list[list[Array]]:
+    session = load(model, optimize)
     return [session.run(None, feeds) for feeds in runs]
 
 
@@ -69,11 +74,12 @@ def check_fully(model: onnx.ModelProto) -> None:
 
 def save(case: Case, path: Path) -> None:
     """Short lists stay in the model file, where shape inference can read them."""
+    model = case.flawed or case.model
     if not case.has_data_file:
-        path.write_bytes(case.model.SerializeToString())
+        path.write_bytes(model.SerializeToString())
         return
     stored = onnx.ModelProto()
-    stored.CopyFrom(case.model)
+    stored.CopyFrom(model)
     onnx.save(stored, path, save_as_external_data=True, location="weights.bin", size_threshold=200)
 
 
@@ -91,8 +97,30 @@ def has_caveat(report: Report, code: str) -> bool:
 
 def is_documented_refusal(case: Case, report: Report) -> bool:
     if report["exit_status"] == 3:  # No Clip can stand for a pair whose parameters are not fixed.
-        return "--qdq-clip" in case.flags and "--qdq-clip" in report["error"]
+        return case.option("--qdq-clip") in ("all", "inputs") and "--qdq-clip" in report["error"]
     return bool(report["exit_status"] == 2 and case.may_refuse_pins)
+
+
+def check_growth(case: Case, rewritten: onnx.ModelProto) -> None:
+    nodes = max(len(list(all_nodes(model))) for model in (case.model, rewritten))
+    allowed = int(case.option("--fold-limit", str(DEFAULT_FOLD_LIMIT))) + BYTES_PER_NODE * nodes
+    growth = rewritten.ByteSize() - case.model.ByteSize()
+    assert growth <= allowed, f"by {growth} bytes, where {allowed} are allowed"
+
+
+def strips_debug_info(flags: list[str]) -> bool:
+    named = {name for word in flags for name in word.removeprefix("--").split(",")}
+    return "strip-debug-info" in named or ("-O" in named and "no-strip-debug-info" not in named)
+
+
+def check_metadata(case: Case, rewritten: onnx.ModelProto) -> None:
+    assert rewritten.metadata_props == case.model.metadata_props, "the model's own has changed"
+    if strips_debug_info(case.flags):
+        assert LOCAL_PATH.encode() not in rewritten.SerializeToString(), "a stack trace is left"
+
+
+def count_fused_idioms(model: Path | bytes) -> int:
+    return sum(count for op, count in fused_op_counts(model).items() if op in FUSED_IDIOMS)
 
 
 class Trial:
@@ -136,8 +164,9 @@ class Trial:
         with self.stage(GENERATOR):
             self.case = case = make_case(self.recipe, self.passes)
             save(case, original)
+        self.reference = case.model.SerializeToString() if case.flawed else original
         with self.stage(REFUSED):
-            wanted = run(original, case.runs)
+            self.wanted = run(self.reference, case.runs)
         with self.stage("the rewrite fails"):
             report = self.tool(original, result, *case.flags)
             if is_documented_refusal(case, report):
@@ -145,24 +174,40 @@ class Trial:
             assert report["exit_status"] < 2, f"exit {report['exit_status']}: {report['error']}"
         self.outcome.fired = applied(report)
         warnings = " ".join(report["warnings"])
-        warned = self.outcome.warned = [text for text in (OPTIMIZER_WARNING, FULL_CHECK_WARNING) if text in warnings]
-        written = contents(result.parent)
-        if written == contents(original.parent):
-            return
+        self.outcome.warned = [text for text in (OPTIMIZER_WARNING, FULL_CHECK_WARNING) if text in warnings]
+        rewritten = self.check_file(result)
+        if case.flawed or contents(result.parent) != contents(original.parent):
+            self.check_behaviour(result, rewritten, report)
+            self.check_second_run(result, again)
+
+    def check_file(self, result: Path) -> onnx.ModelProto:
         with self.stage("the result is invalid"):
-            rewritten = onnx.load(result, load_external_data=len(written) > 1)
-            onnx.checker.check_model(rewritten, full_check=FULL_CHECK_WARNING not in warned)
+            rewritten = onnx.load(result)
+            onnx.checker.check_model(rewritten, full_check=FULL_CHECK_WARNING not in self.outcome.warned)
+        with self.stage("the metadata is wrong"):
+            check_metadata(self.case, rewritten)
+        if GROWING_PASSES.isdisjoint(self.outcome.fired):
+            with self.stage("the result grows"):
+                check_growth(self.case, rewritten)
+        return rewritten
+
+    def check_behaviour(self, result: Path, rewritten: onnx.ModelProto, report: Report) -> None:
         with self.stage("the interface changes"):
             runs = self.bridge_interface(rewritten)
         with self.stage("the result does not run"):
             got = run(result, runs)
-        self.check_results(rewritten, wanted, got, exact=report["fidelity"] == "exact")
-        if OPTIMIZER_WARNING not in warned and not has_caveat(report, "runtime-optimizer"):
-            self.check_default_session(original, result)
+        with self.stage("the results differ"):
+            self.compare_all(got, exact=report["fidelity"] == "exact")
+        with self.stage("a stated shape is wrong"):
+            self.check_stated_shapes(rewritten, got)
+        if OPTIMIZER_WARNING not in self.outcome.warned and not has_caveat(report, "runtime-optimizer"):
+            self.check_default_session(result, runs)
+
+    def check_second_run(self, result: Path, again: Path) -> None:
         with self.stage("a second run changes the result"):
             second = self.tool(result, again, *self.flags_for_second_run())
             assert second["exit_status"] < 2, f"exit {second['exit_status']}: {second['error']}"
-            assert written == contents(again.parent), f"by {', '.join(applied(second)) or 'no pass'}"
+            assert contents(result.parent) == contents(again.parent), f"by {', '.join(applied(second)) or 'no pass'}"
 
     def flags_for_second_run(self) -> list[str]:
         """A name that --dim has pinned is gone."""
@@ -181,17 +226,16 @@ class Trial:
         assert after == expected, f"names or types\n{before} became {after}"
         return [{k: v.astype(I32) if k in narrowed else v for k, v in feeds.items()} for feeds in self.case.runs]
 
-    def check_results(
-        self, rewritten: onnx.ModelProto, wanted: list[list[Array]], got: list[list[Array]], exact: bool
-    ) -> None:
-        for index, feeds in enumerate(self.case.runs):
-            with self.stage("the results differ"):
-                for position, pair in enumerate(zip(wanted[index], got[index], strict=True)):
-                    self.compare(index, position, *pair, exact=exact)
-            with self.stage("a stated shape is wrong"):
-                values = {output.name: array for output, array in zip(self.case.outputs, got[index], strict=True)}
-                wrong = wrong_claims(rewritten, values, bind_symbols(rewritten, feeds))
-                assert not wrong, f"of an output\n{wrong}"
+    def check_stated_shapes(self, rewritten: onnx.ModelProto, got: list[list[Array]]) -> None:
+        for feeds, arrays in zip(self.case.runs, got, strict=True):
+            values = {output.name: array for output, array in zip(self.case.outputs, arrays, strict=True)}
+            wrong = wrong_claims(rewritten, values, bind_symbols(rewritten, feeds))
+            assert not wrong, f"of an output\n{wrong}"
+
+    def compare_all(self, got: list[list[Array]], exact: bool) -> None:
+        for index, arrays in enumerate(got):
+            for position, pair in enumerate(zip(self.wanted[index], arrays, strict=True)):
+                self.compare(index, position, *pair, exact=exact)
 
     def compare(self, index: int, position: int, want: Array, got: Array, exact: bool) -> None:
         output = self.case.outputs[position]
@@ -216,17 +260,30 @@ class Trial:
         feeds = [self.case.runs[index]]
         return max(distance(want, run(model.SerializeToString(), feeds)[0][position]) for model in models)
 
-    def check_default_session(self, original: Path, result: Path) -> None:
-        """The original is loaded only to excuse a failure, or first where the optimizer is known to crash."""
+    def check_original_by_default(self) -> None:
+        self.compare_all(run(self.reference, self.case.runs, optimize=True), exact=False)
+
+    def check_default_session(self, result: Path, runs: list[Feeds]) -> None:
+        """The original is run only to excuse a failure, or first where the optimizer is known to crash."""
         if self.optimizer_crashed:
             with self.stage(REFUSED):
-                load(original, optimize=True)
+                run(self.reference, self.case.runs, optimize=True)
+        try:
+            self.compare_by_default(result, runs)
+        except Exception:
+            if succeeds(self.check_original_by_default):
+                raise
+            self.outcome.stage = None
+
+    def compare_by_default(self, result: Path, runs: list[Feeds]) -> None:
         with self.stage(DEFAULT_SESSION):
-            try:
-                load(result, optimize=True)
-            except Exception:
-                if succeeds(lambda: load(original, optimize=True)):
-                    raise
+            got = run(result, runs, optimize=True)
+        with self.stage(DEFAULT_RESULTS):
+            self.compare_all(got, exact=False)
+        if self.case.counts_fusions:
+            with self.stage("an idiom is no longer fused"):
+                before, after = count_fused_idioms(self.reference), count_fused_idioms(result)
+                assert after >= before, f"{after} of {before} are left"
 
 
 def succeeds(action: Callable[[], object]) -> bool:

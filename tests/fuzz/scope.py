@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -79,9 +79,11 @@ class Draft:
     jitter: np.random.Generator | None  # If set, each noisy value is moved by its noise.
     inputs: list[Value] = field(default_factory=list)
     ranges: dict[str, tuple[int, int]] = field(default_factory=dict)
+    spreads: dict[str, tuple[float, float]] = field(default_factory=dict)  # The mean and deviation of float inputs.
     defaults: dict[str, tuple[Value, Array]] = field(default_factory=dict)  # With what a caller may pass instead.
     functions: list[onnx.FunctionProto] = field(default_factory=list)
     read: set[str] = field(default_factory=set)
+    idiom_depths: set[int] = field(default_factory=set)
     has_guarded_branch: bool = False
     names: int = 0
 
@@ -98,6 +100,8 @@ class Scope:
         self.nodes: list[onnx.NodeProto] = []
         self.initializers: list[onnx.TensorProto] = []
         self.made: list[Value] = []
+        self.kept: list[Value] = []
+        self.misstated: list[Value] = []
         self.offered: list[Value] = list(parent.offered) if parent else []
         self.weights: list[tuple[Value, Array]] = list(parent.weights) if parent else []
 
@@ -169,6 +173,15 @@ class Scope:
         """Lets later motifs build on the values."""
         self.offered += [value for value in values if 0 not in value.shape and value.rank < 6 and is_small(value.shape)]
 
+    def keep(self, *values: Value) -> None:
+        """In the main graph, makes them outputs."""
+        self.kept += values
+
+    def misstate(self, value: Value, shape: Shape) -> None:
+        """Gives it a value_info that does not hold."""
+        self.made.remove(value)
+        self.misstated.append(replace(value, shape=shape))
+
     def find(self, fits: Callable[[Value], bool]) -> Value | None:
         """An offered value that fits, most often the latest."""
         found = [value for value in self.offered if fits(value)]
@@ -187,6 +200,13 @@ class Scope:
         if dtype.kind in "iu":
             self.draft.ranges[value.name] = within
         self.offer(value)
+        return value
+
+    def input_near(self, dtype: Type, shape: Sequence[Dim], mean: float, deviation: float) -> Value:
+        """It is not offered, since other motifs expect numbers near 1."""
+        value = Value(f"x{len(self.draft.inputs)}", dtype, tuple(shape))
+        self.draft.inputs.append(value)
+        self.draft.spreads[value.name] = mean, deviation
         return value
 
     def floats(self, ranks: Sequence[int] = (1, 2, 3, 4), steady: bool = False) -> Value:
@@ -244,5 +264,6 @@ class Scope:
     def graph(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> onnx.GraphProto:
         self.draft.read.update(value.name for value in outputs)
         stated = [value.info() for value in self.made if value not in outputs] if self.chance(0.2) else []
+        stated += [value.info() for value in self.misstated]
         infos = [[value.info() for value in values] for values in (inputs, outputs)]
         return helper.make_graph(self.nodes, "graph", infos[0], infos[1], self.initializers, value_info=stated)

@@ -52,6 +52,10 @@ def scale_weights(factor):
     return damage
 
 
+def add_ballast(model):
+    model.doc_string = "x" * 2**21
+
+
 def add_a_word(model):
     model.doc_string += "again"
 
@@ -63,6 +67,8 @@ def add_a_word(model):
         (Saboteur(scale_weights(1.002), "rounding"), "the results differ"),
         (Saboteur(lambda model: model.graph.ClearField("node")), "the result is invalid"),
         (Saboteur(lambda model: model.graph.output.pop()), "the interface changes"),
+        (Saboteur(add_ballast), "the result grows"),
+        (Saboteur(lambda model: model.metadata_props.add(key="new", value="")), "the metadata is wrong"),
         (Saboteur(add_a_word), "a second run changes the result"),
     ],
 )

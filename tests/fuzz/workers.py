@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from tests.fuzz.generator import Passes, Recipe
-from tests.fuzz.oracle import DEFAULT_SESSION, Outcome, Trial
+from tests.fuzz.oracle import DEFAULT_RESULTS, DEFAULT_SESSION, Outcome, Trial
 from tests.fuzz.rewriter import Binary
 from tests.support.tool import HANG_SECONDS
 
@@ -66,7 +66,7 @@ class Worker:
         stage = bytes(self.stage).partition(b"\0")[0].decode()
         self.stop()
         self.start()
-        if stage == DEFAULT_SESSION and not self.is_retry:
+        if stage in (DEFAULT_SESSION, DEFAULT_RESULTS) and not self.is_retry:
             self.submit(self.recipe, optimizer_crashed=True)
             return self.collect()
         return Outcome(stage=stage, detail=detail)

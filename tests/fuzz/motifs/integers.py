@@ -42,11 +42,6 @@ def number(s: Scope) -> Value:
     return s.constant(chosen, override=s.draft.numbers.choice(NUMBERS, ()))
 
 
-def orderable(s: Scope, x: Value) -> Value:
-    """ONNX Runtime's int64 Min, Max and Clip misorder numbers that differ only from bit 31 down, beyond int32."""
-    return s.emit("Mod", x, s.constant(EDGE - 1)) if s.chance(0.7) else s.emit("Mul", x, s.constant(2**33))
-
-
 def arithmetic(s: Scope, x: Value) -> Value:
     op = s.rng.choice(["Add", "Sub", "Mul", "Div"])
     if op == "Div":
@@ -60,7 +55,6 @@ def reduced(s: Scope, x: Value) -> Value:
         return x
     others = ["ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceSumSquare", "ReduceMean"]
     op = s.rng.choice(others) if s.opset >= 13 and s.chance(0.6) else "ReduceSum"
-    x = orderable(s, x) if op in others[:2] else x
     return forms.reduce(s, op, x, [s.rng.randrange(x.rank)], s.chance(0.5))
 
 
@@ -76,8 +70,8 @@ def summed_up(s: Scope, x: Value) -> Value:
 def limited(s: Scope, x: Value) -> Value:
     low, high = sorted(s.rng.sample(NUMBERS_IN_INT32, 2))
     if s.chance(0.5):
-        return forms.clip(s, orderable(s, x), low, high)
-    return s.emit(s.rng.choice(["Min", "Max"]), orderable(s, x), s.constant(low))
+        return forms.clip(s, x, low, high)
+    return s.emit(s.rng.choice(["Min", "Max"]), x, s.constant(low))
 
 
 def remainder(s: Scope, x: Value) -> Value:

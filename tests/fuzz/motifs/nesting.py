@@ -8,13 +8,12 @@ import onnx
 from onnx import helper
 
 from tests.fuzz import forms
-from tests.fuzz.motifs import arithmetic, integers, layout, linear, quantized, shapes, wide
+from tests.fuzz.motifs import arithmetic, hazards, idioms, integers, layout, linear, quantized, shapes, wide
 from tests.fuzz.scope import BOOL, F32, I64, Scope, Value, product
 
 DEEPEST = 2
-FLAT_MOTIFS = [
-    motif for kind in (arithmetic, integers, layout, linear, quantized, shapes, wide) for motif in kind.MOTIFS
-]
+KINDS = (arithmetic, hazards, idioms, integers, layout, linear, quantized, shapes, wide)
+FLAT_MOTIFS = [motif for kind in KINDS for motif in kind.MOTIFS]
 
 
 def add_motif(s: Scope) -> None:
@@ -88,6 +87,17 @@ def guarded_squeeze(s: Scope) -> None:
     add_outer_node(s, "If", [is_one], [flat], then_branch=graphs[0], else_branch=graphs[1])
 
 
+def shared_by_branches(s: Scope) -> None:
+    """Both branches transpose one weight, as a decoder with and without a cache does."""
+    x, weight = hazards.wide_weight(s)
+    graphs = []
+    for op in ("Tanh", "Sigmoid"):
+        body = Scope(s.draft, s)
+        y = body.emit(op, body.emit("MatMul", x, body.emit("Transpose", weight), rounds=True))
+        graphs.append(body.graph([], [y]))
+    add_outer_node(s, "If", [s.input(BOOL, ())], [y], then_branch=graphs[0], else_branch=graphs[1])
+
+
 def carried(body: Scope, start: Value) -> Value:
     """A body's input. It is not offered to motifs, since its noise is known only once the body is made."""
     return body.value(start.dtype, start.shape, start.noise)
@@ -159,4 +169,4 @@ def function(s: Scope) -> None:
         s.offer(*outputs)
 
 
-MOTIFS = [branches, branches, branches, guarded_squeeze, loop, scan, function, function, function, function]
+MOTIFS = [branches, branches, branches, guarded_squeeze, shared_by_branches, loop, scan, *[function] * 4]

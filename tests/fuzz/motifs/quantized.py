@@ -12,6 +12,7 @@ from tests.fuzz.scope import F16, F32, I32, Dim, Scope, Type, Value
 I8, U8, I16, U16 = map(np.dtype, ["i1", "u1", "i2", "u2"])
 I4 = helper.tensor_dtype_to_np_dtype(TensorProto.INT4)
 GRID_LIMIT = 4
+SATURATING_MODES = ("safe", "all")  # Those of --qdq-clip under which data may leave a pair's range at either end.
 
 
 class Quantizer:
@@ -54,8 +55,9 @@ def quantizable(s: Scope) -> Value:
         return x
     x = forms.as_float32(s, x)
     if s.draft.qdq_clip:
-        x = s.emit("Floor", s.emit("Mul", x, s.constant(20 if s.draft.qdq_clip == "all" else 3, F32)))
-        if s.draft.qdq_clip != "all":
+        saturates = s.draft.qdq_clip in SATURATING_MODES
+        x = s.emit("Floor", s.emit("Mul", x, s.constant(20 if saturates else 3, F32)))
+        if not saturates or s.chance(0.3):
             x = forms.clip(s, x, -GRID_LIMIT, GRID_LIMIT)
     return s.emit(s.rng.choice(["Relu", "Abs", "Neg"]), x) if s.chance(0.3) else x
 
@@ -64,7 +66,7 @@ def pairs(s: Scope) -> None:
     if s.opset < 10:
         return
     x = quantizable(s)
-    for _ in range(1 if x.dtype == F16 or s.draft.qdq_clip == "all" else s.rng.randint(1, 2)):
+    for _ in range(1 if x.dtype == F16 or s.draft.qdq_clip in SATURATING_MODES else s.rng.randint(1, 2)):
         x = Quantizer(s, x, per_axis=s.chance(0.25)).pair(x)
     s.offer(x)
 
