@@ -42,7 +42,7 @@ def load_pair(source, target):
 
 
 def test_the_whole_corpus_is_installed():
-    assert len(MODELS) >= 1900
+    assert len(MODELS) >= 2200
 
 
 @pytest.mark.parametrize("flag_set", FLAG_SETS, ids=str)

@@ -19,6 +19,7 @@ AVOIDED = {
     "weight-without-zero-point": WEIGHT.format("DequantizeLinear (w, s)"),
     "microsoft-without-zero-point": WEIGHT.format("com.microsoft.DequantizeLinear (w, s)"),
     "pair-without-zero-point": PAIR.format("<output_dtype = 5> (x, s)", "(q, s)"),
+    "int8-pair": PAIR.format("(x, s, middle)", "(q, s, middle)"),
 }
 ANNOUNCED = {
     "single-bias": WEIGHT.format("DequantizeLinear (single, s)"),
@@ -34,7 +35,7 @@ def model_of(body):
     return build_model(f"""<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]>
         g (float[1,3] x) => (float[1,3] y)
         <float s = {{0.01}}, int8[3] w = {{-100, 2, 3}}, int32[3] bias = {{-1000, 2, 3}}, int32[1] single = {{-7}},
-         int32 zero = {{0}}, float8e4m3fn small = {{0}}, int64 n = {{2}}> {{ {body} }}""")
+         int32 zero = {{0}}, int8 middle = {{0}}, float8e4m3fn small = {{0}}, int64 n = {{2}}> {{ {body} }}""")
 
 
 def assert_same_when_optimized(folder, options):

@@ -24,7 +24,7 @@ def fill(body: Scope) -> list[Value]:
     """Adds motifs, and returns what they made and left unread."""
     for _ in range(body.rng.randint(1, 2)):
         add_motif(body)
-    return [value for value in body.offered if value in body.made and value.name not in body.draft.read]
+    return [value for value in dict.fromkeys(body.offered) if value in body.made and value.name not in body.draft.read]
 
 
 def blend(body: Scope, x: Value) -> Value:
