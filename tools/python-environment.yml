@@ -9,5 +9,6 @@ dependencies:
   - pytest=9
   - pytest-xdist=3
   - pip
+  - sympy # For ONNX Runtime's symbolic shape inference
   - huggingface_hub=1
   - time # GNU time, for peak memory

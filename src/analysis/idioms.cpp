@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/constants.h"
-#include "analysis/parameters.h"
+#include "analysis/constants/parameters.h"
 
 // Exporters differ in the order of the steps and in how they spell each, so these match by structure, and
 // look at few constants. A false match costs no more than a fold.

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "analysis/constants.h"
-#include "analysis/stored_numbers.h"
+#include "analysis/quantization/stored_numbers.h"
 #include "ir/floats.h"
 #include "ir/graph.h"
 
@@ -113,6 +113,15 @@ bool round_trips_exactly(const Node& node, ShapeAnalysis& shapes) {
   const ElementType real = real_type(node, shapes);
   return real == shapes.element_type(*node.input(1)) &&
          survives_scaling(storage_type(node, shapes), real, constant_number(node.input(1)).value_or(0));
+}
+
+bool is_quantized_unit(const Node& node) {
+  const auto is_dequantized = [](const Value* input) { return input && is_dequantize(input->producer()); };
+  const auto is_quantized = [](const Value* output) {
+    return output && std::ranges::any_of(output->uses(), is_quantize, &Use::node);
+  };
+  return std::ranges::any_of(node.inputs(), is_dequantized) &&
+         std::ranges::any_of(node.outputs(), is_quantized);
 }
 
 }  // namespace onnx_rewrite

@@ -12,6 +12,9 @@ namespace onnx_rewrite {
 bool is_quantize(const Node* node);
 bool is_dequantize(const Node* node);
 
+/// Whether the node reads a DequantizeLinear and feeds a QuantizeLinear.
+bool is_quantized_unit(const Node& node);
+
 /// The type of the quantized side. `kUndefined` if it is not known.
 ElementType storage_type(const Node& node, ShapeAnalysis& shapes);
 

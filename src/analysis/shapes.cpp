@@ -58,6 +58,10 @@ void ShapeAnalysis::learn(const Value& value, const TensorPtr& constant) {
   inference_->frame.bind(value, facts_of(constant));
 }
 
+void ShapeAnalysis::assume(const Value& value, Facts facts) {
+  inference_->frame.bind(value, std::move(facts));
+}
+
 std::optional<std::string> ShapeAnalysis::objection_to(const Node& node) {
   for (const Value* output : node.outputs()) {
     if (output) of(*output);
@@ -66,13 +70,15 @@ std::optional<std::string> ShapeAnalysis::objection_to(const Node& node) {
   return found == inference_->state.objections.end() ? std::nullopt : std::optional(found->second);
 }
 
-const std::vector<std::pair<Dim, Dim>>& ShapeAnalysis::meetings() const { return inference_->state.meetings; }
+const std::vector<std::pair<Dim, Dim>>& ShapeAnalysis::dim_equalities() const {
+  return inference_->state.dim_equalities;
+}
 
 NodeFacts infer_alone(const Node& node, std::vector<const Facts*> inputs) {
-  Meetings meetings;
-  NodeView view(node, std::move(inputs), node.attributes(), meetings);
+  DimEqualities dim_equalities;
+  NodeView view(node, std::move(inputs), node.attributes(), dim_equalities);
   std::optional<std::string> objection = infer_with_onnx(view);
-  if (!objection) all_rules().apply(view);
+  if (!objection) shape_rules().apply(view);
   std::ranges::for_each(view.outputs(), settle);
   return {std::move(view.outputs()), std::move(objection)};
 }

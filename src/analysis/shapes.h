@@ -45,11 +45,14 @@ class ShapeAnalysis {
   /// For a value that is about to become this constant. What is inferred from now on follows from it.
   void learn(const Value& value, const TensorPtr& constant);
 
+  /// For a value that stands in for another.
+  void assume(const Value& value, Facts facts);
+
   /// Why the node cannot run on the inputs that it would get, if ONNX's inference sees a reason.
   std::optional<std::string> objection_to(const Node& node);
 
   /// Pairs of different expressions that the nodes inferred so far treat as one size.
-  const std::vector<std::pair<Dim, Dim>>& meetings() const;
+  const std::vector<std::pair<Dim, Dim>>& dim_equalities() const;
 
  private:
   struct Inference;

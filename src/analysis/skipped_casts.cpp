@@ -6,10 +6,10 @@
 #include <set>
 #include <utility>
 
-#include "analysis/branches.h"
 #include "analysis/constants.h"
-#include "analysis/conversions.h"
+#include "analysis/ranges/conversions.h"
 #include "analysis/ranges/ranges.h"
+#include "analysis/shapes/branches.h"
 
 namespace onnx_rewrite {
 namespace {

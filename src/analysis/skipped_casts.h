@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/assumed_range.h"
+#include "analysis/ranges/assumed_range.h"
 #include "ir/model.h"
 
 namespace onnx_rewrite {

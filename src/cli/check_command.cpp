@@ -1,9 +1,11 @@
-#include <algorithm>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 #include <optional>
 
 #include "cli/log.h"
 #include "cli/model_command.h"
+#include "cli/pass_selection.h"
 #include "cli/pin_flags.h"
 #include "cli/target_flags.h"
 #include "cli/target_report.h"
@@ -64,7 +66,15 @@ class CheckCommand final : public ModelCommand {
     for (const Flaw& flaw : OperatorCensus(model).flaws()) problems_.push_back(flaw.text());
     if (const auto fault = check_fault(model, full_check_ ? CheckDepth::kFull : CheckDepth::kStructure))
       fail_check_of_input(*fault);
-    if (profile) fitness_ = check_as_loaded(std::move(loaded.model), *profile);
+    if (profile) check_fitness(std::move(loaded), *profile);
+  }
+
+  void check_fitness(LoadedModel loaded, const Profile& profile) {
+    PassSelection preset;
+    preset.adopt(profile);
+    const RewriteRequest rewrite{.pins = pins_, .passes = preset.passes(), .pass_options = preset.options()};
+    fitness_ = check_with_hints(std::move(loaded.model), loaded.files.model, rewrite,
+                                fmt::format("--target {}", target_.text()));
   }
 
   Pins pins_;

@@ -6,7 +6,7 @@ namespace {
 Json json_of(const std::vector<Remark>& remarks) {
   Json list = Json::array();
   for (const Remark& remark : remarks) {
-    Json entry{{"node", remark.node}, {"op", remark.op}, {"graph", remark.graph}};
+    Json entry{{"node", remark.node}, {"op", remark.op}, {"graph", remark.graph}, {"rule", remark.rule}};
     if (!remark.code.empty()) entry["code"] = remark.code;
     entry["detail"] = remark.detail;
     list.push_back(std::move(entry));

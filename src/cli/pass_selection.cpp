@@ -16,6 +16,7 @@ namespace {
 
 std::string_view enabled_by_note(const Pass& pass) {
   if (pass.enabled_by == EnabledBy::kDefault) return "; on by default";
+  if (pass.enabled_by == EnabledBy::kTarget) return "; on with --target";
   return pass.enabled_by == EnabledBy::kOptimize ? "; on with -O" : "";
 }
 
@@ -111,6 +112,8 @@ void PassSelection::declare_options(Parser& parser) {
 }
 
 void PassSelection::adopt(const Profile& target) {
+  options_.target = &target;
+  choice_.has_target = true;
   if (!choice_.given_options.contains("qdq-clip")) options_.qdq_clip = QdqClip::kSafe;
   PassOptions overridden;
   for (const Setting<std::string>& setting : target.options) {
@@ -149,6 +152,7 @@ std::vector<std::string_view> PassSelection::lossy_by_target() const {
 
 PassOptions PassSelection::options() const {
   PassOptions options = options_;
+  options.turned_off = choice().turned_off();
   options.unmentioned = choice().unmentioned();
   return options;
 }

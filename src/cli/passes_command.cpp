@@ -9,6 +9,7 @@ namespace {
 
 std::string enabled_by_text(const Pass& pass) {
   if (pass.enabled_by == EnabledBy::kDefault) return "default";
+  if (pass.enabled_by == EnabledBy::kTarget) return "--target";
   return pass.enabled_by == EnabledBy::kOptimize ? "-O" : "flag";
 }
 

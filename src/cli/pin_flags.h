@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/parser.h"
-#include "rewrite/pins.h"
+#include "interface/pins.h"
 
 namespace onnx_rewrite::cli {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "analysis/stored_numbers.h"
+#include "analysis/quantization/stored_numbers.h"
 #include "cli/values.h"
 #include "fail.h"
 

@@ -122,8 +122,7 @@ class RewriteCommand final : public Command {
     if (verify_) request_.verify = verify_flags_.options();
     request_.input = input_;
     request_.save.path = output_;
-    request_.target = target_.load();
-    if (request_.target) selection_.adopt(*request_.target);
+    if (const Profile* target = target_.load()) selection_.adopt(*target);
     request_.passes = selection_.passes();
     report_.warnings = selection_.warnings();
     request_.pass_options = selection_.options();

@@ -2,7 +2,10 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <functional>
 #include <map>
+#include <ranges>
 #include <vector>
 
 #include "cli/terminal.h"
@@ -10,24 +13,30 @@
 namespace onnx_rewrite::cli {
 namespace {
 
-/// Such as `2 graph-output, 1 malformed`.
-std::string code_counts(const std::vector<Remark>& remarks) {
+/// Such as `2 graph-output, 1 malformed`, the most frequent first.
+std::string counts_by(std::string Remark::* field, const std::vector<Remark>& remarks) {
+  constexpr size_t kMostListed = 3;
   std::map<std::string_view, int> counts;
-  for (const Remark& remark : remarks) ++counts[remark.code];
+  for (const Remark& remark : remarks) ++counts[remark.*field];
   if (counts.size() == 1) return std::string(counts.begin()->first);
+  std::vector<std::pair<std::string_view, int>> ranked(counts.begin(), counts.end());
+  std::ranges::stable_sort(ranked, std::greater(), &decltype(ranked)::value_type::second);
   std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [code, count] : counts) parts.push_back(fmt::format("{} {}", count, code));
-  return fmt::format("{}", fmt::join(parts, ", "));
+  for (const auto& [name, count] : std::views::take(ranked, kMostListed))
+    parts.push_back(fmt::format("{} {}", count, name));
+  return fmt::format("{}{}", fmt::join(parts, ", "), ranked.size() > kMostListed ? ", ..." : "");
 }
 
 std::string pass_text(const PassReport& report) {
-  if (report.applied.empty() && report.declined.empty()) return "nothing to do";
   std::string text = fmt::format("{} applied", report.applied.size());
+  if (!report.applied.empty() && report.applied.front().rule != report.pass->name)
+    text += fmt::format(" ({})", counts_by(&Remark::rule, report.applied));
   if (!report.caveats.empty())
-    text += fmt::format(", {} with a caveat ({})", report.caveats.size(), code_counts(report.caveats));
+    text += fmt::format(", {} with a caveat ({})", report.caveats.size(),
+                        counts_by(&Remark::code, report.caveats));
   if (!report.declined.empty())
-    text += fmt::format(", {} declined ({})", report.declined.size(), code_counts(report.declined));
+    text +=
+        fmt::format(", {} declined ({})", report.declined.size(), counts_by(&Remark::code, report.declined));
   return text;
 }
 
@@ -59,6 +68,7 @@ std::string results_text(const RewriteReport& report) {
   switch (report.pipeline.fidelity()) {
     case Fidelity::kExact: return "bit-identical by construction";
     case Fidelity::kRounding: return "equal up to rounding, by construction";
+    case Fidelity::kUnproven: return "unproven: a rule of yours fired. Add --verify";
     case Fidelity::kLossy: break;
   }
   return "different: a lossy pass fired";
@@ -93,8 +103,10 @@ std::string summary(const RewriteReport& report) {
   rows.reserve(report.pinned.size() + report.pipeline.passes.size());
   for (const PinnedInput& input : report.pinned)
     rows.push_back({"pinned", fmt::format("{} as {}", input.name, input.type)});
-  for (const PassReport& pass : report.pipeline.passes)
-    rows.push_back({std::string(pass.pass->name), pass_text(pass)});
+  for (const PassReport& pass : report.pipeline.passes) {
+    if (!pass.applied.empty() || !pass.declined.empty())
+      rows.push_back({std::string(pass.pass->name), pass_text(pass)});
+  }
   const ModelFigures& before = *report.before;
   const ModelFigures& after = *report.after;
   rows.push_back({"nodes", fmt::format("{} -> {}", before.statistics.nodes, after.statistics.nodes)});
@@ -125,7 +137,9 @@ std::string explanation(const PipelineReport& pipeline) {
     const auto list = [&](const std::string& verdict, const std::vector<Remark>& remarks) {
       for (const Remark& remark : remarks) {
         const std::string code = remark.code.empty() ? "" : fmt::format(" [{}]", remark.code);
-        rows.push_back({verdict, fmt::format("{}: {}{}", node_text(remark), remark.detail, code)});
+        const bool names_rule = !remark.rule.empty() && remark.rule != report.pass->name;
+        rows.push_back({verdict, fmt::format("{}: {}{}{}", node_text(remark), remark.detail, code,
+                                             names_rule ? fmt::format(" (rule {})", remark.rule) : "")});
       }
     };
     list("applied", report.applied);

@@ -14,6 +14,9 @@ class TargetFlags {
  public:
   void declare_options(Parser& parser, const std::string& purpose);
 
+  /// As it was given.
+  std::string text() const { return target_.value_or(""); }
+
   /// The profile's file, if it has one, which no report may replace.
   std::filesystem::path path() const { return target_.value_or(""); }
 

@@ -1,7 +1,6 @@
 #include "cli/target_report.h"
 
 #include <fmt/ranges.h>
-
 #include <nlohmann/json.hpp>
 
 #include "cli/terminal.h"
@@ -30,7 +29,10 @@ void add_finding_rows(const Finding& finding, std::vector<Row>& rows) {
                                     fmt::join(finding.nodes, "', '"),
                                     finding.count > finding.nodes.size() ? ", ..." : "")});
   }
-  if (!finding.fix.empty()) rows.push_back({"", "  fix: " + finding.fix});
+  if (finding.fix.empty()) return;
+  const std::string share =
+      finding.freed < finding.count ? fmt::format(" (for {} of them)", finding.freed) : "";
+  rows.push_back({"", fmt::format("  fix: {}{}", finding.fix, share)});
 }
 
 std::string transfer_text(const TargetReport& report) {
@@ -47,6 +49,7 @@ Json finding_json(const Finding& finding) {
           {"nodes", finding.nodes},
           {"operators", finding.operators},
           {"fix", finding.fix.empty() ? Json() : Json(finding.fix)},
+          {"fix_frees", finding.freed},
           {"source", finding.basis.source ? to_json(*finding.basis.source) : Json()}};
 }
 

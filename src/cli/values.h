@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/assumed_range.h"
+#include "analysis/ranges/assumed_range.h"
 
 namespace onnx_rewrite::cli {
 

@@ -43,6 +43,8 @@ constexpr auto kTraits = std::to_array<Traits>({
     {"float8e8m0", 8, Family::kFloating},
     {"uint2", 2, Family::kUnsigned},
     {"int2", 2, Family::kSigned},
+    {"float6e2m3", 6, Family::kFloating},
+    {"float6e3m2", 6, Family::kFloating},
 });
 
 Traits traits(ElementType type) {

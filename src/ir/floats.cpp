@@ -139,4 +139,10 @@ double largest_magnitude(ElementType type, std::span<const char> raw_data) {
   return with_format(type, [&]<typename Format>(Format) { return largest_of_all<Format>(raw_data); });
 }
 
+TensorPtr make_floating_tensor(ElementType type, Dims dims, std::span<const double> numbers) {
+  std::string raw_data(numbers.size() * bit_width(type) / 8, '\0');
+  narrow(type, numbers, raw_data.data());
+  return make_tensor(type, std::move(dims), std::move(raw_data));
+}
+
 }  // namespace onnx_rewrite

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "ir/element_type.h"
+#include "ir/tensor.h"
 
 // Compiles a function for AVX2 as well, and picks at start-up. Neither form fuses operations, so both
 // give the same bits.
@@ -28,6 +29,9 @@ void widen(ElementType type, const char* raw_data, std::span<double> numbers);
 
 /// Rounds each number once, to the nearest and ties to even.
 void narrow(ElementType type, std::span<const double> numbers, char* raw_data);
+
+/// Rounds the numbers to `type`.
+TensorPtr make_floating_tensor(ElementType type, Dims dims, std::span<const double> numbers);
 
 /// NaN if there is one among the numbers.
 double largest_magnitude(ElementType type, std::span<const char> raw_data);

@@ -94,7 +94,7 @@ void Graph::add_value_info(Declaration info) {
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): holding the graph is the right to edit.
-void Graph::restate(const Declaration& entry, StatedType type) {
+void Graph::set_stated_type(const Declaration& entry, StatedType type) {
   const_cast<Declaration&>(entry).type = std::move(type);
 }
 
@@ -173,11 +173,11 @@ void Graph::set_input(const Node& node, uint32_t index, const Value& value) {
   uses.push_back({&node, index});
 }
 
-void Graph::replace_output(const Value& value, const Value& heir) {
-  if (heir.producer_) throw std::logic_error("a value was given a second producer");
+void Graph::replace_output(const Value& value, const Value& replacement) {
+  if (replacement.producer_) throw std::logic_error("a value was given a second producer");
   Node& producer = edit(*value.producer_);
-  std::ranges::replace(producer.outputs_, &value, &heir);
-  edit(heir).producer_ = &producer;
+  std::ranges::replace(producer.outputs_, &value, &replacement);
+  edit(replacement).producer_ = &producer;
   edit(value).producer_ = nullptr;
 }
 

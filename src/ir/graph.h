@@ -88,7 +88,7 @@ class Graph {
   void add_value_info(Declaration info);
 
   /// Changes the type in one of this graph's inputs, outputs or value_info.
-  void restate(const Declaration& entry, StatedType type);
+  void set_stated_type(const Declaration& entry, StatedType type);
   void set_encoded(const Declaration& entry, std::string encoded);
 
   void set_initializer(const Value& value, TensorPtr tensor);
@@ -112,8 +112,8 @@ class Graph {
   /// Makes the node read `value` in place of one of its inputs.
   void set_input(const Node& node, uint32_t index, const Value& value);
 
-  /// Makes the producer of `value` produce `heir` instead, which has no producer yet.
-  void replace_output(const Value& value, const Value& heir);
+  /// Makes the producer of `value` produce `replacement` instead, which has no producer yet.
+  void replace_output(const Value& value, const Value& replacement);
 
   /// Moves a node before `successor`, or else to the end.
   void move(const Node& node, const Node* successor);

@@ -6,7 +6,7 @@
 
 #include "analysis/shapes.h"
 #include "analysis/shapes/onnx_inference.h"
-#include "analysis/symbol_names.h"
+#include "analysis/shapes/symbol_names.h"
 #include "io/text_view.h"
 #include "io/value_messages.h"
 
@@ -26,7 +26,7 @@ void complete_output(Graph& graph, const Declaration& output, const Facts& facts
   StatedType type = output.type.value_or(StatedType());
   if (type.element == ElementType::kUndefined) type.element = facts.type;
   if (!type.shape) type.shape = names.state(facts).shape;
-  if (type.element != ElementType::kUndefined) graph.restate(output, std::move(type));
+  if (type.element != ElementType::kUndefined) graph.set_stated_type(output, std::move(type));
 }
 
 Flaw flaw_of_output(const Declaration& output) {

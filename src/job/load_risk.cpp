@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "analysis/branches.h"
 #include "analysis/constants.h"
+#include "analysis/shapes/branches.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -18,6 +18,7 @@ std::optional<bool> PassChoice::by_user(const Pass& pass) const {
 bool PassChoice::is_on(const Pass& pass) const {
   if (const std::optional<bool> choice = by_user(pass)) return *choice;
   if (const auto choice = by_target.find(&pass); choice != by_target.end()) return choice->second;
+  if (pass.enabled_by == EnabledBy::kTarget) return has_target;
   return pass.enabled_by == EnabledBy::kDefault ||
          (target_optimizes && pass.enabled_by == EnabledBy::kOptimize);
 }
@@ -28,6 +29,14 @@ std::vector<const Pass*> PassChoice::passes() const {
     if (is_on(pass)) chosen.push_back(&pass);
   }
   return chosen;
+}
+
+std::vector<const Pass*> PassChoice::turned_off() const {
+  std::vector<const Pass*> rest;
+  for (const Pass& pass : all_passes()) {
+    if (!is_on(pass) && (toggled.contains(&pass) || by_target.contains(&pass))) rest.push_back(&pass);
+  }
+  return rest;
 }
 
 std::vector<const Pass*> PassChoice::unmentioned() const {

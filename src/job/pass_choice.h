@@ -19,6 +19,7 @@ struct PassChoice {
   std::map<std::string_view, const Pass*> given_options;  ///< By the flag's name. Each turns its pass on.
   std::map<const Pass*, bool> by_target;
   bool target_optimizes = false;
+  bool has_target = false;
 
   /// Nothing if the user said nothing about it.
   std::optional<bool> by_user(const Pass& pass) const;
@@ -26,6 +27,9 @@ struct PassChoice {
 
   /// In the order in which they run.
   std::vector<const Pass*> passes() const;
+
+  /// Off by a flag, or by the target.
+  std::vector<const Pass*> turned_off() const;
 
   /// Neither on nor turned off.
   std::vector<const Pass*> unmentioned() const;

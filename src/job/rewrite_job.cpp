@@ -36,10 +36,10 @@ class RewriteJob {
     require_no_report_among(plan);
     warn(plan.warnings);
     const ModelFigures after{measure(*loaded_.model), plan.total_size()};
-    if (!request_.target) loaded_.model.reset();  // While the checker runs anyway.
+    if (!request_.pass_options.target) loaded_.model.reset();  // While the checker runs anyway.
     end_stage("encode");
-    if (request_.target) {
-      report_.target = check_as_loaded(std::move(loaded_.model), *request_.target, request_.passes);
+    if (request_.pass_options.target) {
+      report_.target = check_with_hints(std::move(loaded_.model), loaded_.files.model, request_);
       end_stage("target");
     }
     // A file can be written while the checker runs, and still be dropped. What goes into a pipe cannot.

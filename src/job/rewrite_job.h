@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "analysis/statistics.h"
+#include "interface/pins.h"
 #include "io/encoded_model.h"
 #include "io/save/options.h"
-#include "rewrite/pins.h"
 #include "rewrite/report.h"
 #include "runtime/runtime.h"
 #include "target/check.h"
@@ -31,7 +31,6 @@ struct RewriteRequest {
   std::vector<std::filesystem::path> reports;  ///< Files that the caller will write, and no data file may be.
   bool dry_run = false;
   std::optional<VerifyOptions> verify;
-  const Profile* target = nullptr;  ///< What to check the result against.
 };
 
 struct ModelFigures {

@@ -2,45 +2,50 @@
 
 #include <algorithm>
 
+#include "interface/narrow_io.h"
+#include "interface/stale_sizes.h"
+#include "interface/value_info.h"
 #include "job/interface_flaws.h"
 #include "rewrite/driver.h"
-#include "rewrite/narrow_io.h"
-#include "rewrite/restate.h"
 #include "rewrite/runtime_repairs.h"
-#include "rewrite/stale_sizes.h"
 
 namespace onnx_rewrite {
 namespace {
 
-/// The passes may prove the range of a further output, and then run again to merge its Cast away.
-/// The changes to the interface count as those of the pass at `narrowing`.
-PipelineReport run_with_narrow_io(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
-                                  const PassOptions& options, size_t narrowing) {
+/// The passes may let `editor` retype a further output, and then run again to merge its Cast away.
+PipelineReport run_with_interface_edits(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
+                                        const PassOptions& options, size_t editor) {
+  const auto edit = [&] {
+    PassReport edits = passes[editor]->edit_interface(*model, options);
+    edits.credit(passes[editor]->name);
+    return edits;
+  };
   PipelineReport total;
   for (const Pass* pass : passes) total.passes.push_back({.pass = pass});
-  PassReport interface = narrow_interface(*model, options.assumed_ranges);
+  PassReport interface = edit();
   do {
     for (const Remark& remark : interface.applied)
       (remark.op == kInputRemark ? total.narrowed_inputs : total.narrowed_outputs).push_back(remark.node);
-    total.passes[narrowing].continue_with(interface);
+    total.passes[editor].continue_with(interface);
     const PipelineReport round = run_passes(model, passes, options);
     for (size_t i = 0; i < passes.size(); ++i) total.passes[i].continue_with(round.passes[i]);
     total.settled = round.settled;
     total.outgrew_limit |= round.outgrew_limit;
     total.suggestions = round.suggestions;
-    interface = narrow_interface(*model, options.assumed_ranges);
+    interface = edit();
   } while (!interface.applied.empty());
-  std::vector<Remark>& declined = total.passes[narrowing].declined;
+  std::vector<Remark>& declined = total.passes[editor].declined;
   declined.insert(declined.begin(), interface.declined.begin(), interface.declined.end());
   return total;
 }
 
 PipelineReport run_pipeline(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
                             const PassOptions& options) {
-  const auto narrowing = std::ranges::find(passes, "narrow-int64", &Pass::name);
-  PipelineReport report = options.narrow_io && narrowing != passes.end()
-                              ? run_with_narrow_io(model, passes, options, narrowing - passes.begin())
-                              : run_passes(model, passes, options);
+  const auto editor =
+      std::ranges::find_if(passes, [](const Pass* pass) { return pass->edit_interface != nullptr; });
+  PipelineReport report = editor == passes.end()
+                              ? run_passes(model, passes, options)
+                              : run_with_interface_edits(model, passes, options, editor - passes.begin());
   for (const AssumedRange& range : options.assumed_ranges) {
     const auto rests_on_it = [&](const PassReport& pass) { return pass.assumptions.contains(range.input); };
     if (std::ranges::any_of(report.passes, rests_on_it)) report.assumptions.push_back(range);
@@ -72,7 +77,7 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   if (!request.pins.empty() && result.pipeline.changed()) {
     // The passes may have let the pinned sizes reach further.
     PassReport unreported;
-    restate_types(*result.loaded.model, Restate::kWhatIsStated, unreported);
+    update_value_info(*result.loaded.model, ValueInfoScope::kWhatIsStated, unreported);
   }
   if (result.pipeline.changed()) complete_outputs(*result.loaded.model);  // A rank may be known by now.
   add_interface_flaws(*result.loaded.model, incomplete, result.loaded.flaws);

@@ -1,15 +1,70 @@
 #include "job/target_check.h"
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "job/proposals.h"
+#include "job/rewritten_model.h"
+#include "onnx_rewrite/error.h"
 #include "passes/pipeline.h"
-#include "rewrite/report.h"
 
 namespace onnx_rewrite {
+namespace {
 
-TargetReport check_as_loaded(std::unique_ptr<Model> model, const Profile& profile,
-                             std::span<const Pass* const> passes_run) {
-  PassReport inlining{.pass = find_pass("inline-functions")};
+/// Nothing if the flags would end in an error.
+std::optional<TargetReport> check_after(const InputFilePtr& input, const RewriteRequest& request) {
+  try {
+    return check_as_loaded(load_rewritten(input, request, request.passes).loaded.model,
+                           *request.pass_options.target);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// The nodes that have a finding of at least this severity, as often as they have one.
+size_t count_from(Severity severity, const TargetReport& report) {
+  size_t count = 0;
+  for (const Finding& finding : report.findings)
+    count += finding.basis.severity >= severity ? finding.count : 0;
+  return count;
+}
+
+/// Zero where the nodes only trade the finding for another.
+size_t count_freed(const Finding& finding, const TargetReport& before, const TargetReport& after) {
+  if (count_from(finding.basis.severity, after) >= count_from(finding.basis.severity, before)) return 0;
+  size_t left = 0;
+  for (const Finding& other : after.findings)
+    left += other.code == finding.code && other.cause == finding.cause ? other.count : 0;
+  return finding.count - std::min(left, finding.count);
+}
+
+}  // namespace
+
+TargetReport check_as_loaded(std::unique_ptr<Model> model, const Profile& profile) {
+  PassReport inlining{.pass = &pass_named("inline-functions")};
   inlining.pass->rewrite_model(model, inlining);
-  return check_target(*model, profile, passes_run);
+  return check_target(*model, profile);
+}
+
+TargetReport check_with_hints(std::unique_ptr<Model> model, const InputFilePtr& input,
+                              const RewriteRequest& request, std::string_view request_flags) {
+  const ModelTraits traits = traits_of(*model);
+  TargetReport report = check_as_loaded(std::move(model), *request.pass_options.target);
+  std::vector<Proposal> proposals = propose_flags(request, traits, report);
+  if (!request_flags.empty()) proposals.insert(proposals.begin(), {"", request});
+  for (const Proposal& proposal : proposals) {
+    if (std::ranges::all_of(report.findings, [](const Finding& each) { return each.freed == each.count; }))
+      break;
+    const std::optional<TargetReport> after = check_after(input, proposal.request);
+    for (Finding& finding : report.findings) {
+      const size_t freed = after ? count_freed(finding, report, *after) : 0;
+      if (freed <= finding.freed) continue;
+      finding.freed = freed;
+      finding.fix = absl::StripAsciiWhitespace(fmt::format("{} {}", request_flags, proposal.flags));
+    }
+  }
+  return report;
 }
 
 }  // namespace onnx_rewrite

@@ -19,7 +19,7 @@ const Node* first_node(const Graph& graph) { return graph.nodes().begin().node; 
 const Node* successor_of(const Node& removed) { return (++NodeRange::Iterator{&removed}).node; }
 
 const Node& place_of(const NewNode& node, const Patch& patch) {
-  if (node.heir_of) return *node.heir_of;
+  if (node.replaces) return *node.replaces;
   return node.place ? *node.place : *patch.subject;
 }
 
@@ -61,7 +61,7 @@ void remove_node(Graph& graph, const Node& node, std::vector<const Value*>& susp
 
 NameAllocator& Applier::names() { return names_ ? *names_ : names_.emplace(model_); }
 
-void Applier::apply(const Patch& patch) {
+std::vector<const Node*> Applier::apply(const Patch& patch) {
   Graph& graph = model_.edit(patch.subject->graph());
   // Before the removals, while every name is still in the graph for the allocator to see.
   if (!patch.nodes.empty() || !patch.redirects.empty()) names();
@@ -89,6 +89,7 @@ void Applier::apply(const Patch& patch) {
     }
   }
   remove_orphans(patch, std::move(suspects));
+  return added;
 }
 
 const Value& Applier::add_value(Graph& graph, const NewValue& value) {
@@ -145,12 +146,12 @@ const Node& Applier::add_node(const Patch& patch, const NewNode& node, ValueList
       values.push_back(operand.fresh ? fresh_values[*operand.fresh] : operand.existing);
     return values;
   };
-  const Node* heir_of = node.heir_of;
+  const Node* replaces = node.replaces;
   const std::string_view name =
-      heir_of ? heir_of->name() : names().node_name(fmt::format("{}/{}", patch.subject->label(), node.op));
+      replaces ? replaces->name() : names().node_name(fmt::format("{}/{}", patch.subject->label(), node.op));
   Graph& graph = model_.edit(patch.subject->graph());
   const Node& added =
-      graph.add_node(model_.intern_operator(node.domain, node.op), name, heir_of ? heir_of->extras() : "",
+      graph.add_node(model_.intern_operator(node.domain, node.op), name, replaces ? replaces->extras() : "",
                      resolve(node.outputs), successor_of(place_of(node, patch)));
   graph.connect(added, resolve(node.inputs), node.attributes);
   return added;

@@ -18,8 +18,8 @@ class Applier {
  public:
   explicit Applier(Model& model) : model_(model) {}
 
-  /// Also removes the nodes and initializers that only the removed nodes were reading.
-  void apply(const Patch& patch);
+  /// Also removes the nodes and initializers that only the removed nodes were reading. Returns the new nodes.
+  std::vector<const Node*> apply(const Patch& patch);
 
   NameAllocator& names();
 

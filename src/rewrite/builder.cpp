@@ -40,22 +40,24 @@ void Builder::remove(const Node& node) {
   if (&node != patch_.subject) patch_.removed.push_back(&node);
 }
 
-NewNode Builder::succeed(const Node& node) {
+NewNode Builder::clone_and_replace(const Node& node) {
   remove(node);
   return {.op = node.op().name,
           .inputs = Operands(node.inputs().begin(), node.inputs().end()),
           .outputs = Operands(node.outputs().begin(), node.outputs().end()),
           .attributes = node.attributes(),
           .domain = node.op().domain,
-          .heir_of = &node};
+          .replaces = &node};
 }
 
 Operand Builder::call(std::string_view op, Operands inputs, std::vector<Attribute> attributes) {
-  const Operand output = fresh(fmt::format("{}_output", op));
-  add({.op = std::string(op),
-       .inputs = std::move(inputs),
-       .outputs = {output},
-       .attributes = std::move(attributes)});
+  return call({.op = std::string(op), .inputs = std::move(inputs), .attributes = std::move(attributes)});
+}
+
+Operand Builder::call(NewNode node) {
+  const Operand output = fresh(fmt::format("{}_output", node.op));
+  node.outputs = {output};
+  add(std::move(node));
   return output;
 }
 

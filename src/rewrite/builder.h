@@ -34,11 +34,13 @@ class Builder {
   /// Removes a further node of the subject's graph. Each output needs a new producer, or to lose its readers.
   void remove(const Node& node);
 
-  /// Removes the node and gives a copy of it as its heir, to be changed and added.
-  NewNode succeed(const Node& node);
+  /// Removes the node and returns a copy that replaces it, to be changed and added.
+  NewNode clone_and_replace(const Node& node);
 
   /// Adds a standard node with one output.
   Operand call(std::string_view op, Operands inputs, std::vector<Attribute> attributes = {});
+
+  Operand call(NewNode node);
 
   /// Turns an output of a removed node into an initializer.
   void make_initializer(const Value& value, TensorPtr tensor);

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
+#include "ir/names.h"
 #include "rewrite/applier.h"
+#include "rewrite/lowering/target_guard.h"
 #include "rewrite/obstacles.h"
+#include "rewrite/rule_set.h"
 #include "rewrite/scan_slices.h"
 #include "stopwatch.h"
 
@@ -16,20 +18,55 @@ namespace {
 
 constexpr size_t kMaxRounds = 32;
 
+/// A pass, as one run has it.
+struct Stage {
+  PassReport& report;
+  RuleSet rules;
+
+  const Pass& pass() const { return *report.pass; }
+};
+
 class Driver {
  public:
   Driver(Model& model, const PassOptions& options)
-      : model_(model), options_(options), applier_(model), growth_(options.fold_limit) {}
+      : model_(model), options_(options), applier_(model), growth_(options.fold_limit), drafts_(model) {}
 
-  /// Offers each node to the pass once. Returns whether it fired.
-  bool sweep(PassReport& report) {
+  void run(std::span<Stage> stages, PipelineReport& pipeline) {
+    const auto lowering =
+        std::ranges::find(stages, Phase::kLower, [](const Stage& stage) { return stage.pass().phase; });
+    pipeline.settled = settle({stages.begin(), lowering});
+    if (options_.may_grow && growth_.has_waiting_folds()) {
+      growth_.open();
+      pipeline.settled = settle({stages.begin(), lowering});
+      pipeline.outgrew_limit = growth_.is_split();
+    }
+    if (lowering != stages.end() && options_.target && sweep(*lowering)) pipeline.settled = settle(stages);
+    const auto fired = [](const Stage& stage) { return !stage.report.applied.empty(); };
+    if (std::ranges::any_of(stages, fired) && has_nested_graphs(model_))
+      rename_shadowing_values(model_, applier_.names());
+  }
+
+ private:
+  /// Ends when every pass has seen the final graph, so the refusals are about that graph. False if it never
+  /// does.
+  bool settle(std::span<Stage> stages) {
+    growth_.forget_waiting_folds();
+    size_t quiet_sweeps = 0;
+    for (size_t i = 0; quiet_sweeps < stages.size() && i < kMaxRounds * stages.size(); ++i)
+      quiet_sweeps = sweep(stages[i % stages.size()]) ? 0 : quiet_sweeps + 1;
+    return quiet_sweeps == stages.size();
+  }
+
+  /// Shows each node to the pass once. Returns whether it fired.
+  bool sweep(Stage& stage) {
     Stopwatch stopwatch;
-    if (nodes_.empty()) list_nodes();
+    PassReport& report = stage.report;
     const size_t applied_before = report.applied.size();
     report.declined.clear();
-    offer_all(report);
-    if (report.pass->reveals_shapes && report.applied.size() > applied_before) shapes_.reset();
-    if (report.pass->end_sweep) report.pass->end_sweep(model_, report);
+    show_all_nodes(stage);
+    if (report.applied.size() > applied_before) guard_.reset();
+    if (report.applied.size() > applied_before && stage.pass().reveals_shapes) shapes_.reset();
+    if (stage.pass().end_sweep) stage.pass().end_sweep(model_, options_, report);
     const bool fired = report.applied.size() > applied_before;
     if (fired) {
       nodes_.clear();
@@ -39,74 +76,81 @@ class Driver {
     return fired;
   }
 
-  /// Ends when every pass has seen the final graph, so the refusals are about that graph. False if it never
-  /// does.
-  bool settle(std::span<PassReport> reports) {
-    size_t quiet_sweeps = 0;
-    for (size_t i = 0; quiet_sweeps < reports.size() && i < kMaxRounds * reports.size(); ++i)
-      quiet_sweeps = sweep(reports[i % reports.size()]) ? 0 : quiet_sweeps + 1;
-    return quiet_sweeps == reports.size();
-  }
-
-  NameAllocator& names() { return applier_.names(); }
-  GrowthBudget& growth() { return growth_; }
-
- private:
-  void list_nodes() {
-    for_each_graph(model_, [&](const Graph& graph) {
-      for (const Node& node : graph.nodes()) nodes_.push_back(&node);
-    });
-  }
-
-  void offer_all(PassReport& report) {
+  void show_all_nodes(Stage& stage) {
+    if (nodes_.empty()) {
+      for_each_graph(model_, [&](const Graph& graph) {
+        for (const Node& node : graph.nodes()) nodes_.push_back(&node);
+      });
+    }
     Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_), growth_);
+    context.is_lowering = stage.pass().phase == Phase::kLower;
     for (const Node* node : nodes_) {
-      if (!node->is_removed() && !node->graph().is_removed()) offer(*node, context, report);
+      if (node->is_removed() || node->graph().is_removed()) continue;
+      Outcome outcome = context.is_lowering
+                            ? vetted(guard().lower(*node, stage.rules, context), stage, context)
+                            : first_accepted(*node, stage, context);
+      if (auto* refusal = std::get_if<Refusal>(&outcome))
+        stage.report.declined.push_back(remark_on(*node, std::move(*refusal)));
+      if (const auto* patch = std::get_if<Patch>(&outcome)) apply(*patch, stage.report);
     }
   }
 
-  void offer(const Node& node, Context& context, PassReport& report) {
-    Outcome outcome = report.pass->rewrite(node, context);
-    if (const auto* patch = std::get_if<Patch>(&outcome)) {
-      std::optional<Refusal> obstacle = find_obstacle(*patch);
-      if (!obstacle && report.pass->fidelity == Fidelity::kExact)
-        obstacle = find_reduced_slice(*patch, context.shapes);
-      if (obstacle) outcome = *std::move(obstacle);
+  /// The first patch that is accepted, or else the first refusal.
+  Outcome first_accepted(const Node& node, Stage& stage, Context& context) {
+    Outcome first_refusal = kNotACandidate;
+    for (const Rule* rule : stage.rules.rules_for(node)) {
+      Outcome outcome = vetted(apply_rule(*rule, node, context), stage, context);
+      if (std::holds_alternative<Patch>(outcome)) return outcome;
+      if (std::holds_alternative<NotACandidate>(first_refusal)) first_refusal = std::move(outcome);
     }
-    if (auto* refusal = std::get_if<Refusal>(&outcome)) {
-      report.declined.push_back(remark_on(node, std::move(*refusal)));
-    } else if (const auto* patch = std::get_if<Patch>(&outcome)) {
-      report.applied.push_back(remark_on(node, {.detail = patch->description}));
-      for (const auto& [other, description] : patch->other_subjects)
-        report.applied.push_back(remark_on(*other, {.detail = description}));
-      for (const Reason& caveat : patch->caveats) report.caveats.push_back(remark_on(node, caveat));
-      report.assumptions.insert(patch->assumptions.begin(), patch->assumptions.end());
-      if (!report.example) report.example = example_of(*patch);
-      applier_.apply(*patch);
-    }
+    return first_refusal;
   }
+
+  Outcome vetted(Outcome outcome, const Stage& stage, Context& context) {
+    auto* patch = std::get_if<Patch>(&outcome);
+    if (!patch) return outcome;
+    std::optional<Refusal> refusal =
+        stage.pass().review ? stage.pass().review(*patch, context) : std::nullopt;
+    if (!refusal) refusal = find_obstacle(*patch);
+    if (!refusal && patch->fidelity == Fidelity::kExact) refusal = find_reduced_slice(*patch, context.shapes);
+    if (!refusal && options_.target && !context.is_lowering) refusal = guard().find_harm(*patch);
+    if (!refusal && options_.veto) refusal = options_.veto(*patch);
+    if (!refusal) return outcome;
+    refusal->rule = patch->rule;
+    return *std::move(refusal);
+  }
+
+  void apply(const Patch& patch, PassReport& report) {
+    report.record(patch);
+    if (!guard_) {
+      applier_.apply(patch);
+      return;
+    }
+    const Workload::Kind kind = guard_->kind_of(patch);
+    guard_->note_applied(applier_.apply(patch), kind);
+  }
+
+  TargetGuard& guard() { return guard_ ? *guard_ : guard_.emplace(drafts_, *options_.target, *shapes_); }
 
   Model& model_;
   const PassOptions& options_;
   Applier applier_;
   GrowthBudget growth_;
+  DraftSpace drafts_;
   std::optional<ShapeAnalysis> shapes_;
+  std::optional<TargetGuard> guard_;
   std::vector<const Node*> nodes_;  // A snapshot, since patches move nodes. Empty when it is out of date.
 };
 
-void repeat_until_settled(Model& model, std::span<PassReport> reports, const PassOptions& options,
-                          PipelineReport& pipeline) {
-  Driver driver(model, options);
-  pipeline.settled &= driver.settle(reports);
-  if (options.may_grow && driver.growth().has_waiting_folds()) {
-    driver.growth().open();
-    driver.growth().forget_waiting_folds();
-    pipeline.settled &= driver.settle(reports);
-    pipeline.outgrew_limit |= driver.growth().is_split();
+void edit_whole_model(std::unique_ptr<Model>& model, Phase phase, const PassOptions& options,
+                      PipelineReport& pipeline) {
+  for (PassReport& report : pipeline.passes) {
+    if (report.pass->phase != phase || options.skipped_rules.contains(report.pass->name)) continue;
+    Stopwatch stopwatch;
+    report.pass->rewrite_model(model, report);
+    report.credit(report.pass->name);
+    report.seconds = stopwatch.lap();
   }
-  const auto fired = [](const PassReport& report) { return !report.applied.empty(); };
-  if (std::ranges::any_of(reports, fired) && has_nested_graphs(model))
-    rename_shadowing_values(model, driver.names());
 }
 
 std::vector<std::string> suggest(const Model& model, std::span<const Pass* const> passes) {
@@ -128,21 +172,17 @@ std::vector<std::string> suggest(const Model& model, std::span<const Pass* const
 
 PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
                           const PassOptions& options) {
-  PipelineReport report;
-  for (const Pass* pass : passes) report.passes.push_back({.pass = pass});
-  const auto runs_once = [](const PassReport& entry) { return entry.pass->rewrite_model != nullptr; };
-  for (auto next = report.passes.begin(); next != report.passes.end();) {
-    if (runs_once(*next)) {
-      Stopwatch stopwatch;
-      next->pass->rewrite_model(model, *next);
-      next++->seconds = stopwatch.lap();
-    } else {
-      const auto first = std::exchange(next, std::find_if(next, report.passes.end(), runs_once));
-      repeat_until_settled(*model, {first, next}, options, report);
-    }
+  PipelineReport pipeline;
+  for (const Pass* pass : passes) pipeline.passes.push_back({.pass = pass});
+  std::vector<Stage> stages;
+  for (PassReport& report : pipeline.passes) {
+    if (!report.pass->rewrite_model) stages.push_back({report, RuleSet(*report.pass, options)});
   }
-  report.suggestions = suggest(*model, options.unmentioned);
-  return report;
+  edit_whole_model(model, Phase::kPrepare, options, pipeline);
+  Driver(*model, options).run(stages, pipeline);
+  edit_whole_model(model, Phase::kAnnotate, options, pipeline);
+  pipeline.suggestions = suggest(*model, options.unmentioned);
+  return pipeline;
 }
 
 }  // namespace onnx_rewrite

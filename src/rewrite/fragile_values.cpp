@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/branches.h"
+#include "analysis/shapes/branches.h"
 #include "ir/model.h"
 
 namespace onnx_rewrite {

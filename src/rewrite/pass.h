@@ -1,136 +1,31 @@
-// All that a pass is: a function from a node to an outcome, and a row that describes it.
+// A pass is a named set of rules, or one edit of the whole model.
 #pragma once
 
-#include <fmt/format.h>
-
-#include <any>
-#include <cstdint>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string_view>
-#include <utility>
-#include <variant>
 #include <vector>
 
-#include "analysis/assumed_range.h"
-#include "analysis/idioms.h"
-#include "analysis/shapes.h"
-#include "analysis/stored_numbers.h"
-#include "rewrite/growth_budget.h"
-#include "rewrite/patch.h"
-#include "runtime/runtime.h"
+#include "rewrite/rule.h"
 
 namespace onnx_rewrite {
 
-struct NotACandidate {};
-inline constexpr NotACandidate kNotACandidate;
-
-/// Why a candidate is left alone.
-struct Refusal : Reason {};
-
-template <typename... Args>
-Refusal decline(std::string_view code, fmt::format_string<Args...> detail, Args&&... args) {
-  return {{std::string(code), fmt::format(detail, std::forward<Args>(args)...)}};
-}
-
-using Outcome = std::variant<NotACandidate, Refusal, Patch>;
-
-/// What a step of a pass found out, or why the pass cannot go on.
-template <typename T>
-class OrRefusal {
- public:
-  OrRefusal(T value) : result_(std::move(value)) {}
-  OrRefusal(Refusal refusal) : result_(std::move(refusal)) {}
-
-  explicit operator bool() const { return std::holds_alternative<T>(result_); }
-  const T& operator*() const { return std::get<T>(result_); }
-  const T* operator->() const { return &**this; }
-  const Refusal& refusal() const { return std::get<Refusal>(result_); }
-
- private:
-  std::variant<T, Refusal> result_;
-};
-
-struct Pass;
-
-/// Which Q/DQ pairs leave a Clip behind.
-enum class QdqClip { kNone, kAuto, kInputs, kSafe, kAll };
-
-/// What one node may bind on a GPU, where a large tensor takes several bindings.
-struct BindingLimit {
-  size_t count = 0;
-  uint64_t bytes = 0;  ///< Of each.
-};
-
-struct PassOptions {
-  std::set<ElementType> qdq_types{ElementType::kInt16, ElementType::kUint16};
-  QdqClip qdq_clip = QdqClip::kAuto;
-  std::set<ElementType> weight_types{storage_types().begin(), storage_types().end()};
-  uint64_t fold_limit = uint64_t{1} << 20;
-  bool may_grow = true;    ///< False once the folds that add to the model have proved too many.
-  RuntimeOptions runtime;  ///< For evaluating constants, and for verification.
-  AssumedRanges assumed_ranges;
-  bool narrow_io = false;
-  std::optional<BindingLimit> bindings;
-  size_t max_outputs = 6;
-  size_t max_inputs = 6;
-  std::vector<const Pass*> unmentioned;  ///< Neither on nor turned off, so the report may suggest them.
-};
-
-/// What a pass has beside the node. It lasts for one sweep over the model.
-class Context {
- public:
-  Context(const PassOptions& pass_options, ShapeAnalysis& analysis, GrowthBudget& budget)
-      : options(pass_options), shapes(analysis), growth(budget) {}
-
-  /// What the pass keeps from one node to the next, made from `arguments` on first use. A pass has one such
-  /// type.
-  template <typename T, typename... Arguments>
-  T& memory(Arguments&&... arguments) {
-    if (!memory_.has_value()) memory_ = std::make_shared<T>(std::forward<Arguments>(arguments)...);
-    return *std::any_cast<std::shared_ptr<T>&>(memory_);
-  }
-
-  const PassOptions& options;
-  ShapeAnalysis& shapes;
-  GrowthBudget& growth;
-  Idioms idioms;
-
- private:
-  std::any memory_;
-};
-
 struct PassReport;
 
-/// The usual pass. Neighbours in the pipeline repeat until none fires.
-using NodeRewrite = Outcome(const Node&, Context&);
-
-/// A pass that has to see, or replace, the whole model. It runs once.
-using ModelRewrite = void(std::unique_ptr<Model>&, PassReport&);
-
-/// Ends each sweep of a pass, with the edits that belong to no node.
-using SweepEnd = void(Model&, PassReport&);
-
-/// From the strongest promise to the weakest.
-enum class Fidelity {
-  kExact,     ///< The same arithmetic on the same values.
-  kRounding,  ///< The same mathematics, rounded at different points.
-  kLossy,     ///< Different mathematics.
+/// In the order in which they run.
+enum class Phase {
+  kPrepare,   ///< Each pass edits the whole model once.
+  kOptimize,  ///< The passes repeat until none fires.
+  kLower,     ///< Its rules see only what the target rejects. The phase before cleans up after them.
+  kAnnotate,  ///< Each pass edits the whole model once.
 };
 
-constexpr std::string_view fidelity_name(Fidelity fidelity) {
-  if (fidelity == Fidelity::kExact) return "exact";
-  return fidelity == Fidelity::kRounding ? "rounding" : "lossy";
-}
-
-enum class EnabledBy { kDefault, kOptimize, kFlag };
-
-using NodeTest = bool(const Node&);
+enum class EnabledBy { kDefault, kOptimize, kTarget, kFlag };
 
 /// What to tell a user who did not ask for a pass that plainly applies. A count goes before the sentence.
 struct Suggestion {
-  NodeTest* applies_to = nullptr;  ///< Sees every node of a default run, so it reads no weight and no shape.
+  bool (*applies_to)(const Node&) =
+      nullptr;  ///< Sees every node of a default run, so it reads no weight or shape.
   std::string_view for_one;
   std::string_view for_many;
 };
@@ -138,11 +33,24 @@ struct Suggestion {
 struct Pass {
   std::string_view name;
   std::string_view summary;
-  Fidelity fidelity = Fidelity::kExact;
+  Fidelity fidelity = Fidelity::kExact;  ///< That of its weakest rule.
   EnabledBy enabled_by = EnabledBy::kFlag;
-  NodeRewrite* rewrite = nullptr;
-  ModelRewrite* rewrite_model = nullptr;  ///< In place of `rewrite`.
-  SweepEnd* end_sweep = nullptr;
+  Phase phase = Phase::kOptimize;
+
+  /// A node is shown to them in turn, until one gives a patch that is accepted.
+  std::vector<Rule> rules;
+  /// Further rules, which cost time to make or depend on the options. They come after the others.
+  std::vector<Rule> (*more_rules)(const PassOptions&) = nullptr;
+  /// Sees each patch of its rules, and may amend or refuse it.
+  std::optional<Refusal> (*review)(Patch&, Context&) = nullptr;
+  /// Ends each sweep, with the edits that belong to no node.
+  void (*end_sweep)(Model&, const PassOptions&, PassReport&) = nullptr;
+  /// In place of rules, in the first and the last phase.
+  void (*rewrite_model)(std::unique_ptr<Model>&, PassReport&) = nullptr;
+  /// Retypes inputs and outputs. It runs before the other passes, and they again after it as long as it
+  /// fires.
+  PassReport (*edit_interface)(Model&, const PassOptions&) = nullptr;
+
   bool reveals_shapes = false;  ///< After it fires, a new analysis may know more than the old.
   bool enforces_limit = false;  ///< A candidate that it declines is a limit not met.
   bool states_shapes = false;   ///< Its result gets strict shape inference, as a runtime would give it.
@@ -150,5 +58,12 @@ struct Pass {
 };
 
 inline bool is_opt_in(const Pass& pass) { return pass.enabled_by != EnabledBy::kDefault; }
+
+/// Completes a pass whose one rule has the pass's name, summary and fidelity.
+Pass with_one_rule(Pass pass, NodeRewrite* rewrite, std::vector<std::string> operators,
+                   Rule::Kind kind = Rule::Kind::kOptimize);
+
+/// All of them, skipped ones included.
+std::vector<Rule> rules_of(const Pass& pass, const PassOptions& options);
 
 }  // namespace onnx_rewrite

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/node.h"
+#include "rewrite/fidelity.h"
 
 namespace onnx_rewrite {
 
@@ -32,8 +33,8 @@ struct NewNode {
   Operands outputs;  ///< An existing value has to be the output of a removed node.
   std::vector<Attribute> attributes;
   std::string domain;
-  const Node* heir_of = nullptr;  ///< A removed node whose name, doc string, metadata and place it takes.
-  const Node* place = nullptr;    ///< For a node that is no heir: a removed node whose place it shares.
+  const Node* replaces = nullptr;  ///< A removed node whose name, doc string, metadata and place it takes.
+  const Node* place = nullptr;     ///< For a node that replaces none: a removed node whose place it shares.
 };
 
 /// The readers of `from`, at every depth, come to read `to`, which has the same type and shape.
@@ -47,6 +48,7 @@ struct Redirect {
 struct Reason {
   std::string code;
   std::string detail;
+  std::string rule;  ///< The driver fills it in.
 };
 
 /// A change to one graph, built aside. A value that outlives a patch means what it meant before, which is
@@ -58,6 +60,8 @@ struct Patch {
   std::vector<NewNode> nodes;                                    ///< Producers before their readers.
   std::vector<std::pair<const Value*, TensorPtr>> initializers;  ///< For outputs of removed nodes.
   std::vector<Redirect> redirects;
+  std::string rule;  ///< The driver fills in these two.
+  Fidelity fidelity = Fidelity::kExact;
   std::string description;
   std::vector<std::pair<const Node*, std::string>> other_subjects;  ///< Each is reported by itself.
   std::vector<Reason> caveats;                                      ///< What the rewrite did not achieve.

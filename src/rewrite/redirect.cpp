@@ -16,14 +16,14 @@ void move_readers(Model& model, const Value& from, const Value& to) {
   }
 }
 
-bool can_hand_over(const Value& value, const Value& heir) {
-  return &value.graph() == &heir.graph() && value.producer() && !has_fixed_reader(value);
+bool can_hand_over(const Value& value, const Value& replacement) {
+  return &value.graph() == &replacement.graph() && value.producer() && !has_fixed_reader(value);
 }
 
-void hand_over(Model& model, const Value& value, const Value& heir) {
+void hand_over(Model& model, const Value& value, const Value& replacement) {
   Graph& graph = model.edit(value.graph());
-  graph.replace_output(value, heir);
-  move_readers(model, value, heir);
+  graph.replace_output(value, replacement);
+  move_readers(model, value, replacement);
   graph.remove(value);
 }
 

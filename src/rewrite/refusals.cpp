@@ -17,6 +17,15 @@ std::optional<Refusal> find_broken_idiom(const Node& node, Idioms& idioms) {
                  node.op().name, node.label(), idiom);
 }
 
+std::optional<Refusal> find_attribute_reference(const Node& node) {
+  for (const Attribute& attribute : node.attributes()) {
+    if (!attribute.as<AttributeReference>()) continue;
+    return decline("depends-on-caller", "its {} is set by each call of its function. Add --inline-functions",
+                   attribute.name);
+  }
+  return std::nullopt;
+}
+
 Refusal too_new(const Node& node) {
   return decline("too-new", "{} at opset {} is newer than this release knows. Update onnx-rewrite",
                  node.op().name, node.graph().opset(node.op().domain));

@@ -9,7 +9,7 @@ namespace onnx_rewrite {
 
 Remark remark_on(const Node& node, Reason reason) {
   return {std::string(node.label()), node.op().qualified_name(), graph_path(node.graph()),
-          std::move(reason.code), std::move(reason.detail)};
+          std::move(reason.code),    std::move(reason.detail),   std::move(reason.rule)};
 }
 
 std::string graph_path(const Graph& graph) {
@@ -25,12 +25,32 @@ std::string graph_path(const Graph& graph) {
   return path;
 }
 
+void PassReport::record(const Patch& patch) {
+  applied.push_back(remark_on(*patch.subject, {.detail = patch.description, .rule = patch.rule}));
+  for (const auto& [other, description] : patch.other_subjects)
+    applied.push_back(remark_on(*other, {.detail = description, .rule = patch.rule}));
+  for (const Reason& caveat : patch.caveats)
+    caveats.push_back(remark_on(*patch.subject, {caveat.code, caveat.detail, patch.rule}));
+  assumptions.insert(patch.assumptions.begin(), patch.assumptions.end());
+  fidelity = std::max(fidelity, patch.fidelity);
+  if (!example) example = example_of(patch);
+}
+
+void PassReport::credit(std::string_view rule) {
+  for (std::vector<Remark>* remarks : {&applied, &declined, &caveats}) {
+    for (Remark& remark : *remarks) {
+      if (remark.rule.empty()) remark.rule = rule;
+    }
+  }
+}
+
 void PassReport::continue_with(const PassReport& later) {
   applied.insert(applied.end(), later.applied.begin(), later.applied.end());
   if (!example) example = later.example;
   caveats.insert(caveats.end(), later.caveats.begin(), later.caveats.end());
   assumptions.insert(later.assumptions.begin(), later.assumptions.end());
   declined = later.declined;
+  fidelity = std::max(fidelity, later.fidelity);
   seconds += later.seconds;
 }
 
@@ -45,15 +65,15 @@ bool PipelineReport::fired(const std::function<bool(const Pass&)>& trait) const 
 
 bool PipelineReport::meets_limits() const {
   return std::ranges::none_of(passes, [](const PassReport& report) {
-    return report.pass->enforces_limit && !report.declined.empty();
+    // A limit is there for the target's sake, so one that would harm it does not count.
+    const auto is_unmet = [](const Remark& remark) { return remark.code != kTargetCode; };
+    return report.pass->enforces_limit && std::ranges::any_of(report.declined, is_unmet);
   });
 }
 
 Fidelity PipelineReport::fidelity() const {
   Fidelity weakest = Fidelity::kExact;
-  for (const PassReport& report : passes) {
-    if (!report.applied.empty()) weakest = std::max(weakest, report.pass->fidelity);
-  }
+  for (const PassReport& report : passes) weakest = std::max(weakest, report.fidelity);
   return weakest;
 }
 

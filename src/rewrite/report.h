@@ -18,6 +18,7 @@ struct Remark {
   std::string graph;  ///< The way to the node's graph. Empty for the main one.
   std::string code;   ///< Empty for a rewrite that was made.
   std::string detail;
+  std::string rule;
 };
 
 Remark remark_on(const Node& node, Reason reason);
@@ -28,11 +29,18 @@ std::string graph_path(const Graph& graph);
 struct PassReport {
   const Pass* pass = nullptr;
   std::vector<Remark> applied;
-  std::optional<Example> example;     ///< The first patch.
-  std::vector<Remark> declined;       ///< Candidates that are still in the result.
-  std::vector<Remark> caveats;        ///< What a rewrite did not achieve.
-  std::set<std::string> assumptions;  ///< The inputs whose declared ranges its rewrites rest on.
+  std::optional<Example> example;        ///< The first patch.
+  std::vector<Remark> declined;          ///< Candidates that are still in the result.
+  std::vector<Remark> caveats;           ///< What a rewrite did not achieve.
+  std::set<std::string> assumptions;     ///< The inputs whose declared ranges its rewrites rest on.
+  Fidelity fidelity = Fidelity::kExact;  ///< That of the weakest rewrite that was made.
   double seconds = 0;
+
+  /// Before the patch is applied.
+  void record(const Patch& patch);
+
+  /// Names the rule of the remarks that have none.
+  void credit(std::string_view rule);
 
   /// Adds the rewrites of a later run, whose refusals replace these.
   void continue_with(const PassReport& later);

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "interface/value_info.h"
 #include "rewrite/applier.h"
 #include "rewrite/builder.h"
 #include "rewrite/obstacles.h"
-#include "rewrite/restate.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -26,7 +26,7 @@ std::optional<Patch> put_abs_before(const MisledCast& misled) {
                           type == ElementType::kDouble || type == ElementType::kFloat16;
   if (!has_kernel) return std::nullopt;
   Builder builder(*misled.node);
-  NewNode cast = builder.succeed(*misled.node);
+  NewNode cast = builder.clone_and_replace(*misled.node);
   cast.inputs.front() = builder.call("Abs", {misled.node->input(0)});
   builder.add(std::move(cast));
   Patch patch = builder.finish("reads an Abs");
@@ -79,7 +79,7 @@ std::vector<std::string> RuntimeRepairs::apply(Model& model, bool states_every_v
   std::vector<std::string> warnings;
   PassReport unreported;
   if (part_casts(model, warnings) && states_every_value)
-    restate_types(model, Restate::kEveryValue, unreported);
+    update_value_info(model, ValueInfoScope::kEveryValue, unreported);
   state_misinferred_slices(model);
   warn_of_slice_in_function(model, warnings);
   if (count_gathered_output_ranges(model) > gathered_ranges_before_) {

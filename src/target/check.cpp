@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analysis/buffers.h"
-#include "target/node_rules.h"
+#include "analysis/shapes/buffers.h"
+#include "target/judge.h"
+#include "target/pin_hint.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -21,15 +22,15 @@ void check_version(std::string_view what, int64_t version, const Limit<int64_t>&
       nullptr);
 }
 
-void measure_tensors(const CheckContext& context, TargetReport& report) {
+void measure_tensors(const Workload& workload, ShapeAnalysis& shapes, TargetReport& report) {
   const auto measure = [&](const Value* value) {
     if (!value) return;
-    const std::optional<uint64_t> bytes = byte_size(context.shapes.of(*value));
+    const std::optional<uint64_t> bytes = byte_size(shapes.of(*value));
     if (!bytes) report.knows_all_sizes = false;
     if (bytes && (!report.largest_tensor || *bytes > report.largest_tensor->bytes))
       report.largest_tensor = {std::string(value->name()), *bytes};
   };
-  for (const auto& [node, kind] : context.workload.steps()) {
+  for (const auto& [node, kind] : workload.steps()) {
     if (kind != Workload::Kind::kData) continue;
     std::ranges::for_each(node->inputs(), measure);
     std::ranges::for_each(node->outputs(), measure);
@@ -65,21 +66,18 @@ std::string_view TargetReport::verdict() const {
   return has(Severity::kFallsBack) ? severity_name(Severity::kFallsBack) : "runs";
 }
 
-TargetReport check_target(const Model& model, const Profile& profile,
-                          std::span<const Pass* const> passes_run) {
+TargetReport check_target(const Model& model, const Profile& profile) {
   // A runtime believes what a model states about operators that it cannot infer, too.
   ShapeAnalysis shapes(model, ShapeAnalysis::Trust::kShapesToo);
-  const Workload workload(model, shapes, is_set_to(profile.limits.quantized_constants, true));
-  const Fixes fixes(model, profile, shapes, passes_run);
-  const CheckContext context{profile, shapes, workload, fixes};
+  const Judge judge(model, profile, shapes);
 
   FindingList findings;
   check_version("opset", model.graph().opset(), profile.limits.max_opset, findings);
   check_version("IR version", model.header().ir_version, profile.limits.max_ir_version, findings);
   Placement placement;
-  for (const Workload::Step& step : workload.steps()) {
+  for (const Workload::Step& step : judge.workload().steps()) {
     bool falls_back = false;
-    for (const Objection& objection : objections_to(step, context)) {
+    for (const Objection& objection : judge.objections_to(*step.node)) {
       findings.add(objection, step.node);
       falls_back = falls_back || objection.basis->severity == Severity::kFallsBack;
     }
@@ -88,7 +86,12 @@ TargetReport check_target(const Model& model, const Profile& profile,
 
   TargetReport report{profile.name, profile.fallback, profile.was_run, findings.sorted(), placement.size()};
   report.fallback_nodes = std::ranges::count(placement, true, &Placement::value_type::second);
-  measure_tensors(context, report);
+  for (Finding& finding : report.findings) {
+    if (!finding.pins_cure) continue;
+    finding.fix = pin_hint(model);
+    finding.freed = finding.count;
+  }
+  measure_tensors(judge.workload(), shapes, report);
   measure_transfers(placement, shapes, report);
   return report;
 }

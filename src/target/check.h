@@ -36,8 +36,7 @@ struct TargetReport {
   std::string_view verdict() const;
 };
 
-/// `passes_run` are not suggested as fixes.
-TargetReport check_target(const Model& model, const Profile& profile,
-                          std::span<const Pass* const> passes_run);
+/// Of the fixes, it fills in only those that are pins.
+TargetReport check_target(const Model& model, const Profile& profile);
 
 }  // namespace onnx_rewrite

@@ -25,9 +25,9 @@ void FindingList::add(const Objection& objection, const Node* node) {
   constexpr size_t kMostNamed = 3;
   const Basis& basis = *objection.basis;
   const auto [entry, is_new] =
-      groups_.try_emplace({basis.severity, objection.code, objection.cause, objection.fix, basis.note});
+      groups_.try_emplace({basis.severity, objection.code, objection.cause, objection.pins_cure, basis.note});
   auto& [finding, most] = entry->second;
-  if (is_new) finding = {std::string(objection.code), basis, objection.cause, objection.fix};
+  if (is_new) finding = {std::string(objection.code), basis, objection.cause, objection.pins_cure};
   most = std::max(most, objection.amount);
   if (!node) return;
   ++finding.count;
@@ -39,8 +39,9 @@ std::vector<Finding> FindingList::sorted() const {
   std::vector<Finding> findings;
   for (const Group& group : std::views::values(groups_)) {
     Finding& finding = findings.emplace_back(group.finding);
-    if (finding.count > 0)
-      finding.detail = fmt::format("{}: {}", operator_list(finding.operators), finding.detail);
+    finding.detail = finding.count > 0
+                         ? fmt::format("{}: {}", operator_list(finding.operators), finding.cause)
+                         : finding.cause;
     if (group.most) finding.detail += fmt::format(" (up to {})", *group.most);
     if (!finding.basis.note.empty()) finding.detail += ". " + finding.basis.note;
   }

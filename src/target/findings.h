@@ -16,7 +16,7 @@ struct Objection {
   std::string_view code;
   const Basis* basis = nullptr;
   std::string cause;              ///< The same for all nodes that belong in one finding.
-  std::string fix;                ///< Flags. Empty if none helps.
+  bool pins_cure = false;         ///< It would go if the inputs had fixed sizes.
   std::optional<int64_t> amount;  ///< Of what is over a limit.
 };
 
@@ -24,8 +24,11 @@ struct Objection {
 struct Finding {
   std::string code;
   Basis basis;
+  std::string cause;
+  bool pins_cure = false;
   std::string detail;
-  std::string fix;
+  std::string fix;                          ///< Flags. Empty if none helps.
+  size_t freed = 0;                         ///< How many of the nodes they cure.
   size_t count = 0;                         ///< Zero for one about the whole model.
   std::vector<std::string> nodes;           ///< The first few.
   std::map<std::string, size_t> operators;  ///< How many of each.
@@ -45,7 +48,7 @@ class FindingList {
     std::optional<int64_t> most;
   };
 
-  std::map<std::tuple<Severity, std::string_view, std::string, std::string, std::string>, Group> groups_;
+  std::map<std::tuple<Severity, std::string_view, std::string, bool, std::string>, Group> groups_;
 };
 
 }  // namespace onnx_rewrite

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/buffers.h"
 #include "analysis/schemas.h"
+#include "analysis/shapes/buffers.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -34,6 +34,11 @@ bool is_custom(const Node& node) {
          !domain.starts_with("com.ms.");
 }
 
+/// Whether they would all be numbers once the inputs are pinned, and are not yet.
+bool follows_input_sizes(const std::optional<std::vector<Dim>>& dims) {
+  return dims && std::ranges::all_of(*dims, &Dim::is_known) && !numbers_of(*dims);
+}
+
 class NodeRules {
  public:
   NodeRules(const Node& node, const CheckContext& context)
@@ -51,7 +56,7 @@ class NodeRules {
       check_bindings();
       check_dynamic_inputs();
     }
-    check_loadable(kind);
+    check_loadable();
     return std::move(objections_);
   }
 
@@ -69,7 +74,7 @@ class NodeRules {
   }
   int64_t opset() const { return node_.graph().opset(node_.op().domain); }
 
-  void object(std::string_view code, const Basis& basis, std::string cause, std::string fix = {},
+  void object(std::string_view code, const Basis& basis, std::string cause, bool pins_cure = false,
               std::optional<int64_t> amount = std::nullopt) {
     // Several operands may give one node the same cause.
     const auto same = std::ranges::find(objections_, cause, &Objection::cause);
@@ -77,14 +82,14 @@ class NodeRules {
       same->amount = std::max(same->amount, amount);
       return;
     }
-    objections_.push_back({code, &basis, std::move(cause), std::move(fix), amount});
+    objections_.push_back({code, &basis, std::move(cause), pins_cure, amount});
   }
 
   /// `what` follows the limit in a sentence, as in "more than 8 outputs".
-  void at_most(std::string_view code, const Limit<int64_t>& limit, int64_t amount, std::string_view what,
-               std::string fix = {}) {
+  void at_most(std::string_view code, const Limit<int64_t>& limit, int64_t amount, std::string_view what) {
     if (!limit || amount <= limit->value) return;
-    object(code, limit->basis, fmt::format("more than {} {}", limit->value, what), std::move(fix), amount);
+    object(code, limit->basis, fmt::format("more than {} {}", limit->value, what), /*pins_cure=*/false,
+           amount);
   }
 
   void check_on_back_end() {
@@ -94,7 +99,7 @@ class NodeRules {
     }
     const Limit<bool>& support = facts_.supported ? facts_.supported : limits_.other_operators;
     if (is_set_to(support, false)) {
-      object("operator", support->basis, "not supported", context_.fixes.for_operator(node_));
+      object("operator", support->basis, "not supported");
       return;
     }
     check_opset();
@@ -137,8 +142,7 @@ class NodeRules {
   void check_type(const Value* value, const Fact<TypeSet>& allowed) {
     const ElementType type = type_of(value);
     if (type == ElementType::kUndefined || allowed.value.contains(type)) return;
-    object("element-type", allowed.basis, fmt::format("not supported for {}", type_name(type)),
-           context_.fixes.for_type(node_, type, allowed.value));
+    object("element-type", allowed.basis, fmt::format("not supported for {}", type_name(type)));
   }
 
   void check_types() {
@@ -147,8 +151,7 @@ class NodeRules {
     if (facts_.output_types) check_type(node_.output(0), *facts_.output_types);
     if (is_set_to(limits_.int64_as_int32, true) && type_of(data_) == ElementType::kInt64 &&
         !node_.is("Cast")) {
-      object("int64-as-int32", limits_.int64_as_int32->basis, "int64 is computed in int32",
-             context_.fixes.for_type(node_, ElementType::kInt64, {ElementType::kInt32}));
+      object("int64-as-int32", limits_.int64_as_int32->basis, "int64 is computed in int32");
     }
   }
 
@@ -185,8 +188,7 @@ class NodeRules {
     const auto is_given = [&](const std::string& name) { return node_.attribute(name) != nullptr; };
     if (!facts_.needs_one_of || std::ranges::any_of(facts_.needs_one_of->value, is_given)) return;
     object("attribute", facts_.needs_one_of->basis,
-           fmt::format("not supported without {}", fmt::join(facts_.needs_one_of->value, " or ")),
-           context_.fixes.for_missing_attributes(node_, facts_.needs_one_of->value));
+           fmt::format("not supported without {}", fmt::join(facts_.needs_one_of->value, " or ")));
   }
 
   void check_empty_parts() {
@@ -194,26 +196,22 @@ class NodeRules {
     const auto is_empty = [&](const Value* part) { return part && byte_size(of(*part)) == 0U; };
     if (std::ranges::none_of(node_.outputs(), is_empty) || std::ranges::all_of(node_.outputs(), is_empty))
       return;
-    object("empty-tensor", facts_.empty_parts->basis, "some outputs are empty",
-           context_.fixes.for_operator(node_));
+    object("empty-tensor", facts_.empty_parts->basis, "some outputs are empty");
   }
 
   void check_width() {
     if (facts_.max_inputs) {
-      at_most("input-count", facts_.max_inputs, given_count(node_.inputs()), "inputs",
-              Fixes::for_inputs(node_, facts_.max_inputs->value));
+      at_most("input-count", facts_.max_inputs, given_count(node_.inputs()), "inputs");
     }
     if (facts_.max_outputs) {
       const int64_t most = facts_.max_outputs->value;
       at_most("output-count", facts_.max_outputs, given_count(node_.outputs()),
-              most == 1 ? "output" : "outputs", Fixes::for_outputs(node_, most));
+              most == 1 ? "output" : "outputs");
     }
   }
 
   /// Dynamic inputs are one finding, and what pinning them would cure is left to that.
-  bool awaits_pins() const {
-    return is_set_to(limits_.dynamic_inputs, false) && !context_.fixes.pins().empty();
-  }
+  bool awaits_pins() const { return is_set_to(limits_.dynamic_inputs, false) && context_.has_dynamic_inputs; }
 
   void check_constant_inputs() {
     if (!facts_.constant_inputs) return;
@@ -225,7 +223,7 @@ class NodeRules {
       object("non-constant-operand", facts_.constant_inputs->basis,
              follows_shapes ? "an operand that has to be constant is computed from shapes"
                             : "an operand that has to be constant is not",
-             follows_shapes ? context_.fixes.for_computed(*input) : "");
+             follows_input_sizes(of(*input).contents));
     }
   }
 
@@ -238,7 +236,7 @@ class NodeRules {
     check_dimensions(*facts.shape);
     if (is_set_to(limits_.dynamic_shapes, false) && !awaits_pins() && !numbers_of(*facts.shape))
       object("dynamic-shape", limits_.dynamic_shapes->basis, "a shape is known only at run time",
-             context_.fixes.pins());
+             follows_input_sizes(facts.shape));
   }
 
   void check_dimensions(const Shape& shape) {
@@ -264,7 +262,7 @@ class NodeRules {
       const std::optional<Shape>& shape = of(value).shape;
       if (shape && numbers_of(*shape)) return;
       object("dynamic-input", limits_.dynamic_inputs->basis, "shapes are dynamic, as the model's inputs are",
-             context_.fixes.pins());
+             /*pins_cure=*/true);
     });
   }
 
@@ -279,23 +277,19 @@ class NodeRules {
       count += bindings;
       surplus = std::max(surplus, bindings - 1);
     });
-    // The input takes 1 + surplus bindings, and any number of its parts at most that surplus again.
-    const int64_t most_parts = std::min(static_cast<int64_t>(PassOptions().max_outputs),
-                                        limits_.max_bindings->value - 1 - (2 * surplus));
     const std::string what =
         surplus == 0 ? "buffer bindings" : fmt::format("buffer bindings of {} MiB each", limit->bytes >> 20U);
-    at_most("bindings", limits_.max_bindings, count, what, Fixes::for_outputs(node_, most_parts));
+    at_most("bindings", limits_.max_bindings, count, what);
   }
 
-  void check_loadable(Workload::Kind kind) {
+  void check_loadable() {
     for (const Unloadable& gap : facts_.unloadable) {
       if (opset() < gap.min_opset || !gap.types.contains(type_of(data_))) continue;
       const std::string since = gap.min_opset > 0 ? fmt::format(" from opset {}", gap.min_opset) : "";
       objections_.clear();
       object("no-kernel", gap.basis,
              fmt::format("no kernel for {}{}, not even on {}", type_name(type_of(data_)), since,
-                         context_.profile.fallback),
-             kind == Workload::Kind::kConstant ? context_.fixes.for_constant() : "");
+                         context_.profile.fallback));
     }
   }
 
@@ -309,8 +303,8 @@ class NodeRules {
 
 }  // namespace
 
-std::vector<Objection> objections_to(const Workload::Step& step, const CheckContext& context) {
-  return NodeRules(*step.node, context).check(step.kind);
+std::vector<Objection> apply_node_rules(const Node& node, Workload::Kind kind, const CheckContext& context) {
+  return NodeRules(node, context).check(kind);
 }
 
 }  // namespace onnx_rewrite

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "target/findings.h"
-#include "target/fixes.h"
 #include "target/workload.h"
 
 namespace onnx_rewrite {
@@ -13,10 +12,10 @@ struct CheckContext {
   const Profile& profile;
   ShapeAnalysis& shapes;
   const Workload& workload;
-  const Fixes& fixes;
+  bool has_dynamic_inputs;
 };
 
-/// A node that falls back gets the first reason for that, and none that only matters on the back end.
-std::vector<Objection> objections_to(const Workload::Step& step, const CheckContext& context);
+/// Only the judge calls it.
+std::vector<Objection> apply_node_rules(const Node& node, Workload::Kind kind, const CheckContext& context);
 
 }  // namespace onnx_rewrite

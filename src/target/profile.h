@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rewrite/pass.h"
+#include "ir/element_type.h"
 
 namespace onnx_rewrite {
 
@@ -113,6 +113,12 @@ struct Profile {
 };
 
 inline bool is_set_to(const Limit<bool>& limit, bool value) { return limit && limit->value == value; }
+
+/// What one node may bind on a GPU, where a large tensor takes several bindings.
+struct BindingLimit {
+  size_t count = 0;
+  uint64_t bytes = 0;  ///< Of each.
+};
 
 /// Null if the profile has nothing on it.
 const OperatorFacts* facts_on(const Profile& profile, std::string_view op);

@@ -5,10 +5,10 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "analysis/branches.h"
 #include "analysis/constants.h"
 #include "analysis/effects.h"
 #include "analysis/quantization.h"
+#include "analysis/shapes/branches.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -44,6 +44,18 @@ Workload::Workload(const Model& model, ShapeAnalysis& shapes, bool quantized_con
   add_graph(model.graph());
   for (const Function& function : model.functions()) add_graph(*function.body);
   find_control_arithmetic();
+  for (const auto& [node, kind] : steps_) node_kinds_[node] = kind;
+}
+
+std::optional<Workload::Kind> Workload::kind_of(const Node& node) const {
+  const auto found = node_kinds_.find(&node);
+  return found == node_kinds_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Workload::add(std::span<const Node* const> nodes, Kind most) {
+  for (const Node* node : nodes) {
+    if (!node->is_removed()) node_kinds_[node] = std::min(add_node(*node), most);
+  }
 }
 
 Workload::Kind Workload::kind_of(const Value& value) const {
@@ -57,7 +69,8 @@ void Workload::add_graph(const Graph& graph) {
     if (node.op().function) continue;  // Its body has steps of its own.
     const Graph* branch = only_branch(node);
     if (!branch) {
-      add_node(node);
+      steps_.push_back({&node, add_node(node)});
+      for (const Graph* inner : node.subgraphs()) add_graph(*inner);
       continue;
     }
     add_graph(*branch);
@@ -67,15 +80,14 @@ void Workload::add_graph(const Graph& graph) {
   }
 }
 
-void Workload::add_node(const Node& node) {
+Workload::Kind Workload::add_node(const Node& node) {
   const Kind kind = classify(node);
   // ONNX Runtime leaves quantized weights as they are, for the back end to see.
   const bool is_weight = kind == Kind::kConstant && is_dequantize(&node);
-  steps_.push_back({&node, is_weight ? Kind::kData : kind});
   for (const Value* output : node.outputs()) {
     if (output) kinds_[output] = is_weight && !quantized_constants_ ? Kind::kData : kind;
   }
-  for (const Graph* inner : node.subgraphs()) add_graph(*inner);
+  return is_weight ? Kind::kData : kind;
 }
 
 /// What takes the place of an If whose condition is constant.

@@ -1,6 +1,8 @@
 // Which nodes a back end is asked to run, once the runtime has loaded the model.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -28,12 +30,18 @@ class Workload {
   /// In order, at every depth, without branches that are never taken.
   const std::vector<Step>& steps() const { return steps_; }
 
+  /// Nothing for a node that is no step.
+  std::optional<Kind> kind_of(const Node& node) const;
+
+  /// Introduces new nodes, in order, which are not listed as steps. None counts for more than `most`.
+  void add(std::span<const Node* const> nodes, Kind most);
+
   /// What the value depends on.
   Kind kind_of(const Value& value) const;
 
  private:
   void add_graph(const Graph& graph);
-  void add_node(const Node& node);
+  Kind add_node(const Node& node);
   const Graph* only_branch(const Node& node) const;
   Kind classify(const Node& node) const;
   void find_control_arithmetic();
@@ -41,6 +49,7 @@ class Workload {
   ShapeAnalysis& shapes_;
   bool quantized_constants_;
   std::vector<Step> steps_;
+  std::unordered_map<const Node*, Kind> node_kinds_;
   std::unordered_map<const Value*, Kind> kinds_;  // Of node outputs.
 };
 

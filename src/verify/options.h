@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/assumed_range.h"
+#include "analysis/ranges/assumed_range.h"
 #include "ir/tensor.h"
 
 namespace onnx_rewrite {

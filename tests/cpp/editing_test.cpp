@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "ir/integrity.h"
+#include "passes/lower/tree.h"
 #include "rewrite/applier.h"
 #include "rewrite/builder.h"
-#include "rewrite/tree.h"
 #include "tests/cpp/support.h"
 
 namespace onnx_rewrite::tests {
@@ -98,7 +98,7 @@ void replace_y(Model& model, std::string_view input) {
   builder.add({.op = "Abs",
                .inputs = {&value_named(model, input)},
                .outputs = {subject.output(0)},
-               .heir_of = &subject});
+               .replaces = &subject});
   Applier(model).apply(builder.finish("was replaced"));
   assert_integrity(model);
 }

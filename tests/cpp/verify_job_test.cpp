@@ -41,7 +41,7 @@ class WrongPass : public testing::Test {
 
   /// Between two honest passes that fire too.
   cli::ExitStatus run(NodeRewrite* rewrite, Fidelity fidelity) {
-    pass_ = {.name = "suspect", .fidelity = fidelity, .rewrite = rewrite};
+    pass_ = with_one_rule({.name = "suspect", .fidelity = fidelity}, rewrite, {});
     report_ = {};
     fs::remove(folder_ / "out.onnx");
     try {

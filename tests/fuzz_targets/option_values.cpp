@@ -4,7 +4,7 @@
 
 #include "cli/quantization_values.h"
 #include "cli/values.h"
-#include "rewrite/dim_expression.h"
+#include "interface/dim_expression.h"
 #include "tests/fuzz_targets/target.h"
 
 namespace onnx_rewrite::tests {

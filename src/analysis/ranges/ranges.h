@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/assumed_range.h"
+#include "analysis/ranges/assumed_range.h"
 #include "analysis/ranges/bounds.h"
 #include "analysis/shapes.h"
 

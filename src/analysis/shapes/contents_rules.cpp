@@ -62,7 +62,7 @@ bool is_followed(const Facts& facts) {
 }
 
 /// Most nodes are about other tensors, and leave here without the cost of an exception.
-Rule if_followed(Rule rule) {
+ShapeRule if_followed(ShapeRule rule) {
   return [rule = std::move(rule)](NodeView& view) {
     if (std::ranges::all_of(view.outputs(), is_followed) && !view.outputs().empty()) rule(view);
   };
@@ -86,7 +86,7 @@ Dim divide(const Dim& a, const Dim& b) {
 Dim remainder(const Dim& a, const Dim& b) { return a.bounds().low >= 0 ? a - floor_div(a, b) * b : Dim(); }
 
 /// Combines the inputs from left to right.
-Rule elementwise(std::function<Dim(const Dim&, const Dim&)> combine) {
+ShapeRule elementwise(std::function<Dim(const Dim&, const Dim&)> combine) {
   return if_followed([combine = std::move(combine)](NodeView& view) {
     require(view.opset() >= 7 && view.input_count() > 0);
     std::vector<Grid> inputs;
@@ -101,7 +101,7 @@ Rule elementwise(std::function<Dim(const Dim&, const Dim&)> combine) {
   });
 }
 
-Rule unary(std::function<Dim(const Dim&)> convert) {
+ShapeRule unary(std::function<Dim(const Dim&)> convert) {
   return if_followed([convert = std::move(convert)](NodeView& view) {
     std::vector<Dim> contents = view.contents(0);
     std::ranges::transform(contents, contents.begin(), convert);
@@ -219,7 +219,7 @@ void follow_range(NodeView& view) {
 }
 
 /// Only for a reduction to one element.
-Rule reduction(int64_t start, std::function<Dim(const Dim&, const Dim&)> combine) {
+ShapeRule reduction(int64_t start, std::function<Dim(const Dim&, const Dim&)> combine) {
   return if_followed([start, combine = std::move(combine)](NodeView& view) {
     const std::vector<Dim> elements = view.contents(0);
     view.output().contents = {std::accumulate(elements.begin(), elements.end(), Dim(start), combine)};
@@ -234,7 +234,7 @@ void follow_constant(NodeView& view) {
     view.output().contents.emplace(numbers->begin(), numbers->end());
 }
 
-void add_arithmetic(Rules& rules) {
+void add_arithmetic(ShapeRules& rules) {
   rules.add({"Add"}, elementwise(std::plus()));
   rules.add({"Sub"}, elementwise(std::minus()));
   rules.add({"Mul", "And"}, elementwise(std::multiplies()));
@@ -256,7 +256,7 @@ void add_arithmetic(Rules& rules) {
 
 }  // namespace
 
-void add_contents_rules(Rules& rules) {
+void add_contents_rules(ShapeRules& rules) {
   add_arithmetic(rules);
   rules.add({"Identity"}, [](NodeView& view) { view.output() = view.input(0); });
   rules.add({"Constant"}, follow_constant);

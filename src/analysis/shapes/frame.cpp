@@ -33,7 +33,7 @@ Facts facts_without_node(const Value& value) {
 bool has_inference(const Node& node) {
   const Operator& op = node.op();
   if (!op.is_built_in(op.domain)) return op.function != nullptr;
-  const bool has_rule = all_rules().knows(op) && !node.is_too_new();
+  const bool has_rule = shape_rules().knows(op) && !node.is_too_new();
   return has_rule || operator_version(op.domain, op.name, node.graph().opset(op.domain));
 }
 
@@ -121,7 +121,7 @@ std::optional<NodeView> Frame::view_of(const Node& node) {
   std::vector<const Facts*> inputs;
   for (const Value* input : node.inputs())
     inputs.push_back(input && !is_left_out(*input) ? &of(*input) : nullptr);
-  return NodeView(node, std::move(inputs), std::move(attributes), state_.meetings);
+  return NodeView(node, std::move(inputs), std::move(attributes), state_.dim_equalities);
 }
 
 bool Frame::is_left_out(const Value& value) const {
@@ -139,7 +139,7 @@ void Frame::infer_operator(NodeView& view) {
   std::optional<std::string> objection;
   if (node.subgraphs().empty()) {
     objection = infer_with_onnx(view);
-    if (!objection) all_rules().apply(view);
+    if (!objection) shape_rules().apply(view);
     if (!objection && node.is("SequenceAt")) infer_sequence_item(view, *this);
   } else {
     infer_control_flow(view, *this, state_.inner_node_budget > 0);

@@ -15,7 +15,7 @@ namespace onnx_rewrite {
 struct InferenceState {
   bool trusts_stated_shapes = false;                      ///< Of operators that we know nothing about.
   std::map<std::string, Dim, std::less<>> input_symbols;  ///< The first of each name.
-  Meetings meetings;
+  DimEqualities dim_equalities;
   std::unordered_map<const Node*, std::string> objections;  ///< To a node with the inputs that it would get.
   int64_t inner_node_budget = 2'000'000;  ///< Nested loops and calls multiply the work, so it has an end.
 };

@@ -156,7 +156,7 @@ void infer_non_zero(NodeView& view) {
 
 }  // namespace
 
-void add_layout_rules(Rules& rules) {
+void add_layout_rules(ShapeRules& rules) {
   rules.add({"Reshape"}, infer_reshape);
   rules.add({"Flatten"}, infer_flatten);
   rules.add({"Squeeze"}, infer_squeeze);

@@ -71,7 +71,7 @@ Shape matmul_shape(NodeView& view, Shape left, Shape right) {
   return shape;
 }
 
-void add_math_rules(Rules& rules) {
+void add_math_rules(ShapeRules& rules) {
   rules.add({"Add",         "Sub",
              "Mul",         "Div",
              "Mod",         "Pow",

@@ -15,12 +15,12 @@ size_t normalized_axis(int64_t axis, size_t rank) {
 }
 
 NodeView::NodeView(const Node& node, std::vector<const Facts*> inputs, std::vector<Attribute> attributes,
-                   Meetings& meetings)
+                   DimEqualities& dim_equalities)
     : node_(node),
       inputs_(std::move(inputs)),
       attributes_(std::move(attributes)),
       outputs_(node.outputs().size()),
-      meetings_(meetings) {}
+      dim_equalities_(dim_equalities) {}
 
 int64_t NodeView::opset() const { return node_.graph().opset(node_.op().domain); }
 
@@ -89,7 +89,7 @@ void NodeView::set_shape(Shape shape, size_t index) {
 }
 
 void NodeView::note_meeting(const Dim& a, const Dim& b) {
-  if (!a.terms().empty() && !b.terms().empty() && !is_same(a, b)) meetings_.emplace_back(a, b);
+  if (!a.terms().empty() && !b.terms().empty() && !is_same(a, b)) dim_equalities_.emplace_back(a, b);
 }
 
 Dim NodeView::agree(const Dim& a, const Dim& b) {

@@ -22,14 +22,14 @@ inline void require(bool condition) {
 size_t normalized_axis(int64_t axis, size_t rank);
 
 /// Pairs of different expressions that the graph treats as one size.
-using Meetings = std::vector<std::pair<Dim, Dim>>;
+using DimEqualities = std::vector<std::pair<Dim, Dim>>;
 
 /// A node as an inference rule sees it: facts in place of inputs, and attributes with references resolved.
 /// An accessor that returns no optional throws `NotKnown` where it has no answer.
 class NodeView {
  public:
   NodeView(const Node& node, std::vector<const Facts*> inputs, std::vector<Attribute> attributes,
-           Meetings& meetings);
+           DimEqualities& dim_equalities);
 
   const Node& node() const { return node_; }
   int64_t opset() const;
@@ -90,7 +90,7 @@ class NodeView {
   std::vector<const Facts*> inputs_;
   std::vector<Attribute> attributes_;
   std::vector<Facts> outputs_;
-  Meetings& meetings_;
+  DimEqualities& dim_equalities_;
 };
 
 }  // namespace onnx_rewrite

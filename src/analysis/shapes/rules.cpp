@@ -4,7 +4,7 @@ namespace onnx_rewrite {
 namespace {
 
 /// False if the rule gave up.
-bool attempt(const Rule& rule, NodeView& view) {
+bool attempt(const ShapeRule& rule, NodeView& view) {
   try {
     rule(view);
     return true;
@@ -13,8 +13,8 @@ bool attempt(const Rule& rule, NodeView& view) {
   }
 }
 
-Rules make_rules() {
-  Rules rules;
+ShapeRules make_rules() {
+  ShapeRules rules;
   add_layout_rules(rules);
   add_slicing_rules(rules);
   add_window_rules(rules);
@@ -26,21 +26,22 @@ Rules make_rules() {
 
 }  // namespace
 
-void Rules::add(std::initializer_list<std::string_view> names, const Rule& rule, std::string_view domain) {
+void ShapeRules::add(std::initializer_list<std::string_view> names, const ShapeRule& rule,
+                     std::string_view domain) {
   for (const std::string_view name : names) rules_.emplace(std::pair(name, domain), rule);
 }
 
-bool Rules::knows(const Operator& op) const { return rules_.contains({op.name, op.domain}); }
+bool ShapeRules::knows(const Operator& op) const { return rules_.contains({op.name, op.domain}); }
 
-void Rules::apply(NodeView& view) const {
+void ShapeRules::apply(NodeView& view) const {
   if (view.node().is_too_new()) return;
   const Operator& op = view.node().op();
   const auto [first, last] = rules_.equal_range({op.name, op.domain});
   for (auto entry = first; entry != last; ++entry) attempt(entry->second, view);
 }
 
-const Rules& all_rules() {
-  static const Rules rules = make_rules();
+const ShapeRules& shape_rules() {
+  static const ShapeRules rules = make_rules();
   return rules;
 }
 

@@ -11,28 +11,29 @@
 
 namespace onnx_rewrite {
 
-using Rule = std::function<void(NodeView&)>;
+using ShapeRule = std::function<void(NodeView&)>;
 
-class Rules {
+class ShapeRules {
  public:
   /// The rules of one operator run in the order in which they were added.
-  void add(std::initializer_list<std::string_view> names, const Rule& rule, std::string_view domain = {});
+  void add(std::initializer_list<std::string_view> names, const ShapeRule& rule,
+           std::string_view domain = {});
 
   bool knows(const Operator& op) const;
   void apply(NodeView& view) const;
 
  private:
-  std::multimap<std::pair<std::string_view, std::string_view>, Rule> rules_;
+  std::multimap<std::pair<std::string_view, std::string_view>, ShapeRule> rules_;
 };
 
-const Rules& all_rules();
+const ShapeRules& shape_rules();
 
-void add_layout_rules(Rules& rules);
-void add_slicing_rules(Rules& rules);
-void add_window_rules(Rules& rules);
-void add_math_rules(Rules& rules);
-void add_contents_rules(Rules& rules);
-void add_runtime_rules(Rules& rules);
+void add_layout_rules(ShapeRules& rules);
+void add_slicing_rules(ShapeRules& rules);
+void add_window_rules(ShapeRules& rules);
+void add_math_rules(ShapeRules& rules);
+void add_contents_rules(ShapeRules& rules);
+void add_runtime_rules(ShapeRules& rules);
 
 /// The output has the type and shape of the first input.
 void like_first_input(NodeView& view);

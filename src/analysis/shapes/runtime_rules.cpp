@@ -107,8 +107,8 @@ void infer_fused_conv(NodeView& view) {
 
 }  // namespace
 
-void add_runtime_rules(Rules& rules) {
-  const auto add = [&](std::initializer_list<std::string_view> names, const Rule& rule) {
+void add_runtime_rules(ShapeRules& rules) {
+  const auto add = [&](std::initializer_list<std::string_view> names, const ShapeRule& rule) {
     rules.add(names, rule, kMicrosoftDomain);
   };
   add({"QuantizeLinear"}, infer_quantize);

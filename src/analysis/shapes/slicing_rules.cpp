@@ -122,7 +122,7 @@ std::vector<AxisSlice> read_slices(const NodeView& slice) {
   return slices;
 }
 
-void add_slicing_rules(Rules& rules) {
+void add_slicing_rules(ShapeRules& rules) {
   rules.add({"Slice"}, infer_slice);
   rules.add({"Split"}, infer_split);
   rules.add({"Concat"}, infer_concat);

@@ -177,7 +177,7 @@ void infer_conv(NodeView& view, size_t weight) {
   view.set_shape(std::move(shape));
 }
 
-void add_window_rules(Rules& rules) {
+void add_window_rules(ShapeRules& rules) {
   rules.add({"Conv", "ConvInteger"}, [](NodeView& view) { infer_conv(view, 1); });
   rules.add({"QLinearConv"}, [](NodeView& view) { infer_conv(view, 3); });
   rules.add({"ConvTranspose"}, infer_conv_transpose);

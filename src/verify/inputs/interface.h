@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/assumed_range.h"
+#include "analysis/ranges/assumed_range.h"
 #include "io/value_messages.h"
 #include "ir/model.h"
 

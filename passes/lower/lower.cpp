@@ -1,0 +1,51 @@
+// A node that the target rejects is rewritten into forms that the target has. The rules are those of this
+// folder, and the ones of other passes whose kind says so.
+#include <algorithm>
+#include <iterator>
+
+#include "passes/lower/rules.h"
+#include "passes/pipeline.h"
+
+namespace onnx_rewrite {
+namespace {
+
+std::vector<Rule> borrowed_rules(const PassOptions& options) {
+  std::vector<Rule> rules;
+  for (const Pass& pass : all_passes()) {
+    if (pass.phase == Phase::kLower || std::ranges::count(options.turned_off, &pass) > 0) continue;
+    std::ranges::copy_if(pass.rules, std::back_inserter(rules),
+                         [](const Rule& rule) { return rule.kind == Rule::Kind::kLower; });
+  }
+  return rules;
+}
+
+}  // namespace
+
+Pass lower_pass() {
+  const auto rule = [](const char* name, const char* summary, NodeRewrite* rewrite,
+                       std::vector<std::string> operators) {
+    constexpr int64_t kFirstWithFullBroadcasting = 8;
+    return Rule{name,
+                summary,
+                rewrite,
+                std::move(operators),
+                Fidelity::kRounding,
+                Rule::Kind::kLower,
+                kFirstWithFullBroadcasting};
+  };
+  return {.name = "lower",
+          .summary = "Rewrite what the target rejects into forms that it has",
+          .fidelity = Fidelity::kRounding,
+          .enabled_by = EnabledBy::kTarget,
+          .phase = Phase::kLower,
+          .rules = {rule("expand-layer-norm", "Write a LayerNormalization as means and arithmetic",
+                         expand_layer_norm, {"LayerNormalization"}),
+                    rule("expand-group-norm", "Write a GroupNormalization as means and arithmetic",
+                         expand_group_norm, {"GroupNormalization"}),
+                    rule("function-body", "Replace an operator with the function by which ONNX defines it",
+                         expand_function_body, {})},
+          .more_rules = borrowed_rules,
+          .reveals_shapes = true};
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,76 @@
+// A Split whose sizes are static becomes one Slice for each output that is read.
+//
+//   a, b = Split<axis = 1>(x, [2, 3])   =>   a = Slice(x, [0], [2], [1])
+//                                            b = Slice(x, [2], [5], [1])
+#include <algorithm>
+
+#include "analysis/propagation.h"
+#include "analysis/quantization.h"
+#include "ops/slice.h"
+#include "ops/split.h"
+#include "rewrite/builder.h"
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// Whether ONNX Runtime's optimizer would put a faulty Q/DQ pair behind one of the Slices.
+bool invites_faulty_pair(const Node& split, ShapeAnalysis& shapes) {
+  const Node* source = split.input(0)->producer();
+  if (!is_dequantize(source) || !is_propagated(*source)) return false;
+  const ElementType storage = storage_type(*source, shapes);
+  const bool is_faulty = source->input(2) ? storage == ElementType::kInt32 || is_floating(storage)
+                                          : storage != ElementType::kUint8;
+  return std::ranges::any_of(split.outputs(), [&](const Value* part) {
+    if (!part || std::ranges::all_of(part->uses(), is_quantize, &Use::node)) return false;
+    return is_faulty || is_read_in_subgraph(*part);
+  });
+}
+
+Outcome split_to_slice(const Node& split, Context& context) {
+  const OrRefusal<SplitParts> parts = read_split_parts(split, context.shapes);
+  if (!parts) return parts.refusal();
+  if (parts->kind == SplitParts::Kind::kFromInput) {
+    return decline("dynamic-sizes", "its sizes '{}' are known only at run time", split.input(1)->name());
+  }
+  std::optional<int64_t> axis = split.attribute_or<int64_t>("axis", 0);
+  if (!axis)
+    return decline("depends-on-caller",
+                   "its axis is set by each call of its function. Add --inline-functions");
+  if (parts->kind != SplitParts::Kind::kKnown) {
+    return decline("dynamic-axis",
+                   "it cuts equal parts from an axis whose length is known only at run time. Pin that with "
+                   "--input-shape or --dim");
+  }
+
+  if (invites_faulty_pair(split, context.shapes)) {
+    return decline(
+        "runtime-optimizer",
+        "ONNX Runtime's optimizer would repeat the DequantizeLinear '{}' behind a Slice, and get that wrong",
+        split.input(0)->producer()->label());
+  }
+
+  Builder builder(split);
+  // Slice counts from the end only from opset 11 on.
+  if (*axis < 0 && builder.opset() < 11) *axis += context.shapes.rank(*split.input(0)).value_or(0);
+  int64_t end = 0;
+  size_t slices = 0;
+  for (size_t i = 0; i < parts->sizes.size(); ++i) {
+    const int64_t start = std::exchange(end, end + parts->sizes[i]);
+    if (!is_read(split.output(i))) continue;
+    NewNode slice = slice_node(builder, split.input(0), {{*axis, {start, end}}});
+    slice.outputs = {split.output(i)};
+    if (slices++ == 0) slice.replaces = &split;
+    builder.add(std::move(slice));
+  }
+  return builder.finish(fmt::format("became {} {}", slices, slices == 1 ? "Slice" : "Slices"));
+}
+
+}  // namespace
+
+Pass split_to_slice_pass() {
+  return with_one_rule({.name = "split-to-slice", .summary = "Replace a Split of static sizes with Slices"},
+                       split_to_slice, {"Split"}, Rule::Kind::kLower);
+}
+
+}  // namespace onnx_rewrite

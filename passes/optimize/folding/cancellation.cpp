@@ -1,0 +1,55 @@
+#include "passes/optimize/folding/cancellation.h"
+
+#include <algorithm>
+#include <cmath>
+
+// Data that a layer reads or gives is taken to be about 1 or more in size, as a normalization leaves it. A
+// shift of t, applied at another point, then makes the rounding error at most 1 + 2t times as large.
+
+namespace onnx_rewrite {
+namespace {
+
+/// An image's mean is the largest constant that is subtracted from data which varies as much.
+constexpr double kLargestPixel = 256;
+
+/// Larger weights hold a scale that the data lacks.
+constexpr double kLargestUsualWeight = 8;
+
+double largest_shift_before(ElementType type) { return bit_width(type) > 16 ? 16 : 4; }
+
+/// The layer's own sum is rounded at the size of such a term already, so the bound is wider.
+double largest_shift_after(ElementType type) {
+  if (type == ElementType::kBfloat16) return 32;
+  return type == ElementType::kFloat16 ? 256 : 512;
+}
+
+std::optional<Refusal> find_excess(double shift, double limit, ElementType type) {
+  if (shift <= limit) return std::nullopt;
+  return decline("cancellation",
+                 "folding a shift of {:.3g} would lose digits. The most that folds in {} is {}", shift,
+                 type_name(type), limit);
+}
+
+}  // namespace
+
+std::optional<Refusal> find_cancellation_before(const LinearLayer& layer, const Affine& affine) {
+  const ElementType type = layer.weight->type;
+  if (auto refusal = find_excess(affine.largest_addend, kLargestPixel, type)) return refusal;
+  return find_excess(std::ranges::max(affine.peak_shift), largest_shift_before(type), type);
+}
+
+std::optional<Refusal> find_amplified_shift(const LinearLayer& layer, const Affine& affine) {
+  const std::vector<double> weights =
+      ScaledWeight::of(*layer.weight, layer.layout).find_peaks(other_axis(layer.output_axis));
+  double largest = 0;
+  for (size_t i = 0; i < weights.size(); ++i)
+    largest = std::max(largest, std::abs(affine.shift[i] * layer.alpha) * weights[i]);
+  const ElementType type = layer.weight->type;
+  return find_excess(largest, largest_shift_before(type) * kLargestUsualWeight, type);
+}
+
+std::optional<Refusal> find_cancellation_after(ElementType type, double largest_term) {
+  return find_excess(largest_term, largest_shift_after(type), type);
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,109 @@
+#include "passes/optimize/folding/discontinuities.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "analysis/constants.h"
+#include "analysis/constants/parameters.h"
+#include "ir/elements.h"
+#include "ir/floats.h"
+#include "ir/model.h"
+#include "passes/optimize/folding/linear_layer.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// The inputs on which the node's result depends in steps.
+ValueList stepped_inputs(const Node& node, ShapeAnalysis& shapes) {
+  const ValueList inputs = node.inputs();
+  if (inputs.empty() || !node.output(0)) return {};
+  if (node.is_one_of({"Cast", "CastLike"}))
+    return is_floating(shapes.element_type(*node.output(0))) ? ValueList() : inputs.first(1);
+  if (node.is_one_of({"Resize", "Upsample"})) return inputs.subspan(1);
+  const bool makes_steps =
+      node.op().is_built_in("ai.onnx.ml") ||
+      node.is_one_of({"ArgMax",          "ArgMin",         "BitCast", "Ceil",  "Equal",       "Floor",
+                      "Greater",         "GreaterOrEqual", "Hardmax", "Less",  "LessOrEqual", "Mod",
+                      "NonZero",         "OneHot",         "Range",   "Round", "Shrink",      "Sign",
+                      "ThresholdedRelu", "TopK",           "Unique"});
+  return makes_steps ? inputs : ValueList();
+}
+
+/// Sums of whole numbers, halves, quarters and so on are exact. Training leaves no such weights.
+bool has_trained_weight(const Node& node) {
+  constexpr int64_t kSampled = 1024;
+  constexpr double kFinestFraction = 256;
+  const Value* data = layer_input(&node);
+  if (!data) return false;
+  const TensorPtr weight = constant_of(stored_source(node.input(data == node.input(0) ? 1 : 0)));
+  if (!weight || !weight->bytes || !float_range(weight->type)) return true;
+  std::vector<double> numbers(std::min(kSampled, weight->element_count()));
+  unpack_numbers(*weight, 0, numbers);
+  return std::ranges::any_of(numbers,
+                             [](double number) { return std::fmod(number * kFinestFraction, 1) != 0; });
+}
+
+class BackwardSearch {
+ public:
+  using Found = absl::flat_hash_map<const Value*, const Node*>;
+
+  static Found run(const Model& model, ShapeAnalysis& shapes) {
+    BackwardSearch search;
+    std::vector<const Node*> nodes;
+    for_each_graph(model, [&](const Graph& graph) {
+      for (const Node& node : graph.nodes()) {
+        nodes.push_back(&node);
+        if (node.op().function) search.calls_[node.op().function].push_back(&node);
+      }
+    });
+    for (const Node* node : nodes) search.walk_back(stepped_inputs(*node, shapes), *node);
+    return std::move(search.found_);
+  }
+
+ private:
+  void walk_back(ValueList start, const Node& discontinuity) {
+    pending_.assign(start.begin(), start.end());
+    while (!pending_.empty()) {
+      const Value* value = pending_.back();
+      pending_.pop_back();
+      if (value && found_.emplace(value, &discontinuity).second) add_sources(*value);
+    }
+  }
+
+  void add_sources(const Value& value) {
+    const Graph& graph = value.graph();
+    const Node* source = value.is_graph_input() ? graph.owner() : value.producer();
+    if (!source) {
+      if (!value.is_graph_input()) return;
+      for (const Node* call : calls_[graph.function()]) add(call->inputs());
+      return;
+    }
+    if (source->is_one_of({"Shape", "Size"}) || has_trained_weight(*source)) return;
+    add(source->inputs());
+    std::vector<const Graph*> bodies = source->subgraphs();
+    if (source->op().function) bodies.push_back(source->op().function->body);
+    for (const Graph* body : bodies) {
+      for (const Declaration& output : body->outputs()) pending_.push_back(output.value);
+    }
+  }
+
+  void add(ValueList values) { pending_.insert(pending_.end(), values.begin(), values.end()); }
+
+  std::map<const Function*, std::vector<const Node*>> calls_;
+  std::vector<const Value*> pending_;
+  Found found_;
+};
+
+}  // namespace
+
+std::optional<Refusal> Discontinuities::find_behind(const Value& value) {
+  if (!first_reached_) first_reached_ = BackwardSearch::run(value.graph().model(), shapes_);
+  const auto found = first_reached_->find(&value);
+  if (found == first_reached_->end()) return std::nullopt;
+  return decline("discontinuity", "'{}' reaches the {} '{}', which a change in the last bit could flip",
+                 value.name(), found->second->op().name, found->second->label());
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,88 @@
+// Arithmetic with an operand that changes nothing, or that would broadcast by itself.
+//
+//   y = Relu(x * 1)                =>   y = Relu(x)
+//   y = Expand(a, Shape(b)) + b    =>   y = a + b
+//   y = Where(Not(c), a, b)        =>   y = Where(c, b, a)
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "analysis/constants.h"
+#include "passes/optimize/neutral_operand.h"
+#include "passes/optimize/simplify/common.h"
+#include "passes/optimize/simplify/rules.h"
+#include "rewrite/refusals.h"
+
+namespace onnx_rewrite::simplify_rules {
+namespace {
+
+/// Whether the node's other inputs give its result all that `expanded` has and `source` lacks.
+bool broadcasts_anyway(const Node& node, size_t index, const Value& source, ShapeAnalysis& shapes) {
+  const Value& expanded = *node.input(index);
+  const std::optional<int64_t> rank = shapes.rank(expanded);
+  if (!rank) return false;
+  std::vector<const Value*> operands(node.inputs().begin(), node.inputs().end());
+  operands[index] = &source;
+  for (int64_t axis = -*rank; axis < 0; ++axis) {
+    const auto supplies = [&](const Value* operand) {
+      if (!operand || shapes.rank(*operand) < -axis) return false;
+      return shapes.static_dim(expanded, axis) == 1 || shapes.same_dim(*operand, axis, expanded, axis);
+    };
+    if (std::ranges::none_of(operands, supplies)) return false;
+  }
+  return true;
+}
+
+bool may_hold_negative_zero(const Value& value, ShapeAnalysis& shapes) {
+  const ElementType type = shapes.element_type(value);
+  if (type != ElementType::kUndefined && !is_floating(type)) return false;
+  const std::optional<double> number = constant_number(&value);
+  return !number || (*number == 0 && std::signbit(*number));
+}
+
+/// Whether ONNX Runtime's Where keeps a -0 depends on the side that it is on, and on how the inputs
+/// broadcast.
+bool may_select_negative_zero(const Node& where, ShapeAnalysis& shapes) {
+  const auto may_hold_one = [&](const Value* side) { return !side || may_hold_negative_zero(*side, shapes); };
+  return may_hold_one(where.input(1)) || may_hold_one(where.input(2));
+}
+
+}  // namespace
+
+Outcome drop_neutral_operand(const Node& node, Context& context) {
+  const std::optional<NeutralOperand> neutral = find_neutral_operand(node, context.shapes);
+  if (!neutral) return kNotACandidate;
+  if (std::optional<Refusal> refusal = find_broken_idiom(node, context.idioms)) return *std::move(refusal);
+  if (neutral->loses_negative_zero)
+    return decline("signed-zero", "it turns -0 into 0, and changes nothing else. --fold-affine drops it");
+  return bypass(node, *neutral->data);
+}
+
+Outcome drop_expand_before_broadcast(const Node& node, Context& context) {
+  for (size_t i = 0; i < node.inputs().size(); ++i) {
+    const Node* expand = producer_if(node.input(i), "Expand");
+    if (!expand || !broadcasts_anyway(node, i, *expand->input(0), context.shapes)) continue;
+    if (node.is("Where") && may_select_negative_zero(node, context.shapes))
+      return decline("signed-zero",
+                     "whether ONNX Runtime's Where keeps -0 depends on how its inputs broadcast");
+    Builder builder(node);
+    NewNode replacement = builder.clone_and_replace(node);
+    replacement.inputs[i] = expand->input(0);
+    return replace_with(builder, std::move(replacement), merged_with(*expand));
+  }
+  return kNotACandidate;
+}
+
+Outcome swap_negated_where(const Node& node, Context& context) {
+  const Node* negation = producer_if(node.input(0), "Not");
+  if (!negation || !node.input(1) || !node.input(2)) return kNotACandidate;
+  if (may_select_negative_zero(node, context.shapes)) {
+    return decline("signed-zero",
+                   "ONNX Runtime's Where keeps -0 on one side only, so its sides cannot be swapped");
+  }
+  Builder builder(node);
+  return replace_with(builder, {.op = "Where", .inputs = {negation->input(0), node.input(2), node.input(1)}},
+                      merged_with(*negation));
+}
+
+}  // namespace onnx_rewrite::simplify_rules

@@ -1,0 +1,113 @@
+// Slices that take everything, and runs of Slices.
+//
+//   y = x[2:][:, 1:][:3]   =>   y = x[2:5, 1:]
+#include <algorithm>
+#include <utility>
+#include "ops/slice.h"
+#include "passes/optimize/simplify/common.h"
+#include "passes/optimize/simplify/rules.h"
+
+namespace onnx_rewrite::simplify_rules {
+namespace {
+
+bool is_small(int64_t index) { return index > -kLargeIndex && index < kLargeIndex; }
+
+/// The elements that a cut takes of an axis of known length.
+struct Selection {
+  int64_t first;
+  int64_t count;
+};
+
+std::optional<Selection> selection_of(const Cut& cut, int64_t length) {
+  // Backwards to an open end, ONNX Runtime takes everything and the specification nothing.
+  if (!is_small(length) || (cut.step < 0 && cut.end >= kLargeIndex)) return std::nullopt;
+  if (length == 0) return Selection{0, 0};
+  const int64_t back = cut.step < 0 ? 1 : 0;
+  const int64_t first = std::clamp<int64_t>(cut.start < 0 ? cut.start + length : cut.start, 0, length - back);
+  const int64_t end = std::clamp(cut.end < 0 ? cut.end + length : cut.end, -back, length - back);
+  const int64_t distance = std::max<int64_t>(cut.step < 0 ? first - end : end - first, 0);
+  const int64_t stride = std::abs(cut.step);
+  return Selection{first, (distance + stride - 1) / stride};
+}
+
+std::optional<Cut> compose_at_length(const Cut& first, const Cut& second, int64_t length) {
+  const std::optional<Selection> outer = selection_of(first, length);
+  const std::optional<Selection> inner = outer ? selection_of(second, outer->count) : std::nullopt;
+  if (!inner) return std::nullopt;
+  if (inner->count == 0) return Cut{0, 0, 1};
+  const int64_t start = outer->first + inner->first * first.step;
+  const int64_t step = inner->count == 1 ? 1 : first.step * second.step;
+  const int64_t end = start + (inner->count - 1) * step + (step > 0 ? 1 : -1);
+  return Cut{start, end < 0 ? -length - 1 : end, step};
+}
+
+std::optional<Cut> compose_at_any_length(const Cut& first, const Cut& second) {
+  const auto is_plain = [](const Cut& cut) {
+    return cut.step > 0 && cut.start >= 0 && is_small(cut.start) &&
+           (is_small(cut.end) || cut.end == kOpenEnd);
+  };
+  if (!is_plain(first) || !is_plain(second)) return std::nullopt;
+  Cut both{first.start + second.start * first.step, first.end, first.step * second.step};
+  if (second.end != kOpenEnd) {
+    if (second.end >= 0 && first.end >= 0) {
+      both.end = std::min(first.end, first.start + second.end * first.step);
+    } else if (second.end < 0 && first.step == 1 && (first.end < 0 || first.end == kOpenEnd)) {
+      both.end = std::min<int64_t>(first.end, 0) + second.end;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return is_plain(both) && is_small(both.step) ? std::optional(both) : std::nullopt;
+}
+
+std::optional<Cut> compose(const Cut& first, const Cut& second, std::optional<int64_t> length) {
+  if (!is_small(first.step) || !is_small(second.step)) return std::nullopt;
+  return length ? compose_at_length(first, second, *length) : compose_at_any_length(first, second);
+}
+
+/// Backwards, a Slice may keep the shape and still reverse the elements.
+bool keeps_order(const Node& slice, const std::optional<Cuts>& cuts, ShapeAnalysis& shapes) {
+  if (cuts) {
+    return std::ranges::all_of(*cuts, [&](const auto& entry) {
+      return entry.second.step > 0 || shapes.static_dim(*slice.input(0), entry.first) == 1;
+    });
+  }
+  const auto steps = slice_list(slice, "steps", 4, {});
+  return steps && std::ranges::all_of(*steps, [](int64_t step) { return step > 0; });
+}
+
+}  // namespace
+
+Outcome drop_whole_slice(const Node& node, Context& context) {
+  const std::optional<Cuts> cuts = read_cuts(node, context.shapes);
+  const bool is_open =
+      cuts && std::ranges::all_of(*cuts, [](const auto& entry) { return entry.second == Cut(); });
+  if (is_open) return bypass(node, *node.input(0));
+  return keeps_order(node, cuts, context.shapes) ? drop_if_shape_is_kept(node, context) : kNotACandidate;
+}
+
+Outcome merge_slices(const Node& node, Context& context) {
+  const Node* earlier = producer_if(node.input(0), "Slice");
+  if (!earlier) return kNotACandidate;
+  const Value& source = *earlier->input(0);
+  std::optional<Cuts> cuts = read_cuts(*earlier, context.shapes);
+  const std::optional<Cuts> later = read_cuts(node, context.shapes);
+  if (!cuts || !later) {
+    return decline("dynamic-slice", "what it or the Slice '{}' before it takes is known only at run time",
+                   earlier->label());
+  }
+  for (const auto& [axis, cut] : *later) {
+    const auto [entry, is_new] = cuts->emplace(axis, cut);
+    if (is_new) continue;
+    const std::optional<Cut> both = compose(entry->second, cut, context.shapes.static_dim(source, axis));
+    if (!both) {
+      return decline("dynamic-slice", "no one Slice is known to take what it and '{}' take of axis {}",
+                     earlier->label(), axis);
+    }
+    entry->second = *both;
+  }
+  Builder builder(node);
+  return replace_with(builder, slice_node(builder, &source, *cuts), merged_with(*earlier));
+}
+
+}  // namespace onnx_rewrite::simplify_rules

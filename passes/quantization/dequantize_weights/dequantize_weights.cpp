@@ -1,0 +1,78 @@
+// A DequantizeLinear of a constant of one of --weight-types becomes the floats that it gives.
+//
+//   k = DequantizeLinear(int8 initializer, s, z)   =>   float initializer k
+//
+// An int32 bias goes when its layer's weight does, since a back end takes a layer quantized or not as a
+// whole.
+#include <algorithm>
+
+#include "analysis/constants.h"
+#include "analysis/quantization.h"
+#include "passes/quantization/dequantize_weights/bias.h"
+#include "passes/quantization/dequantize_weights/recipe.h"
+#include "rewrite/builder.h"
+#include "rewrite/obstacles.h"
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// `kUndefined` unless the node dequantizes a constant, or an initializer that a caller may replace.
+ElementType weight_type(const Node* node) {
+  if (!is_dequantize(node)) return ElementType::kUndefined;
+  const Value& data = *origin_of(node->input(0));
+  const TensorPtr tensor = data.initializer() ? data.initializer() : constant_of(&data);
+  return tensor ? tensor->type : ElementType::kUndefined;
+}
+
+bool is_or_becomes_constant(const Value* weight, Context& context) {
+  const Node* producer = weight->producer();
+  return constant_of(weight) || (context.options.weight_types.contains(weight_type(producer)) &&
+                                 dequantized_tensor(*producer, context.shapes));
+}
+
+Outcome replace_with_floats(const Node& node, ShapeAnalysis& shapes) {
+  const OrRefusal<TensorPtr> tensor = dequantized_tensor(node, shapes);
+  if (!tensor) return tensor.refusal();
+  Builder builder(node);
+  builder.replace_weights();
+  const Value& output = *node.output(0);
+  if (output.uses().empty()) return builder.finish("was dropped, since nothing reads it");
+  const std::string_view type = type_name((*tensor)->type);
+  if (can_have_initializers(node.graph()) && !output.is_graph_output()) {
+    builder.make_initializer(output, *tensor);
+    return builder.finish(fmt::format("became a {} initializer", type));
+  }
+  builder.add({.op = "Constant", .outputs = {&output}, .attributes = {{"value", *tensor}}});
+  return builder.finish(fmt::format("became a {} Constant", type));
+}
+
+Outcome dequantize_weights(const Node& node, Context& context) {
+  const ElementType type = weight_type(&node);
+  bool is_chosen = context.options.weight_types.contains(type);
+  if (type == ElementType::kInt32) {
+    const std::vector<const Value*> weights = weights_beside_bias(*node.output(0));
+    const auto becomes_constant = [&](const Value* weight) {
+      return is_or_becomes_constant(weight, context);
+    };
+    is_chosen = is_chosen || std::ranges::any_of(weights, becomes_constant);
+    for (const Value* weight : weights) {
+      if (!is_chosen || !is_dequantize(weight->producer()) || becomes_constant(weight)) continue;
+      return decline("weight-stays", "it is the bias of a layer whose weight '{}' stays quantized",
+                     weight->name());
+    }
+  }
+  if (!is_chosen) return kNotACandidate;
+  return replace_with_floats(node, context.shapes);
+}
+
+}  // namespace
+
+Pass dequantize_weights_pass() {
+  return with_one_rule({.name = "dequantize-weights",
+                        .summary = "Turn quantized weights into float initializers",
+                        .fidelity = Fidelity::kRounding},
+                       dequantize_weights, {"DequantizeLinear", "com.microsoft.DequantizeLinear"});
+}
+
+}  // namespace onnx_rewrite

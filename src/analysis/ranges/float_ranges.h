@@ -1,0 +1,13 @@
+// Bounds on the numbers of a floating value.
+#pragma once
+
+#include "analysis/quantization/stored_numbers.h"
+#include "ir/node.h"
+
+namespace onnx_rewrite {
+
+/// Holds in every run, up to rounding and but for NaN. An end that is not known is infinite: the search goes
+/// back through a few dozen values, and reads no large constant.
+NumberRange float_range_of(const Value& value);
+
+}  // namespace onnx_rewrite

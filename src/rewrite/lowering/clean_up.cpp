@@ -1,0 +1,58 @@
+#include "rewrite/lowering/clean_up.h"
+
+#include <optional>
+#include <string>
+
+#include "analysis/constants.h"
+#include "ir/elements.h"
+#include "ir/floats.h"
+#include "ops/builders.h"
+#include "rewrite/builder.h"
+#include "rewrite/redirect.h"
+
+namespace onnx_rewrite {
+namespace {
+
+bool is_cast_node(const Node& node) { return node.is_one_of({"Cast", "CastLike"}) && node.input(0); }
+
+/// Null unless the node casts a few constant numbers to a floating type.
+TensorPtr cast_constant(const Node& node, ElementType type) {
+  const TensorPtr tensor = is_cast_node(node) && float_range(type) ? constant_of(node.input(0)) : nullptr;
+  const auto numbers =
+      tensor && tensor->element_count() <= kMaxContents ? read_numbers(*tensor) : std::nullopt;
+  return numbers ? make_floating_tensor(type, tensor->dims, *numbers) : nullptr;
+}
+
+std::optional<Patch> resolve(const Node& node, ShapeAnalysis& shapes) {
+  if (node.outputs().size() != 1 || !node.output(0)) return std::nullopt;
+  const Value& output = *node.output(0);
+  const Facts& facts = shapes.of(output);
+  Builder builder(node);
+  TensorPtr constant = node.is("Constant") ? constant_of(&output) : tensor_of_contents(facts);
+  if (!constant) constant = cast_constant(node, facts.type);
+  const bool is_typed_cast = is_cast_node(node) && facts.type != ElementType::kUndefined;
+  if (constant && !has_fixed_reader(output)) {
+    shapes.learn(output, constant);
+    builder.make_initializer(output, constant);
+  } else if (node.is("Identity") || (is_typed_cast && shapes.element_type(*node.input(0)) == facts.type)) {
+    builder.redirect(output, *node.input(0));
+  } else if (is_typed_cast && node.is("CastLike")) {
+    NewNode cast = cast_node(builder, node.input(0), facts.type);
+    cast.outputs = {&output};
+    builder.add(std::move(cast));
+  } else {
+    return std::nullopt;
+  }
+  return builder.finish("");
+}
+
+}  // namespace
+
+void clean_up(Draft& draft, std::span<const Node* const> nodes, ShapeAnalysis& shapes) {
+  for (const Node* node : nodes) {
+    if (node->is_removed()) continue;
+    if (const std::optional<Patch> patch = resolve(*node, shapes)) draft.refine(*patch);
+  }
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,129 @@
+// Lowering rewrites a node that the target rejects, and then in turn the rejected nodes of its replacement.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "analysis/quantization.h"
+#include "analysis/schemas.h"
+#include "rewrite/lowering/clean_up.h"
+#include "rewrite/lowering/target_guard.h"
+#include "rewrite/obstacles.h"
+
+namespace onnx_rewrite {
+
+/// One rule's attempt at a node.
+class TargetGuard::Lowering {
+ public:
+  Lowering(TargetGuard& guard, RuleSet& rules, Context& context, const Patch& patch)
+      : guard_(guard),
+        judge_(guard.judge_),
+        rules_(rules),
+        context_(context),
+        before_(judge_.count_rejections(nodes_gone_with(patch))),
+        is_quantized_(is_quantized_unit(*patch.subject)),
+        draft_(guard.space_, guard.shapes_, patch),
+        fidelity_(patch.fidelity) {}
+
+  Outcome run() && {
+    constexpr int kMostFurtherRules = 3;
+    lower_rejected(draft_.nodes(), kMostFurtherRules);
+    const std::vector<const Node*> nodes = draft_.nodes();
+    const Rejections after = judge_.count_rejections(nodes);
+    if (!after.are_fewer_than(before_)) return guard_.rejected_replacement(nodes, "still-rejected");
+    if (std::optional<Refusal> refusal = find_flaw(nodes)) return *std::move(refusal);
+    Patch patch = draft_.to_patch();
+    patch.fidelity = fidelity_;
+    if (!further_rules_.empty())
+      patch.description += fmt::format(", and then {}", fmt::join(further_rules_, ", "));
+    if (std::optional<Refusal> refusal = find_obstacle(patch)) return *std::move(refusal);
+    return patch;
+  }
+
+ private:
+  void lower_rejected(std::vector<const Node*> nodes, int depth) {
+    clean_up(draft_, nodes, context_.shapes);
+    judge_.add(draft_.nodes(), Workload::Kind::kData);
+    for (const Node* node : nodes) {
+      if (depth == 0 || node->is_removed() || !judge_.rejection_of(*node)) continue;
+      if (const std::optional<Patch> patch = first_patch_for(*node)) {
+        fidelity_ = std::max(fidelity_, patch->fidelity);
+        further_rules_.insert(patch->rule);
+        lower_rejected(draft_.refine(*patch), depth - 1);
+      }
+    }
+  }
+
+  std::optional<Patch> first_patch_for(const Node& node) {
+    std::optional<Patch> best;
+    for (const Rule* rule : rules_.rules_for(node)) {
+      Outcome outcome = apply_rule(*rule, node, context_);
+      auto* patch = std::get_if<Patch>(&outcome);
+      if (patch && patch->removed.size() == 1 && (!best || patch->fidelity < best->fidelity))
+        best = std::move(*patch);
+    }
+    return best;
+  }
+
+  std::optional<Refusal> find_flaw(std::span<const Node* const> nodes) const {
+    for (const Node* node : nodes) {
+      if (std::optional<std::string> fault = find_schema_fault(*node, context_.shapes)) {
+        return decline("old-opset", "its replacement needs a {} that opset {} does not have: {}",
+                       node->op().name, node->graph().opset(), *fault);
+      }
+      if (is_quantized_ && leaves_quantization(*node)) {
+        return decline(
+            "quantized",
+            "it runs quantized, and the values inside its replacement would have no scale. Rewrite the "
+            "model before quantizing it");
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Whether the node hands floats straight to another node of the replacement.
+  bool leaves_quantization(const Node& node) const {
+    if (is_quantize(&node) || is_dequantize(&node) ||
+        judge_.workload().kind_of(node) != Workload::Kind::kData)
+      return false;
+    const auto is_float_reader = [](const Use& use) { return use.node && !is_quantize(use.node); };
+    return std::ranges::any_of(node.outputs(), [&](const Value* output) {
+      return output && std::ranges::any_of(output->uses(), is_float_reader);
+    });
+  }
+
+  TargetGuard& guard_;
+  Judge& judge_;
+  RuleSet& rules_;
+  Context& context_;
+  Rejections before_;
+  bool is_quantized_;
+  Draft draft_;
+  Fidelity fidelity_;
+  std::set<std::string> further_rules_;
+};
+
+Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
+  const std::optional<Objection> rejection = judge_.rejection_of(node);
+  if (!rejection || rejection->code == "dynamic-input") return kNotACandidate;  // Only pins cure that.
+  std::optional<Patch> best;
+  std::optional<Refusal> first_refusal;
+  const auto rank = [](const Patch& patch) { return std::pair(patch.fidelity, patch.nodes.size()); };
+  for (const Rule* rule : rules.rules_for(node)) {
+    Outcome outcome = apply_rule(*rule, node, context);
+    if (const auto* first = std::get_if<Patch>(&outcome))
+      outcome = Outcome(Lowering(*this, rules, context, *first).run());
+    if (auto* patch = std::get_if<Patch>(&outcome); patch && (!best || rank(*patch) < rank(*best)))
+      best = std::move(*patch);
+    if (auto* refusal = std::get_if<Refusal>(&outcome); refusal && !first_refusal) {
+      first_refusal = std::move(*refusal);
+      first_refusal->rule = rule->name;
+    }
+  }
+  if (best) return *std::move(best);
+  return first_refusal.value_or(decline("no-rule", "no rule has another form for it. On {}: {}",
+                                        judge_.profile().name, rejection->cause));
+}
+
+}  // namespace onnx_rewrite

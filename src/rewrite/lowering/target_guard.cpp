@@ -1,0 +1,56 @@
+#include "rewrite/lowering/target_guard.h"
+
+#include <algorithm>
+
+#include "rewrite/redirect.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// The Identity nodes that the applier adds where a graph output has to keep its name.
+Patch with_identities(Patch patch) {
+  for (const auto [from, to] : patch.redirects) {
+    if (has_fixed_reader(*from) && !can_hand_over(*to, *from))
+      patch.nodes.push_back({.op = "Identity", .inputs = {to}, .outputs = {from}});
+  }
+  return patch;
+}
+
+/// A draft cannot own it.
+bool has_subgraph(const NewNode& node) {
+  return std::ranges::any_of(node.attributes,
+                             [](const Attribute& each) { return each.as<const Graph*>() != nullptr; });
+}
+
+}  // namespace
+
+Workload::Kind TargetGuard::kind_of(const Patch& patch) const {
+  Workload::Kind kind = Workload::Kind::kConstant;
+  for (const Node* node : patch.removed)
+    kind = std::max(kind, judge_.workload().kind_of(*node).value_or(kind));
+  return kind;
+}
+
+std::optional<Refusal> TargetGuard::find_harm(const Patch& patch) {
+  const Patch whole = with_identities(patch);
+  if (whole.nodes.empty() || std::ranges::any_of(whole.nodes, has_subgraph)) return std::nullopt;
+  const Rejections before = judge_.count_rejections(nodes_gone_with(patch));
+  const Draft draft(space_, shapes_, whole);
+  const std::vector<const Node*> nodes = draft.nodes();
+  judge_.add(nodes, kind_of(patch));
+  if (!judge_.count_rejections(nodes).exceed(before)) return std::nullopt;
+  return rejected_replacement(nodes, kTargetCode);
+}
+
+Refusal TargetGuard::rejected_replacement(std::span<const Node* const> nodes, std::string_view code) const {
+  const Rejections count = judge_.count_rejections(nodes);
+  const auto is_worst = [&](const Node* node) {
+    const Rejections own = judge_.count_rejections({&node, 1});
+    return (count.failing > 0 ? own.failing : own.total) > 0;
+  };
+  const Node& worst = **std::ranges::find_if(nodes, is_worst);
+  return decline(code, "{} would reject {} of the nodes that replace it. {}: {}", judge_.profile().name,
+                 count.total, worst.op().qualified_name(), judge_.rejection_of(worst)->cause);
+}
+
+}  // namespace onnx_rewrite
