@@ -68,7 +68,8 @@ set_target_properties(onnx-rewrite PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS onnx-rewrite)
 
 # With CMAKE_UNITY_BUILD, a folder is compiled as one file, since most of the time goes into headers.
-set_target_properties(onnx_rewrite onnx-rewrite PROPERTIES UNITY_BUILD_MODE GROUP)
+# Relative paths in those files let several checkouts share a compiler cache.
+set_target_properties(onnx_rewrite onnx-rewrite PROPERTIES UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
 foreach(source IN LISTS library_sources cli_sources)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(RELATIVE_PATH folder)
