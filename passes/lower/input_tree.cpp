@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "options/values.h"
 #include "passes/lower/inner_edges.h"
 #include "passes/lower/tree.h"
 #include "rewrite/pass.h"
@@ -104,14 +105,20 @@ Outcome input_tree(const Node& node, Context& context) {
   return builder.finish(fmt::format("its {} inputs now go through {} nodes", count, tree.node_count()));
 }
 
+void set_max_inputs(PassOptions& options, const std::string& text) {
+  options.max_inputs = parse_integer(text, 2);
+}
+
 }  // namespace
 
 Pass input_tree_pass() {
-  Pass pass =
-      with_one_rule({.name = "input-tree",
-                     .summary = "Replace a wide Concat, Max, Min or Sum with narrow ones",
-                     .enforces_limit = true},
-                    input_tree, {"Concat", "Einsum", "Max", "Mean", "Min", "Sum"}, Rule::Kind::kLower);
+  Pass pass = with_one_rule(
+      {.name = "input-tree",
+       .summary = "Replace a wide Concat, Max, Min or Sum with narrow ones",
+       .enforces_limit = true,
+       .options = {{{"max-inputs", "N", "The most inputs of a Concat, Max, Min or Sum (default 6)"},
+                    set_max_inputs}}},
+      input_tree, {"Concat", "Einsum", "Max", "Mean", "Min", "Sum"}, Rule::Kind::kLower);
   pass.rules.front().sees_newer_versions = true;
   return pass;
 }

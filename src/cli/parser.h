@@ -8,15 +8,13 @@
 #include <vector>
 
 #include "cli/completion.h"
+#include "options/option.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming): the library's name.
 class App;
 }
 
 namespace onnx_rewrite::cli {
-
-/// For an option that takes one list with commas, where others are repeated.
-inline constexpr std::string_view kListPlaceholder = "LIST";
 
 /// The part of CLI11 that commands use. Its header takes long to compile, so only one file includes it.
 class Parser {

@@ -1,13 +1,12 @@
 #include "cli/pass_selection.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 
-#include "cli/quantization_values.h"
-#include "cli/values.h"
 #include "fail.h"
+#include "options/values.h"
 #include "passes/pipeline.h"
 #include "target/advice.h"
 
@@ -20,52 +19,19 @@ std::string_view enabled_by_note(const Pass& pass) {
   return pass.enabled_by == EnabledBy::kOptimize ? "; on with -O" : "";
 }
 
-/// An option of a pass, as the flag `--NAME` and as a key of a profile's [options].
-struct PassOption {
-  std::string_view pass;
-  std::string_view name;
-  std::string_view placeholder;
-  void (*set)(PassOptions&, const std::string& text);
-  std::string_view help;
-};
-
-constexpr auto kPassOptions = std::to_array<PassOption>({
-    {"remove-qdq", "qdq-types", kListPlaceholder,
-     [](PassOptions& options, const std::string& text) { options.qdq_types = parse_storage_types(text); },
-     "The quantized types whose pairs go, or all (default int16,uint16)"},
-    {"remove-qdq", "qdq-clip", "auto|inputs|safe|all|none",
-     [](PassOptions& options, const std::string& text) { options.qdq_clip = parse_qdq_clip(text); },
-     "Which pairs leave a Clip. auto (default): those that act as a Relu or a Clip; inputs: those on graph "
-     "inputs "
-     "too; safe (default with a target): those whose data may leave their range; all; none"},
-    {"dequantize-weights", "weight-types", kListPlaceholder,
-     [](PassOptions& options, const std::string& text) { options.weight_types = parse_storage_types(text); },
-     "The quantized types whose weights become floats (default all)"},
-    {"fold-constants", "fold-limit", "BYTES",
-     [](PassOptions& options, const std::string& text) { options.fold_limit = parse_size(text); },
-     "The most that all folds together may add to the model (default 1MiB)"},
-    {"narrow-int64", "assume-range", "NAME:MIN,MAX",
-     [](PassOptions& options, const std::string& text) {
-       options.assumed_ranges.push_back(parse_assumed_range(text));
-     },
-     "Declare the values that an integer input takes; repeatable"},
-    {"split-tree", "max-outputs", "N",
-     [](PassOptions& options, const std::string& text) { options.max_outputs = parse_integer(text, 2); },
-     "The most outputs that a Split may have (default 6)"},
-    {"input-tree", "max-inputs", "N",
-     [](PassOptions& options, const std::string& text) { options.max_inputs = parse_integer(text, 2); },
-     "The most inputs of a Concat, Max, Min or Sum (default 6)"},
-});
-
 /// What a profile calls -O among its passes.
 constexpr std::string_view kOptimize = "optimize";
 
-const PassOption& option_of(const Setting<std::string>& setting) {
-  for (const PassOption& option : kPassOptions) {
-    if (option.name == setting.name) return option;
-  }
+using OptionSetting = Setting<std::vector<std::string>>;
+
+std::pair<const Pass*, const PassOption*> option_of(const OptionSetting& setting) {
   std::vector<std::string_view> names;
-  std::ranges::transform(kPassOptions, std::back_inserter(names), &PassOption::name);
+  for (const Pass& pass : all_passes()) {
+    for (const PassOption& option : pass.options) {
+      if (option.spec.name == setting.name) return {&pass, &option};
+      names.push_back(option.spec.name);
+    }
+  }
   fail(ErrorKind::kUsage, "{}: there is no option '{}'. {}", setting.place, setting.name,
        advice_on(setting.name, names));
 }
@@ -78,9 +44,10 @@ const Pass& pass_of(const Setting<bool>& setting) {
        advice_on(setting.name, names));
 }
 
-void apply_setting(const Setting<std::string>& setting, const PassOption& option, PassOptions& options) {
+void apply_setting(const OptionSetting& setting, const PassOption& option, PassOptions& options) {
   try {
-    option.set(options, setting.value);
+    if (!option.spec.is_repeatable) return option.set(options, fmt::to_string(fmt::join(setting.value, ",")));
+    for (const std::string& text : setting.value) option.set(options, text);
   } catch (const Error& error) {
     fail(error.kind(), "{}: {}: {}", setting.place, setting.name, error.what());
   }
@@ -100,26 +67,35 @@ void PassSelection::declare_options(Parser& parser) {
       "--only", "A,B", [this](const std::string& names) { add_to_only(names); }, "Run just these passes");
 
   parser.start_group("Options of passes, which turn their pass on");
-  for (const PassOption& option : kPassOptions) {
-    const auto handle = [this, &option](const std::string& text) {
-      option.set(options_, text);
-      choice_.given_options[option.name] = find_pass(option.pass);
-    };
-    parser.option(fmt::format("--{}", option.name), std::string(option.placeholder), handle,
-                  std::string(option.help));
+  for (const Pass& pass : all_passes()) {
+    for (const PassOption& option : pass.options) {
+      const OptionSpec& spec = option.spec;
+      const auto handle = [this, &pass, &option](const std::string& text) {
+        option.set(options_, text);
+        choice_.given_options[option.spec.name] = &pass;
+      };
+      if (spec.is_flag()) {
+        parser.toggle(
+            std::string(spec.name),
+            [handle](bool on) {
+              if (on) handle("");
+            },
+            spec.help);
+      } else {
+        parser.option(fmt::format("--{}", spec.name), std::string(spec.placeholder), handle, spec.help);
+      }
+    }
   }
-  parser.flag("--narrow-io", options_.narrow_io, "Make int64 inputs and outputs int32 too, where they fit");
 }
 
 void PassSelection::adopt(const Profile& target) {
   options_.target = &target;
   choice_.has_target = true;
-  if (!choice_.given_options.contains("qdq-clip")) options_.qdq_clip = QdqClip::kSafe;
   PassOptions overridden;
-  for (const Setting<std::string>& setting : target.options) {
-    const PassOption& option = option_of(setting);
-    apply_setting(setting, option, choice_.given_options.contains(option.name) ? overridden : options_);
-    choice_.by_target[find_pass(option.pass)] = true;
+  for (const OptionSetting& setting : target.options) {
+    const auto [pass, option] = option_of(setting);
+    apply_setting(setting, *option, choice_.given_options.contains(setting.name) ? overridden : options_);
+    choice_.by_target[pass] = true;
   }
   for (const Setting<bool>& setting : target.passes) {
     if (setting.name == kOptimize) {
@@ -159,11 +135,10 @@ PassOptions PassSelection::options() const {
 
 std::vector<std::string> PassSelection::warnings() const {
   std::vector<std::string> sentences = choice().warnings();
-  if (options_.qdq_clip == QdqClip::kNone && choice().is_on(*find_pass("remove-qdq"))) {
-    sentences.emplace_back(
-        "--qdq-clip none also drops saturation that stands in for a Relu or a Clip. Each such pair is "
-        "reported as saturation-dropped");
+  for (const Pass* pass : passes()) {
+    if (pass->options_warning) sentences.push_back(pass->options_warning(options_));
   }
+  std::erase(sentences, "");
   return sentences;
 }
 

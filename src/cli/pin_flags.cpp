@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "cli/values.h"
+#include "options/values.h"
 
 namespace onnx_rewrite::cli {
 

@@ -13,10 +13,10 @@
 #include "cli/target_flags.h"
 #include "cli/target_report.h"
 #include "cli/terminal.h"
-#include "cli/values.h"
 #include "cli/verify_flags.h"
 #include "fail.h"
 #include "io/file/paths.h"
+#include "options/values.h"
 
 namespace onnx_rewrite::cli {
 namespace {

@@ -2,10 +2,10 @@
 #include "cli/log.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
-#include "cli/values.h"
 #include "cli/verify_flags.h"
 #include "fail.h"
 #include "job/interface_flaws.h"
+#include "options/values.h"
 #include "verify/verifier.h"
 
 namespace onnx_rewrite::cli {

@@ -1,6 +1,6 @@
 #include "cli/verify_flags.h"
 
-#include "cli/values.h"
+#include "options/values.h"
 
 namespace onnx_rewrite::cli {
 

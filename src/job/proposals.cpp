@@ -26,8 +26,10 @@ class Proposer {
         }))
       propose_narrow_io(traits.int64_inputs);
     if (const Pass& remove_qdq = pass_named("remove-qdq"); is_relevant(remove_qdq)) {
-      for (const ElementType type : traits.quantized_types)
-        propose(fmt::format("--qdq-types {}", type_name(type)), remove_qdq).qdq_types = {type};
+      for (const ElementType type : traits.quantized_types) {
+        PassOptions& options = propose(fmt::format("--qdq-types {}", type_name(type)), remove_qdq);
+        remove_qdq.options.front().set(options, std::string(type_name(type)));
+      }
     }
     return std::move(proposals_);
   }

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <typeindex>
 #include <vector>
 
-#include "analysis/quantization/stored_numbers.h"
 #include "analysis/ranges/assumed_range.h"
 #include "rewrite/outcome.h"
 #include "runtime/runtime.h"
@@ -17,13 +19,22 @@ namespace onnx_rewrite {
 
 struct Pass;
 
-/// Which Q/DQ pairs leave a Clip behind.
-enum class QdqClip { kNone, kAuto, kInputs, kSafe, kAll };
-
+/// The values of the passes' options. A pass keeps its own in a struct that only it knows: see `get`. The
+/// fields are those that several passes or layers read.
 struct PassOptions {
-  std::set<ElementType> qdq_types{ElementType::kInt16, ElementType::kUint16};
-  QdqClip qdq_clip = QdqClip::kAuto;
-  std::set<ElementType> weight_types{storage_types().begin(), storage_types().end()};
+  /// With its defaults if no option has set it.
+  template <typename T>
+  const T& get() const {
+    static const T defaults{};
+    const auto slot = slots.find(typeid(T));
+    return slot == slots.end() ? defaults : std::any_cast<const T&>(slot->second);
+  }
+
+  template <typename T>
+  T& edit() {
+    return std::any_cast<T&>(slots.try_emplace(typeid(T), T{}).first->second);
+  }
+
   uint64_t fold_limit = uint64_t{1} << 20;
   AssumedRanges assumed_ranges;
   bool narrow_io = false;
@@ -39,6 +50,7 @@ struct PassOptions {
   bool may_grow = true;                  ///< False once the folds that add to the model have proved too many.
   /// Has the last word on each patch, in the order in which they are made.
   std::function<std::optional<Refusal>(const Patch&)> veto;
+  std::map<std::type_index, std::any> slots;  ///< Behind `get` and `edit`.
 };
 
 }  // namespace onnx_rewrite

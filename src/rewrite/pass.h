@@ -3,9 +3,11 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "options/option.h"
 #include "rewrite/rule.h"
 
 namespace onnx_rewrite {
@@ -28,6 +30,13 @@ struct Suggestion {
       nullptr;  ///< Sees every node of a default run, so it reads no weight or shape.
   std::string_view for_one;
   std::string_view for_many;
+};
+
+/// Giving it turns its pass on. A profile's [options] may give it too.
+struct PassOption {
+  OptionSpec spec;
+  /// Parses one value and stores it, or throws a usage error. For a flag, it is called only if that is on.
+  void (*set)(PassOptions&, const std::string& text) = nullptr;
 };
 
 struct Pass {
@@ -55,6 +64,10 @@ struct Pass {
   bool enforces_limit = false;  ///< A candidate that it declines is a limit not met.
   bool states_shapes = false;   ///< Its result gets strict shape inference, as a runtime would give it.
   Suggestion suggestion;
+
+  std::vector<PassOption> options;
+  /// A warning about the values of its options, or else an empty string.
+  std::string (*options_warning)(const PassOptions&) = nullptr;
 };
 
 inline bool is_opt_in(const Pass& pass) { return pass.enabled_by != EnabledBy::kDefault; }

@@ -92,12 +92,13 @@ struct Limits {
   Limit<bool> quantized_constants;  ///< A DequantizeLinear of constants counts as a constant.
 };
 
-/// A pass's switch or option. Only the command line knows their names, so it keeps its place for the error.
+/// A pass's switch or option. Only the settings resolver knows their names, so it keeps its place for errors.
 template <typename T>
 struct Setting {
   std::string name;
   T value;
-  std::string place;  ///< Such as `mine.toml, line 7`.
+  std::string place;   ///< Such as `mine.toml, line 7`.
+  std::string folder;  ///< Of the profile that gives it, where a relative path starts.
 };
 
 struct Profile {
@@ -107,7 +108,7 @@ struct Profile {
   bool was_run = false;
   std::map<std::string, Source, std::less<>> sources;
   std::vector<Setting<bool>> passes;  ///< A later one overrides an earlier.
-  std::vector<Setting<std::string>> options;
+  std::vector<Setting<std::vector<std::string>>> options;
   Limits limits;
   std::map<std::string, OperatorFacts, std::less<>> operators;  ///< By qualified name.
 };

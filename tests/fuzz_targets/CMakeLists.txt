@@ -1,7 +1,7 @@
 # Each source here is a libFuzzer target, fuzz-NAME. Only the sanitize preset can link them. The other
 # presets know them so that clang-tidy and editors have their compile commands.
 
-file(GLOB value_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/*values.cpp ${PROJECT_SOURCE_DIR}/src/cli/config_file.cpp)
+file(GLOB value_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/config_file.cpp)
 add_library(value_parsers STATIC EXCLUDE_FROM_ALL ${value_sources})
 target_link_libraries(value_parsers PUBLIC onnx_rewrite PRIVATE absl::strings tomlplusplus::tomlplusplus)
 set_target_properties(value_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The tool's own are enough.

@@ -2,9 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/quantization_values.h"
-#include "cli/values.h"
 #include "interface/dim_expression.h"
+#include "options/values.h"
 #include "tests/fuzz_targets/target.h"
 
 namespace onnx_rewrite::tests {
@@ -22,7 +21,6 @@ void unless_refused(Parse parse) {
 }  // namespace
 
 void fuzz(std::string_view input) {
-  using namespace cli;
   require(std::ranges::none_of(parse_list(input), &std::string_view::empty), "a list has no empty item");
   unless_refused([&] { require(parse_integer(input, 2) >= 2, "an integer keeps its bound"); });
   unless_refused([&] { require(std::isfinite(parse_tolerance(input)), "a tolerance is finite"); });
@@ -31,7 +29,7 @@ void fuzz(std::string_view input) {
   unless_refused([&] { require(!parse_named_sizes(input).front().first.empty(), "a size has a name"); });
   require(evaluate_dim(input, {{"N", 7}}).size.value_or(0) >= 0, "a dimension is not negative");
   unless_refused([&] { require(!parse_storage_types(input).empty(), "some type is named"); });
-  unless_refused([&] { parse_qdq_clip(input); });
+  unless_refused([&] { require(parse_choice(input, "auto|none") < 2, "a choice is one of those listed"); });
   unless_refused([&] {
     const AssumedRange range = parse_assumed_range(input);
     require(range.least <= range.most, "a range is not empty");

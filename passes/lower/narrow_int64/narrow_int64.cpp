@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "interface/narrow_io.h"
+#include "options/values.h"
 #include "passes/lower/narrow_int64/region_patch.h"
 #include "rewrite/pass.h"
 
@@ -42,13 +43,26 @@ Outcome narrow_int64(const Node& node, Context& context) {
   return kNotACandidate;
 }
 
+std::vector<PassOption> narrowing_options() {
+  return {{{.name = "assume-range",
+            .placeholder = "NAME:MIN,MAX",
+            .help = "Declare the values that an integer input takes",
+            .is_repeatable = true},
+           [](PassOptions& options, const std::string& text) {
+             options.assumed_ranges.push_back(parse_assumed_range(text));
+           }},
+          {{.name = "narrow-io", .help = "Make int64 inputs and outputs int32 too, where they fit"},
+           [](PassOptions& options, const std::string& /*text*/) { options.narrow_io = true; }}};
+}
+
 }  // namespace
 
 Pass narrow_int64_pass() {
   return with_one_rule({.name = "narrow-int64",
                         .summary = "Compute in int32 where int64 is provably not needed",
                         .edit_interface = narrow_io,
-                        .reveals_shapes = true},
+                        .reveals_shapes = true,
+                        .options = narrowing_options()},
                        narrow_int64, {});
 }
 

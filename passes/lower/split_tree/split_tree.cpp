@@ -9,6 +9,7 @@
 
 #include "analysis/functions.h"
 #include "ir/graph.h"
+#include "options/values.h"
 #include "passes/lower/inner_edges.h"
 #include "passes/lower/split_tree/group_sizes.h"
 #include "passes/lower/split_tree/width.h"
@@ -94,14 +95,21 @@ Outcome split_tree(const Node& split, Context& context) {
                                     layout->tree.node_count()));
 }
 
+void set_max_outputs(PassOptions& options, const std::string& text) {
+  options.max_outputs = parse_integer(text, 2);
+}
+
 }  // namespace
 
 Pass split_tree_pass() {
-  Pass pass = with_one_rule({.name = "split-tree",
-                             .summary = "Replace a wide Split with a tree of narrow ones",
-                             .enabled_by = EnabledBy::kDefault,
-                             .enforces_limit = true},
-                            split_tree, {"Split"}, Rule::Kind::kLower);
+  Pass pass =
+      with_one_rule({.name = "split-tree",
+                     .summary = "Replace a wide Split with a tree of narrow ones",
+                     .enabled_by = EnabledBy::kDefault,
+                     .enforces_limit = true,
+                     .options = {{{"max-outputs", "N", "The most outputs that a Split may have (default 6)"},
+                                  set_max_outputs}}},
+                    split_tree, {"Split"}, Rule::Kind::kLower);
   pass.rules.front().sees_newer_versions = true;
   return pass;
 }

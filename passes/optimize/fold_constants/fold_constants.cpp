@@ -11,6 +11,7 @@
 #include "analysis/constants.h"
 #include "analysis/shapes/branches.h"
 #include "ir/model.h"
+#include "options/values.h"
 #include "passes/optimize/fold_constants/eligibility.h"
 #include "passes/optimize/fold_constants/forced_conditions.h"
 #include "passes/optimize/fold_constants/growth.h"
@@ -182,19 +183,23 @@ Pass fold_constants_pass() {
     };
     return Rule{name, summary, rewrite, std::move(operators), Fidelity::kRounding};
   };
-  return {.name = "fold-constants",
-          .summary = "Compute ahead what does not depend on the inputs' values",
-          .fidelity = Fidelity::kRounding,
-          .enabled_by = EnabledBy::kOptimize,
-          .rules = {rule("take-branch", "Replace an If with the only branch that can run",
-                         &Sweep::take_branch, {"If"}),
-                    rule("forward-constant", "Drop an Identity of a constant", &Sweep::forward_constant,
-                         {"Identity"}),
-                    rule("fold-sizes", "Compute or shorten arithmetic on sizes", &Sweep::fold_sizes),
-                    rule("evaluate-constant", "Compute a node whose inputs are constant", &Sweep::evaluate),
-                    rule("constant-shape", "Give a Reshape or an Expand a constant shape",
-                         &Sweep::fold_target, {"Expand", "Reshape"})},
-          .reveals_shapes = true};
+  return {
+      .name = "fold-constants",
+      .summary = "Compute ahead what does not depend on the inputs' values",
+      .fidelity = Fidelity::kRounding,
+      .enabled_by = EnabledBy::kOptimize,
+      .rules = {rule("take-branch", "Replace an If with the only branch that can run", &Sweep::take_branch,
+                     {"If"}),
+                rule("forward-constant", "Drop an Identity of a constant", &Sweep::forward_constant,
+                     {"Identity"}),
+                rule("fold-sizes", "Compute or shorten arithmetic on sizes", &Sweep::fold_sizes),
+                rule("evaluate-constant", "Compute a node whose inputs are constant", &Sweep::evaluate),
+                rule("constant-shape", "Give a Reshape or an Expand a constant shape", &Sweep::fold_target,
+                     {"Expand", "Reshape"})},
+      .reveals_shapes = true,
+      .options = {
+          {{"fold-limit", "BYTES", "The most that all folds together may add to the model (default 1MiB)"},
+           [](PassOptions& options, const std::string& text) { options.fold_limit = parse_size(text); }}}};
 }
 
 }  // namespace onnx_rewrite

@@ -8,6 +8,8 @@
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
+#include "analysis/quantization/stored_numbers.h"
+#include "options/values.h"
 #include "passes/quantization/dequantize_weights/bias.h"
 #include "passes/quantization/dequantize_weights/recipe.h"
 #include "rewrite/builder.h"
@@ -16,6 +18,14 @@
 
 namespace onnx_rewrite {
 namespace {
+
+struct WeightOptions {
+  std::set<ElementType> types{storage_types().begin(), storage_types().end()};
+};
+
+void set_weight_types(PassOptions& options, const std::string& text) {
+  options.edit<WeightOptions>().types = parse_storage_types(text);
+}
 
 /// `kUndefined` unless the node dequantizes a constant, or an initializer that a caller may replace.
 ElementType weight_type(const Node* node) {
@@ -27,7 +37,7 @@ ElementType weight_type(const Node* node) {
 
 bool is_or_becomes_constant(const Value* weight, Context& context) {
   const Node* producer = weight->producer();
-  return constant_of(weight) || (context.options.weight_types.contains(weight_type(producer)) &&
+  return constant_of(weight) || (context.options.get<WeightOptions>().types.contains(weight_type(producer)) &&
                                  dequantized_tensor(*producer, context.shapes));
 }
 
@@ -49,7 +59,7 @@ Outcome replace_with_floats(const Node& node, ShapeAnalysis& shapes) {
 
 Outcome dequantize_weights(const Node& node, Context& context) {
   const ElementType type = weight_type(&node);
-  bool is_chosen = context.options.weight_types.contains(type);
+  bool is_chosen = context.options.get<WeightOptions>().types.contains(type);
   if (type == ElementType::kInt32) {
     const std::vector<const Value*> weights = weights_beside_bias(*node.output(0));
     const auto becomes_constant = [&](const Value* weight) {
@@ -71,7 +81,10 @@ Outcome dequantize_weights(const Node& node, Context& context) {
 Pass dequantize_weights_pass() {
   return with_one_rule({.name = "dequantize-weights",
                         .summary = "Turn quantized weights into float initializers",
-                        .fidelity = Fidelity::kRounding},
+                        .fidelity = Fidelity::kRounding,
+                        .options = {{{"weight-types", kListPlaceholder,
+                                      "The quantized types whose weights become floats (default all)"},
+                                     set_weight_types}}},
                        dequantize_weights, {"DequantizeLinear", "com.microsoft.DequantizeLinear"});
 }
 

@@ -11,12 +11,47 @@
 #include "fail.h"
 #include "ir/graph.h"
 #include "ops/builders.h"
+#include "options/values.h"
 #include "passes/quantization/remove_qdq/saturation.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite {
 namespace {
+
+/// Which pairs leave a Clip behind, in the order of `kClipModes`.
+enum class QdqClip { kAuto, kInputs, kSafe, kAll, kNone };
+constexpr std::string_view kClipModes = "auto|inputs|safe|all|none";
+
+struct QdqOptions {
+  std::set<ElementType> types{ElementType::kInt16, ElementType::kUint16};
+  std::optional<QdqClip> clip;
+};
+
+QdqClip clip_mode(const PassOptions& options) {
+  return options.get<QdqOptions>().clip.value_or(options.target ? QdqClip::kSafe : QdqClip::kAuto);
+}
+
+std::vector<PassOption> qdq_options() {
+  return {
+      {{"qdq-types", kListPlaceholder,
+        "The quantized types whose pairs are removed, or all (default int16,uint16)"},
+       [](PassOptions& options, const std::string& text) {
+         options.edit<QdqOptions>().types = parse_storage_types(text);
+       }},
+      {{"qdq-clip", kClipModes,
+        "Which pairs leave a Clip. auto (default): those that act as a Relu or a Clip; inputs: those on "
+        "graph inputs too; safe (default with a target): those whose data may leave their range; all; none"},
+       [](PassOptions& options, const std::string& text) {
+         options.edit<QdqOptions>().clip = static_cast<QdqClip>(parse_choice(text, kClipModes));
+       }}};
+}
+
+std::string warn_of_dropped_saturation(const PassOptions& options) {
+  if (clip_mode(options) != QdqClip::kNone) return "";
+  return "--qdq-clip none also drops saturation that stands in for a Relu or a Clip. Each such pair is "
+         "reported as saturation-dropped";
+}
 
 bool is_clip_demanded(const QdqPair& pair, QdqClip mode) {
   const Value& source = pair.source();
@@ -61,7 +96,7 @@ std::optional<std::string> why_data_may_saturate(const QdqPair& pair) {
 }
 
 Outcome remove_pair(const QdqPair& pair, Context& context) {
-  const QdqClip mode = context.options.qdq_clip;
+  const QdqClip mode = clip_mode(context.options);
   if (is_clip_demanded(pair, mode)) {
     const OrRefusal<Patch> patch = replace_with_clip(pair, context.shapes);
     if (patch) return *patch;
@@ -90,7 +125,7 @@ Outcome remove_qdq(const Node& node, Context& context) {
   const QdqPair pair{*quantize, node, storage_type(*quantize, context.shapes),
                      real_type(node, context.shapes)};
   const bool knows_storage = pair.storage != ElementType::kUndefined;
-  if (knows_storage && !context.options.qdq_types.contains(pair.storage)) return kNotACandidate;
+  if (knows_storage && !context.options.get<QdqOptions>().types.contains(pair.storage)) return kNotACandidate;
   if (!knows_storage || pair.result == ElementType::kUndefined) {
     return decline("unknown-type", "the type that it {} is not known{}", knows_storage ? "gives" : "reads",
                    node.graph().function() ? ". Add --inline-functions" : "");
@@ -104,7 +139,9 @@ Outcome remove_qdq(const Node& node, Context& context) {
 Pass remove_qdq_pass() {
   return with_one_rule({.name = "remove-qdq",
                         .summary = "Remove QuantizeLinear and DequantizeLinear pairs",
-                        .fidelity = Fidelity::kLossy},
+                        .fidelity = Fidelity::kLossy,
+                        .options = qdq_options(),
+                        .options_warning = warn_of_dropped_saturation},
                        remove_qdq, {"DequantizeLinear", "com.microsoft.DequantizeLinear"});
 }
 

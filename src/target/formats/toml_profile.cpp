@@ -60,7 +60,7 @@ void set_limit(Limit<T>& limit, TomlEntry entry, T (*read)(TomlEntry), const Bas
 /// Lays one file over the profile that it extends.
 class ProfileReader {
  public:
-  explicit ProfileReader(Profile& profile) : profile_(profile) {}
+  ProfileReader(Profile& profile, std::string folder) : profile_(profile), folder_(std::move(folder)) {}
 
   void read(TomlFields& file) {
     if (const TomlEntry name = file["name"]) profile_.name = name.text();
@@ -87,12 +87,12 @@ class ProfileReader {
   }
 
   void read_option(TomlEntry entry) {
-    std::vector<std::string> texts = entry.node->is_array() ? entry.words() : std::vector{entry.word()};
-    // A range has a comma of its own, so a list of them stands for a repeated flag.
-    if (entry.key != "assume-range") texts = {fmt::format("{}", fmt::join(texts, ","))};
+    std::vector<std::string> texts =
+        entry.node->is_array()
+            ? entry.words()
+            : std::vector{entry.node->is_boolean() ? fmt::to_string(entry.flag()) : entry.word()};
     std::erase_if(profile_.options, [&](const auto& inherited) { return inherited.name == entry.key; });
-    for (std::string& text : texts)
-      profile_.options.push_back({std::string(entry.key), std::move(text), entry.place()});
+    profile_.options.push_back({std::string(entry.key), std::move(texts), entry.place(), folder_});
   }
 
   Basis read_basis(TomlFields& fields, Severity usual) const {
@@ -226,6 +226,7 @@ class ProfileReader {
   }
 
   Profile& profile_;
+  std::string folder_;
 };
 
 toml::table parse_toml(std::string_view text, const std::filesystem::path& path) {
@@ -267,7 +268,7 @@ Profile read_toml_profile(std::string_view text, const std::filesystem::path& pa
   require_known_format(file["format"], path);
   Profile profile = base_of(file["extends"], load_base);
   profile.name = path.stem().string();
-  ProfileReader(profile).read(file);
+  ProfileReader(profile, path.parent_path().string()).read(file);
   return profile;
 }
 

@@ -1,19 +1,22 @@
-#include "cli/values.h"
+#include "options/values.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <optional>
+#include <ranges>
 #include <string>
 
+#include "analysis/quantization/stored_numbers.h"
 #include "fail.h"
 
-namespace onnx_rewrite::cli {
+namespace onnx_rewrite {
 namespace {
 
 std::optional<double> bytes_per_unit(const std::string& unit) {
@@ -26,11 +29,17 @@ std::optional<double> bytes_per_unit(const std::string& unit) {
 
 constexpr std::string_view kAfterName = ":=";
 
+/// A name in single quotes may hold anything.
+size_t find_name_end(std::string_view text) {
+  const size_t quote = text.starts_with('\'') ? text.find("':", 1) : std::string_view::npos;
+  return quote == std::string_view::npos ? text.find_first_of(kAfterName) : quote + 1;
+}
+
 /// Splits `a:1,3,b:1,4` before `b`. Names hold commas and colons too, so an item ends only at a comma that
 /// follows a name and sizes, and has another name after it.
 std::vector<std::string_view> split_named_items(std::string_view text) {
   std::vector<std::string_view> items;
-  size_t separator = text.find_first_of(kAfterName);
+  size_t separator = find_name_end(text);
   while (separator < text.find_last_of(kAfterName)) {
     const size_t sizes_end = text.find_first_not_of("0123456789xX?+-.,[]() \t", separator + 1);
     const size_t comma = text.substr(separator, sizes_end - separator).rfind(',');
@@ -40,7 +49,7 @@ std::vector<std::string_view> split_named_items(std::string_view text) {
     }
     items.push_back(text.substr(0, separator + comma));
     text = absl::StripLeadingAsciiWhitespace(text.substr(separator + comma + 1));
-    separator = text.find_first_of(kAfterName);
+    separator = find_name_end(text);
   }
   items.push_back(text);
   return items;
@@ -103,6 +112,11 @@ std::pair<std::string, int64_t> parse_named_size(std::string_view item) {
   return {std::string(name), parse_integer(item.substr(separator + 1), 0)};
 }
 
+[[noreturn]] void fail_storage_type(std::string_view name) {
+  fail(ErrorKind::kUsage, "'{}' is not a quantized type. Name all, float8, or any of {}", name,
+       fmt::join(storage_types() | std::views::transform(type_name), ", "));
+}
+
 }  // namespace
 
 std::vector<std::string_view> parse_list(std::string_view text) {
@@ -117,6 +131,28 @@ int64_t parse_integer(std::string_view text, int64_t least) {
     fail(ErrorKind::kUsage, "'{}' is not a whole number of at least {}", text, least);
   }
   return value;
+}
+
+size_t parse_choice(std::string_view text, std::string_view choices) {
+  const std::vector<std::string_view> words = absl::StrSplit(choices, '|');
+  const auto found = std::ranges::find(words, absl::AsciiStrToLower(text));
+  if (found == words.end()) fail(ErrorKind::kUsage, "'{}' is not one of {}", text, fmt::join(words, ", "));
+  return found - words.begin();
+}
+
+std::set<ElementType> parse_storage_types(std::string_view text) {
+  const std::string names = absl::AsciiStrToLower(text);
+  std::set<ElementType> types;
+  for (const std::string_view name : parse_list(names)) {
+    const auto is_named = [&](ElementType type) {
+      return name == "all" || name == type_name(type) ||
+             (name == "float8" && type_name(type).starts_with(name));
+    };
+    if (std::ranges::none_of(storage_types(), is_named)) fail_storage_type(name);
+    std::ranges::copy_if(storage_types(), std::inserter(types, types.end()), is_named);
+  }
+  if (types.empty()) fail_storage_type(text);
+  return types;
 }
 
 double parse_tolerance(std::string_view text) {
@@ -166,4 +202,4 @@ uint64_t parse_size(std::string_view text) {
   return std::llround(amount * *unit);
 }
 
-}  // namespace onnx_rewrite::cli
+}  // namespace onnx_rewrite

@@ -2,19 +2,27 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "analysis/ranges/assumed_range.h"
+#include "ir/element_type.h"
 
-namespace onnx_rewrite::cli {
+namespace onnx_rewrite {
 
 /// The items between commas, without the spaces around them.
 std::vector<std::string_view> parse_list(std::string_view text);
 
 int64_t parse_integer(std::string_view text, int64_t least);
+
+/// The index of `text`, in any case, among choices such as `auto|always|never`.
+size_t parse_choice(std::string_view text, std::string_view choices);
+
+/// Such as `int8,uint8`. `float8` stands for its four kinds, and `all` for every quantized type.
+std::set<ElementType> parse_storage_types(std::string_view text);
 
 /// A finite number that is not negative.
 double parse_tolerance(std::string_view text);
@@ -38,4 +46,4 @@ AssumedRange parse_assumed_range(std::string_view text);
 /// 1024.
 uint64_t parse_size(std::string_view text);
 
-}  // namespace onnx_rewrite::cli
+}  // namespace onnx_rewrite
