@@ -32,7 +32,7 @@ list(PREPEND CMAKE_BUILD_RPATH ${ort_folder})
 
 # Globbed, so that a new pass is one file and one row of the pipeline table.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp passes/*.cpp)
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp src/report/*.cpp) # The library prints nothing.
 list(REMOVE_ITEM library_sources ${cli_sources})
 add_library(onnx_rewrite STATIC ${library_sources})
 target_include_directories(onnx_rewrite PUBLIC include src .)
@@ -58,8 +58,7 @@ set_source_files_properties(src/target/built_in.cpp PROPERTIES
 
 add_executable(onnx-rewrite ${cli_sources})
 target_link_libraries(onnx-rewrite
-  PRIVATE onnx_rewrite absl::strings CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json
-          tomlplusplus::tomlplusplus)
+  PRIVATE onnx_rewrite absl::strings CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Protobuf names some 80 Abseil libraries, and each one that is loaded costs start-up time.
   target_link_options(onnx-rewrite PRIVATE LINKER:--as-needed)

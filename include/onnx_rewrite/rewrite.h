@@ -23,13 +23,19 @@ RewriteResult rewrite_file(const std::filesystem::path& input, const std::filesy
                            const RewriteOptions& options);
 
 /// Starts as a run without flags. Each setter means what the flag of its name means, and throws a usage
-/// `Error` for a value that the flag would refuse.
+/// `Error` for a value that the flag would refuse. Files, targets and the names of rules are looked up later,
+/// by `rewrite_file`.
 class RewriteOptions {
  public:
   RewriteOptions();
   RewriteOptions(const RewriteOptions& other);
   RewriteOptions& operator=(const RewriteOptions& other);
   ~RewriteOptions();
+
+  /// Any option of the program, by its long name without the dashes: `set("target", "webgpu")`. Call it again
+  /// for an option that is repeatable. A flag takes no value, or "true" or "false".
+  RewriteOptions& set(std::string_view option, std::string_view value);
+  RewriteOptions& set(std::string_view flag);
 
   /// A pass, as `onnx-rewrite passes` names it. These beat every other setter, whatever the order.
   RewriteOptions& enable(std::string_view pass);
@@ -55,13 +61,28 @@ class RewriteOptions {
   std::unique_ptr<Impl> impl_;
 };
 
+enum class TargetVerdict { kNoTarget, kRuns, kFallsBack, kFails };
+
+/// The nodes that the target objects to for one cause. The fields are those of a finding in docs/report.md.
+struct TargetFinding {
+  std::string severity;
+  std::string code;
+  std::string detail;
+  size_t count = 0;
+  std::string fix;  ///< Flags. Empty if none helps.
+};
+
 /// What a finished rewrite did. Cheap to copy.
 class RewriteResult {
  public:
   bool changed() const;
 
-  /// False where the program would exit 1: the output is written, but a node is still over a limit.
+  /// False where the program would exit 1: the output is written, but a node is still over a limit, the
+  /// result will fail on its target, or "fail-on-fallback" or "fail-if-changed" applies.
   bool meets_limits() const;
+
+  TargetVerdict target_verdict() const;
+  std::vector<TargetFinding> target_findings() const;  ///< The worst first.
 
   /// Whether both models were run, and agreed.
   bool verified() const;

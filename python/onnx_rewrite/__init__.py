@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
+import re
 import subprocess
 import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,10 +18,6 @@ Report = dict[str, Any]
 _Path = Union[str, "os.PathLike[str]"]
 _Scalar = Union[_Path, int, float]
 _Value = Union[_Scalar, Sequence[_Scalar], Mapping[str, Union[int, Sequence[int]]], None]
-
-# The other options that take several values are repeated.
-_COMMA_LISTS = {"only", "qdq_types", "weight_types"}
-_FILE_OPTIONS = {"report", "config", "data_name"}
 
 
 class RewriteError(Exception):
@@ -66,7 +64,8 @@ def rewrite(
 
         rewrite("in.onnx", "out.onnx", optimize=True, fold_affine=False, max_outputs=4, dim={"batch": 1})
 
-    A list repeats its option. A mapping gives `NAME:VALUES` for each entry.
+    A list repeats its option, or is joined with commas where the option takes a LIST.
+    A mapping gives `NAME:VALUES` for each entry.
     """
     options = {"optimize": optimize, "verify": verify, "dry_run": dry_run, **options}
     flags = [flag for name, value in options.items() for flag in _flags(name, value)]
@@ -98,14 +97,23 @@ def _file_name(path: _Path) -> str:
     return "./-" if name == "-" else name
 
 
+@functools.cache
+def _placeholders() -> dict[str, str]:
+    """What each option takes, such as FILE or LIST. The program says, so that a new option needs no line here."""
+    manual = _run([str(program_path()), "--help"]).stdout.decode(errors="replace")
+    options = re.findall(r"^ {2,10}--([-\w]+) (\S+)", manual, re.MULTILINE)
+    return {name.replace("-", "_"): placeholder for name, placeholder in options}
+
+
 def _flags(name: str, value: _Value) -> Iterator[str]:
-    if name in _FILE_OPTIONS and isinstance(value, bool):
-        raise TypeError(f"{name} takes a file name. Pass None to leave it out")
     if value is None or (name.startswith("no_") and not value):
         return
+    placeholder = _placeholders().get(name, "")
+    if isinstance(value, bool) and placeholder in ("FILE", "PATH", "NAME"):
+        raise TypeError(f"{name} takes a name, not {value}. Pass None to leave it out")
     if isinstance(value, Mapping):
         texts = [f"{key}:{_text(numbers)}" for key, numbers in value.items()]
-    elif isinstance(value, Sequence) and not isinstance(value, (str, bytes)) and name not in _COMMA_LISTS:
+    elif isinstance(value, Sequence) and not isinstance(value, (str, bytes)) and placeholder != "LIST":
         texts = [_text(item) for item in value]
     else:
         texts = [_text(value)]

@@ -1,22 +1,19 @@
 // The public interface, in terms of src/job.
 #include "onnx_rewrite/rewrite.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 #include <utility>
 
 #include "fail.h"
-#include "job/pass_choice.h"
-#include "job/rewrite_job.h"
+#include "job/settings/settings.h"
 #include "passes/pipeline.h"
 
 namespace onnx_rewrite {
 namespace {
-
-int64_t at_least(int64_t least, int64_t value, std::string_view setter) {
-  if (value < least) fail(ErrorKind::kUsage, "{}: {} is too small. The least is {}", setter, value, least);
-  return value;
-}
 
 size_t count_remarks(const PipelineReport& pipeline, std::string_view pass,
                      std::vector<Remark> PassReport::* remarks) {
@@ -26,16 +23,7 @@ size_t count_remarks(const PipelineReport& pipeline, std::string_view pass,
 
 }  // namespace
 
-struct RewriteOptions::Impl {
-  RewriteRequest request;  ///< Without its paths and passes.
-  PassChoice choice;
-
-  /// `flag` is a literal.
-  PassOptions& options_for(std::string_view pass, std::string_view flag) {
-    choice.given_options[flag] = &pass_named(pass);
-    return request.pass_options;
-  }
-};
+struct RewriteOptions::Impl : Settings {};
 
 RewriteOptions::RewriteOptions() : impl_(std::make_unique<Impl>()) {}
 
@@ -48,69 +36,82 @@ RewriteOptions& RewriteOptions::operator=(const RewriteOptions& other) {
 
 RewriteOptions::~RewriteOptions() = default;
 
-RewriteOptions& RewriteOptions::enable(std::string_view pass) {
-  impl_->choice.toggled[&pass_named(pass)] = true;
+RewriteOptions& RewriteOptions::set(std::string_view option, std::string_view value) {
+  Settings changed = *impl_;  // A value that is refused leaves no trace.
+  check_value(changed.set(option, std::string(value)), std::string(value));
+  impl_->given = std::move(changed.given);
   return *this;
 }
+
+RewriteOptions& RewriteOptions::set(std::string_view flag) {
+  const Option* option = find_option(flag, kForRewrite).option;
+  if (option && !option->is_flag())
+    fail(ErrorKind::kUsage, "--{} takes a value of the form {}", option->name, option->placeholder);
+  return set(flag, "true");
+}
+
+RewriteOptions& RewriteOptions::enable(std::string_view pass) { return set(pass_named(pass).name); }
 
 RewriteOptions& RewriteOptions::disable(std::string_view pass) {
-  impl_->choice.toggled[&pass_named(pass)] = false;
-  return *this;
+  return set(fmt::format("no-{}", pass_named(pass).name));
 }
 
-RewriteOptions& RewriteOptions::optimize(bool on) {
-  impl_->choice.optimize = on;
-  return *this;
-}
+RewriteOptions& RewriteOptions::optimize(bool on) { return set("optimize", fmt::to_string(on)); }
 
-RewriteOptions& RewriteOptions::verify(bool on) {
-  impl_->request.verify = on ? std::optional(VerifyOptions()) : std::nullopt;
-  return *this;
-}
+RewriteOptions& RewriteOptions::verify(bool on) { return set("verify", fmt::to_string(on)); }
 
 RewriteOptions& RewriteOptions::input_shape(std::string_view input, const std::vector<int64_t>& dims) {
-  for (const int64_t size : dims) at_least(-1, size, "input_shape");
-  impl_->request.pins.input_shapes.emplace_back(input, dims);
-  return *this;
+  const std::string name = input.empty() ? "" : fmt::format("'{}':", input);
+  return set("input-shape", fmt::format("{}[{}]", name, fmt::join(dims, ",")));
 }
 
 RewriteOptions& RewriteOptions::dim(std::string_view name, int64_t size) {
-  impl_->request.pins.symbols.emplace_back(name, at_least(0, size, "dim"));
-  return *this;
+  return set("dim", fmt::format("{}={}", name, size));
 }
 
 RewriteOptions& RewriteOptions::max_outputs(int64_t count) {
-  impl_->options_for("split-tree", "max-outputs").max_outputs = at_least(2, count, "max_outputs");
-  return *this;
+  return set("max-outputs", fmt::to_string(count));
 }
 
-RewriteOptions& RewriteOptions::max_inputs(int64_t count) {
-  impl_->options_for("input-tree", "max-inputs").max_inputs = at_least(2, count, "max_inputs");
-  return *this;
-}
+RewriteOptions& RewriteOptions::max_inputs(int64_t count) { return set("max-inputs", fmt::to_string(count)); }
 
 RewriteOptions& RewriteOptions::fold_limit(uint64_t bytes) {
-  impl_->options_for("fold-constants", "fold-limit").fold_limit = bytes;
-  return *this;
+  constexpr uint64_t kNoLimit = uint64_t{1} << 59U;  // The flag refuses UINT64_MAX, which means the same.
+  return set("fold-limit", fmt::to_string(std::min(bytes, kNoLimit)));
 }
 
 RewriteOptions& RewriteOptions::assume_range(std::string_view input, int64_t least, int64_t most) {
-  at_least(least, most, "assume_range");
-  impl_->options_for("narrow-int64", "assume-range")
-      .assumed_ranges.push_back({std::string(input), least, most});
-  return *this;
+  return set("assume-range", fmt::format("{}:{},{}", input, least, most));
 }
 
-struct RewriteResult::Impl : RewriteReport {};
+struct RewriteResult::Impl : RewriteReport {
+  bool is_accepted = false;
+};
 
 RewriteResult::RewriteResult(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 
 bool RewriteResult::changed() const { return impl_->pipeline.changed(); }
 
-bool RewriteResult::meets_limits() const { return impl_->pipeline.meets_limits(); }
+bool RewriteResult::meets_limits() const { return impl_->is_accepted; }
 
 bool RewriteResult::verified() const {
   return impl_->verification && impl_->verification->status == Verification::Status::kPassed;
+}
+
+TargetVerdict RewriteResult::target_verdict() const {
+  if (!impl_->target) return TargetVerdict::kNoTarget;
+  if (impl_->target->has(Severity::kFails)) return TargetVerdict::kFails;
+  return impl_->target->has(Severity::kFallsBack) ? TargetVerdict::kFallsBack : TargetVerdict::kRuns;
+}
+
+std::vector<TargetFinding> RewriteResult::target_findings() const {
+  std::vector<TargetFinding> findings;
+  if (!impl_->target) return findings;
+  std::ranges::transform(impl_->target->findings, std::back_inserter(findings), [](const Finding& each) {
+    return TargetFinding{std::string(severity_name(each.basis.severity)), each.code, each.detail, each.count,
+                         each.fix};
+  });
+  return findings;
 }
 
 size_t RewriteResult::nodes_before() const { return impl_->before->statistics.nodes; }
@@ -133,17 +134,21 @@ std::vector<std::string> RewriteResult::warnings() const {
 
 RewriteResult rewrite_file(const std::filesystem::path& input, const std::filesystem::path& output,
                            const RewriteOptions& options) {
-  if (input.empty() || output.empty())
-    fail(ErrorKind::kUsage, "a path is empty. Name an input and an output");
-  RewriteRequest request = options.impl_->request;
-  request.input = input;
-  request.save.path = output;
-  request.passes = options.impl_->choice.passes();
-  auto report = std::make_shared<RewriteResult::Impl>();
-  report->warnings = options.impl_->choice.warnings();
   static std::mutex one_job;  // A trial load forks, and must not copy a lock that another job holds.
   const std::scoped_lock lock(one_job);
+  ResolvedSettings settings;
+  resolve(*options.impl_, settings);
+  RewriteRequest& request = settings.request;
+  if (input.empty() || (output.empty() && !request.dry_run))
+    fail(ErrorKind::kUsage, "a path is empty. Name an input and an output");
+  request.input = input;
+  request.save.path = output;
+  auto report = std::make_shared<RewriteResult::Impl>();
+  report->warnings = settings.warnings;
+  if (!std::exchange(request.reports, {}).empty())
+    report->warnings.emplace_back("--report has no effect, since only the program writes reports");
   run_rewrite(request, *report);
+  report->is_accepted = settings.accepts(*report);
   return RewriteResult(std::move(report));
 }
 

@@ -1,48 +1,61 @@
 #pragma once
 
 #include <cstdio>
-#include <filesystem>
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/exit_status.h"
+#include "job/settings/settings.h"
+#include "report/json_fwd.h"
 
 namespace onnx_rewrite::cli {
 
-class Parser;
+/// What the command line asks of a command.
+struct Invocation {
+  std::vector<std::string> arguments;  ///< One for each that the command takes. Empty where it was left out.
+  ResolvedSettings settings;
+  std::FILE* stream =
+      stdout;  ///< For results. Standard error when standard output carries a model or a report.
 
-using Json = nlohmann::ordered_json;
-
-/// Where a command's results go.
-struct Console {
-  std::FILE* stream = stdout;  ///< Standard error when standard output carries a model or a report.
-  bool quiet = false;
-  std::vector<std::filesystem::path> reports;
+  /// Prints, unless `--quiet` is set.
+  void show(std::string_view text) const;
 };
 
 class Command {
  public:
+  explicit Command(const Invocation& invocation) : call(invocation) {}
   virtual ~Command() = default;
 
-  virtual void declare_options(Parser& parser) = 0;
-
-  /// The files that it reads and writes, which no report may replace.
-  virtual std::vector<std::filesystem::path> protected_paths() const = 0;
   virtual bool writes_model_to_stdout() const { return false; }
 
-  virtual ExitStatus run(const Console& console) = 0;
+  virtual ExitStatus run() = 0;
 
-  /// Adds its own fields to the report. Called after `run`, even if that threw.
+  /// Adds its own fields to the report. Called even if `run` threw, or never began.
   virtual void describe(Json& report) const = 0;
+
+ protected:
+  const Invocation& call;
 };
 
-std::unique_ptr<Command> make_rewrite_command();
-std::unique_ptr<Command> make_inspect_command();
-std::unique_ptr<Command> make_check_command();
-std::unique_ptr<Command> make_verify_command();
-std::unique_ptr<Command> make_passes_command();
-std::unique_ptr<Command> make_targets_command();
+struct Argument {
+  std::string name;
+  std::string help;
+};
+
+struct CommandSpec {
+  std::string_view name;
+  std::string_view usage;
+  std::string_view summary;
+  Scope scope = kForListings;
+  std::vector<Argument> arguments;  ///< No report may overwrite the files that they name.
+  std::unique_ptr<Command> (*make)(const Invocation&) = nullptr;
+};
+
+template <typename T>
+std::unique_ptr<Command> make_command(const Invocation& invocation) {
+  return std::make_unique<T>(invocation);
+}
 
 }  // namespace onnx_rewrite::cli

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fail.h"
+#include "job/rule_list.h"
 #include "passes/pipeline.h"
 #include "target/built_in.h"
 
@@ -60,17 +61,21 @@ std::string completion_answer(bool with_files, std::span<const Offer> offers, st
   return answer;
 }
 
-std::string complete_pass_list(std::string_view typed) {
+/// The last item of a list of passes or rules.
+template <typename Entries>
+std::string complete_list(const Entries& entries, std::string_view typed) {
   const std::string_view earlier = typed.substr(0, typed.rfind(',') + 1);
   std::vector<Offer> offers;
-  for (const Pass& pass : all_passes())
-    offers.push_back({fmt::format("{}{}", earlier, pass.name), std::string(pass.summary)});
+  offers.reserve(entries.size());
+  for (const auto& entry : entries)
+    offers.push_back({fmt::format("{}{}", earlier, entry.name), std::string(entry.summary)});
   return completion_answer(false, offers, typed);
 }
 
 /// In a placeholder such as `auto|FILE`, a word in lower case stands for itself.
 std::string complete_value(const Offer& option, std::string_view typed) {
-  if (option.word == "--only") return complete_pass_list(typed);
+  if (option.word == "--only") return complete_list(all_passes(), typed);
+  if (option.word == "--skip-rule") return complete_list(list_rules({}), typed);
   std::vector<Offer> offers;
   if (option.word == "--target") {
     for (const BuiltInProfile& profile : built_in_profiles()) offers.push_back({std::string(profile.name)});

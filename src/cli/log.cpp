@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "cli/terminal.h"
+#include "report/layout.h"
 
 namespace onnx_rewrite::cli {
 namespace {

@@ -19,8 +19,8 @@ std::string_view diagnosis_of_crash(int signal_number) {
     return "onnx-rewrite: error: ONNX Runtime crashed in an integer division, probably by zero. Nothing was "
            "written. Give real inputs with --test-data\n";
   }
-  return "onnx-rewrite: error: ONNX Runtime crashed on the model. Nothing was written. If that was under "
-         "--verify, give real inputs with --test-data. Else pass --no-fold-constants\n";
+  return "onnx-rewrite: error: ONNX Runtime crashed on the model. Nothing was written. With --verify, "
+         "give real inputs with --test-data. Without it, pass --no-fold-constants\n";
 }
 
 void clean_up_and_die(int signal_number) {

@@ -6,33 +6,23 @@
 #include <new>
 #include <optional>
 
-#include "cli/json_report.h"
+#include "cli/commands/commands.h"
 #include "cli/log.h"
 #include "cli/parser.h"
-#include "cli/report_files.h"
 #include "cli/terminal.h"
-#include "onnx_rewrite/version.h"
+#include "report/json.h"
+#include "report/layout.h"
+#include "report/report_files.h"
 
 namespace onnx_rewrite::cli {
 namespace {
 
-struct CommandEntry {
-  std::string_view name;
-  std::string_view usage;
-  std::string_view summary;
-  std::unique_ptr<Command> (*make)();
-};
-
 /// The first is the one that needs no name.
-constexpr auto kCommands = std::to_array<CommandEntry>({
-    {"rewrite", "IN OUT [options]", "Rewrite a model so that it runs on its back end", make_rewrite_command},
-    {"inspect", "inspect MODEL", "Show the interface, opsets, operators and widest nodes",
-     make_inspect_command},
-    {"check", "check MODEL", "Say whether a model is valid, and runs on a --target", make_check_command},
-    {"verify", "verify A B", "Run two models and compare their results", make_verify_command},
-    {"passes", "passes", "List the passes", make_passes_command},
-    {"targets", "targets [NAME]", "List the targets, or print one's profile", make_targets_command},
-});
+std::span<const CommandSpec> all_commands() {
+  static const std::array commands{rewrite_command(), inspect_command(), check_command(),  verify_command(),
+                                   passes_command(),  rules_command(),   targets_command()};
+  return commands;
+}
 
 constexpr std::string_view kFooter = R"(Examples:
   onnx-rewrite in.onnx out.onnx --target webgpu
@@ -46,29 +36,31 @@ Exit status:
 From 2 on, the output is untouched.)";
 
 /// Finds the command's name, which only -q and -v may precede, and takes it out of the arguments.
-const CommandEntry& take_command(std::vector<std::string>& arguments) {
+const CommandSpec& take_command(std::vector<std::string>& arguments) {
   const auto first = std::ranges::find_if(arguments, [](const std::string& word) {
     return word != "-q" && word != "--quiet" && word != "-v" && word != "--verbose";
   });
-  for (const CommandEntry& entry : std::span(kCommands).subspan(1)) {
+  for (const CommandSpec& entry : all_commands().subspan(1)) {
     if (first == arguments.end() || *first != entry.name) continue;
     arguments.erase(first);
     return entry;
   }
-  return kCommands.front();
+  return all_commands().front();
 }
 
-Parser parser_for(const CommandEntry& entry) {
-  const std::string summary(entry.summary);
-  if (&entry != &kCommands.front())
-    return {summary, fmt::format("Usage: onnx-rewrite {} [options]", entry.usage), ""};
+HelpText help_for(const CommandSpec& spec) {
+  if (&spec != &all_commands().front())
+    return {std::string(spec.summary), fmt::format("Usage: onnx-rewrite {} [options]", spec.usage)};
+  HelpText help{.description = "Makes an ONNX model run on the back end that it ships to.",
+                .footer = std::string(kFooter)};
   std::vector<Row> rows;
-  rows.reserve(kCommands.size());
-  for (const CommandEntry& each : kCommands)
+  for (const CommandSpec& each : all_commands()) {
     rows.push_back({fmt::format("onnx-rewrite {}", each.usage), std::string(each.summary)});
-  std::string usage = "Usage:\n" + table(rows, "  ");
-  usage.pop_back();
-  return {"Makes an ONNX model run on the back end that it ships to.", usage, std::string(kFooter)};
+    if (&each != &spec) help.commands.push_back({std::string(each.name), std::string(each.summary)});
+  }
+  help.usage = "Usage:\n" + table(rows, "  ");
+  help.usage.pop_back();
+  return help;
 }
 
 struct Ending {
@@ -92,50 +84,46 @@ Ending attempt(const std::function<ExitStatus()>& work) {
   return ending;
 }
 
-Json report_of(const CommandEntry& entry, const Command& command, const Ending& ending) {
-  Json report{{"schema", kReportSchema},
-              {"version", version()},
-              {"command", entry.name},
-              {"exit_status", static_cast<int>(ending.status)},
-              {"error", ending.error ? Json(*ending.error) : Json()}};
+Json report_of(const CommandSpec& spec, const Command& command, const Ending& ending) {
+  Json report = start_report(spec.name, static_cast<int>(ending.status), ending.error);
   command.describe(report);
   return report;
 }
 
-ExitStatus run_command(const CommandEntry& entry, std::span<const std::string> arguments) {
-  const std::unique_ptr<Command> command = entry.make();
-  Console console;
-  bool verbose = false;
-  Parser parser = parser_for(entry);
-  parser.flag("-q,--quiet", console.quiet, "Print errors only");
-  parser.flag("-v,--verbose", verbose, "Log each stage and its time");
-  parser.option(
-      "--report", "FILE", [&](const std::string& path) { console.reports.emplace_back(path); },
-      "Write the results as JSON, or by extension as .html or .md, on failure too; - is standard output");
-  command->declare_options(parser);
-  for (const CommandEntry& other : std::span(kCommands).subspan(1)) {
-    if (&entry == &kCommands.front()) parser.mention_command(other.name, other.summary);
-  }
-  bool wants_to_run = true;
+ExitStatus run_command(const CommandSpec& spec, const CommandLine& line) {
+  Invocation call{line.arguments};
   Ending ending = attempt([&] {
-    wants_to_run = parser.parse(arguments);
+    try {
+      resolve(line.settings, call.settings);
+    } catch (const Error&) {
+      if (!line.mistake) throw;  // Otherwise this error may only follow from that one.
+    }
+    if (line.mistake) throw Error(ErrorKind::kUsage, *line.mistake);
     return ExitStatus::kDone;
   });
-  if (!wants_to_run) return ExitStatus::kDone;
-  set_up_log(console.quiet, verbose);
+  set_up_log(call.settings.quiet, call.settings.verbose);
 
-  ReportFiles reports(console.reports, *command, parser.config_paths());
-  if (reports.uses_stdout() || command->writes_model_to_stdout()) console.stream = stderr;
-  if (!ending.error) ending = attempt([&] { return command->run(console); });
-  if (!reports.empty()) reports.write(report_of(entry, *command, ending));
+  const std::unique_ptr<Command> command = spec.make(call);
+  ReportFiles reports(call.settings, call.arguments, command->writes_model_to_stdout());
+  if (reports.uses_stdout() || command->writes_model_to_stdout()) call.stream = stderr;
+  if (!ending.error) ending = attempt([&] { return command->run(); });
+  if (!reports.empty()) reports.write(report_of(spec, *command, ending));
   return ending.status;
 }
 
 }  // namespace
 
+void Invocation::show(std::string_view text) const {
+  if (!settings.quiet) print(stream, text);
+}
+
 ExitStatus run_program(std::vector<std::string> arguments) {
-  const CommandEntry& entry = take_command(arguments);
-  return attempt([&] { return run_command(entry, arguments); }).status;
+  const auto work = [&] {
+    const CommandSpec& spec = take_command(arguments);
+    const std::optional<CommandLine> line = parse_command_line(arguments, spec, help_for(spec));
+    return line ? run_command(spec, *line) : ExitStatus::kDone;
+  };
+  return attempt(work).status;
 }
 
 }  // namespace onnx_rewrite::cli

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/terminal.h"
+#include "report/layout.h"
 
 namespace onnx_rewrite::cli {
 

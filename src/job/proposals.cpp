@@ -1,13 +1,33 @@
 #include "job/proposals.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
+#include "job/settings/settings.h"
+#include "onnx_rewrite/error.h"
 #include "passes/pipeline.h"
 
 namespace onnx_rewrite {
 namespace {
+
+/// One flag of a proposal.
+struct Flag {
+  std::string_view name;
+  std::string value;        ///< Empty if it takes none.
+  std::string shown_value;  ///< In place of a value that only the user knows.
+};
+
+std::string flag_text(const Flag& flag) {
+  const Option& option = *find_option(flag.name, kForRewrite).option;
+  std::string text =
+      option.short_flag.empty() ? fmt::format("--{}", flag.name) : std::string(option.short_flag);
+  if (flag.value.empty()) return text;
+  return fmt::format("{} {}", text, flag.shown_value.empty() ? flag.value : flag.shown_value);
+}
 
 class Proposer {
  public:
@@ -15,28 +35,26 @@ class Proposer {
 
   std::vector<Proposal> run(const ModelTraits& traits) && {
     for (const Pass& pass : all_passes()) {
-      const bool has_own_flag = pass.enabled_by != EnabledBy::kOptimize && pass.fidelity != Fidelity::kLossy;
+      const Option* option = find_option(pass.name, kForRewrite).option;
+      const bool has_own_flag = option->is_pass_switch && pass.enabled_by != EnabledBy::kOptimize &&
+                                pass.fidelity != Fidelity::kLossy;
       const bool may_help =
           pass.rewrite_model ? pass.phase == Phase::kPrepare && traits.has_functions : is_relevant(pass);
-      if (has_own_flag && may_help && !is_on(pass)) propose(fmt::format("--{}", pass.name), pass);
+      if (has_own_flag && may_help) propose({Flag{pass.name}});
     }
-    propose_optimizing();
+    propose({Flag{"optimize"}});
     if (std::ranges::any_of(report_.findings, [](const Finding& each) {
           return each.cause.find("int64") != std::string::npos;
         }))
       propose_narrow_io(traits.int64_inputs);
-    if (const Pass& remove_qdq = pass_named("remove-qdq"); is_relevant(remove_qdq)) {
-      for (const ElementType type : traits.quantized_types) {
-        PassOptions& options = propose(fmt::format("--qdq-types {}", type_name(type)), remove_qdq);
-        remove_qdq.options.front().set(options, std::string(type_name(type)));
-      }
+    if (is_relevant(pass_named("remove-qdq"))) {
+      for (const ElementType type : traits.quantized_types)
+        propose({{"qdq-types", std::string(type_name(type))}});
     }
     return std::move(proposals_);
   }
 
  private:
-  bool is_on(const Pass& pass) const { return std::ranges::count(request_.passes, &pass) > 0; }
-
   /// Whether one of its rules would be shown a node that has a finding.
   bool is_relevant(const Pass& pass) const {
     const auto is_found = [&](const std::string& op) {
@@ -48,38 +66,39 @@ class Proposer {
     });
   }
 
-  static void turn_on(const Pass& pass, RewriteRequest& request) {
-    std::erase(request.pass_options.turned_off, &pass);
-    const auto place =
-        std::ranges::lower_bound(request.passes, &pass);  // They are in the order of their table.
-    if (place == request.passes.end() || *place != &pass) request.passes.insert(place, &pass);
-  }
-
-  PassOptions& propose(std::string flags, const Pass& pass) {
-    RewriteRequest& request = proposals_.emplace_back(std::move(flags), request_).request;
-    turn_on(pass, request);
-    return request.pass_options;
-  }
-
-  void propose_optimizing() {
-    RewriteRequest request = request_;
-    for (const Pass& pass : all_passes()) {
-      const bool is_turned_off = std::ranges::count(request_.pass_options.turned_off, &pass) > 0;
-      if (pass.enabled_by == EnabledBy::kOptimize && !pass.rewrite_model && !is_turned_off)
-        turn_on(pass, request);
+  /// Resolves the flags as if the user had added them to the command line. They are dropped if that is an
+  /// error, or if they only switch passes and none comes on.
+  void propose(const std::vector<Flag>& flags) {
+    Settings settings = *request_.settings;
+    settings.scope = kForRewrite;  // The hints of `check` are for a rewrite too.
+    for (const Flag& flag : flags) settings.set(flag.name, flag.value.empty() ? "true" : flag.value);
+    ResolvedSettings resolved;
+    try {
+      resolve(std::move(settings), resolved);
+    } catch (const Error&) {
+      return;
     }
-    if (request.passes != request_.passes) proposals_.push_back({"-O", std::move(request)});
+    const bool sets_option = find_option(flags.front().name, kForRewrite).option->owner != nullptr;
+    const bool has_effect = sets_option || resolved.request.passes != request_.passes;
+    std::string text = fmt::to_string(fmt::join(flags | std::views::transform(flag_text), " "));
+    if (has_effect) proposals_.push_back({std::move(text), std::move(resolved.request)});
   }
 
-  /// Only the user knows the ranges, so the trial takes the smallest.
+  /// Only the user knows the ranges, so the smallest is tried.
   void propose_narrow_io(const std::vector<std::string>& inputs) {
-    PassOptions& options = propose("--narrow-io", pass_named("narrow-int64"));
-    options.narrow_io = true;
+    const AssumedRanges& known = request_.pass_options.assumed_ranges;
+    const bool are_flags = request_.settings->given.contains(find_option("assume-range", kForRewrite).option);
+    std::vector<Flag> flags{{"narrow-io"}};
     for (const std::string& input : inputs) {
-      if (std::ranges::count(options.assumed_ranges, input, &AssumedRange::input) > 0) continue;
-      options.assumed_ranges.push_back({input, 0, 1});
-      proposals_.back().flags += fmt::format(" --assume-range {}:MIN,MAX", input);
+      if (std::ranges::count(known, input, &AssumedRange::input) == 0)
+        flags.push_back({"assume-range", input + ":0,1", input + ":MIN,MAX"});
     }
+    // The first flag would replace the ranges of a config file or a profile.
+    if (flags.size() > 1 && !are_flags) {
+      for (const AssumedRange& range : known)
+        flags.push_back({"assume-range", fmt::format("{}:{},{}", range.input, range.least, range.most)});
+    }
+    propose(flags);
   }
 
   const RewriteRequest& request_;
@@ -108,7 +127,7 @@ ModelTraits traits_of(const Model& model) {
 
 std::vector<Proposal> propose_flags(const RewriteRequest& request, const ModelTraits& traits,
                                     const TargetReport& report) {
-  return Proposer(request, report).run(traits);
+  return request.settings ? Proposer(request, report).run(traits) : std::vector<Proposal>();
 }
 
 }  // namespace onnx_rewrite

@@ -20,7 +20,7 @@ ModelTraits traits_of(const Model& model);
 
 struct Proposal {
   std::string flags;
-  RewriteRequest request;  ///< With those flags.
+  RewriteRequest request;  ///< With those flags, and without the paths of the models.
 };
 
 /// The mildest first.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,8 @@
 
 namespace onnx_rewrite {
 
+struct Settings;
+
 struct RewriteRequest {
   std::filesystem::path input;
   Pins pins;
@@ -31,6 +34,8 @@ struct RewriteRequest {
   std::vector<std::filesystem::path> reports;  ///< Files that the caller will write, and no data file may be.
   bool dry_run = false;
   std::optional<VerifyOptions> verify;
+  /// What it was resolved from, which owns the target's profile. "fix:" hints add their flags to these.
+  std::shared_ptr<const Settings> settings;
 };
 
 struct ModelFigures {

@@ -18,13 +18,24 @@ namespace {
   fail(ErrorKind::kUnreadableInput, "nothing was verified: {}. {}", why, way_out);
 }
 
+std::string_view advice_on_load_failure(std::string_view message) {
+  const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
+  if (says("IR version") || says("official support for domain"))
+    return "Pass --ort-library with a newer ONNX Runtime";
+  if (says("not a registered function/op") || says("No Op registered"))
+    return "Pass --custom-ops with the library that has this operator";
+  if (says("Could not find an implementation"))
+    return "Pass --ort-library with a runtime that has this kernel";
+  return "'onnx-rewrite check --full-check' says whether the model is valid";
+}
+
 ModelRunner open_original(const Runtime& runtime, const LoadedModel& original, const Seeding& seeding) {
   try {
     return {runtime, original, seeding, ModelRunner::Fallback::kCopy};
   } catch (const RuntimeFailure& failure) {
     fail_unverified(
         fmt::format("ONNX Runtime {} cannot load the original: {}", runtime.version(), failure.what()),
-        "Pass --custom-ops with the library of its operators, or --ort-library with a runtime that loads it");
+        advice_on_load_failure(failure.what()));
   }
 }
 

@@ -19,7 +19,7 @@ def test_offers_every_command(tool):
     assert offers(tool, "") == set(re.findall(r"^  onnx-rewrite ([a-z]+)", usage, re.MULTILINE)) > {"check"}
 
 
-@pytest.mark.parametrize("command", [[], ["inspect"], ["check"], ["verify"], ["passes"]])
+@pytest.mark.parametrize("command", [[], ["inspect"], ["check"], ["verify"], ["passes"], ["rules"]])
 def test_offers_every_option_of_the_help(tool, command):
     names = re.findall(r"^ {2,10}(-[-\w]+(?:, +-[-\w]+)*)", tool(*command, "--help").stdout, re.MULTILINE)
     assert offers(tool, *command, "-") == set(", ".join(names).replace(",", " ").split())

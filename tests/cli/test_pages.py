@@ -51,6 +51,8 @@ def test_page_has_the_chart_the_example_and_the_verification(tool, source):
     assert page.tags.count("svg") == 2
     assert page.has_run("Status", "passed")
     assert "1 applied" in page.texts
+    assert page.has_run("Graph", "Rule", "Detail")
+    assert "constants-to-initializers" not in page.texts
 
 
 def test_names_stay_text_in_html(tool, hostile):
@@ -73,7 +75,8 @@ def test_names_stay_text_in_markdown(tool, hostile):
 def test_markdown_is_short_and_lists_what_changed(tool, source):
     tool(source, "out.onnx", "--report", "out.md")
     text = Path("out.md").read_text()
-    assert "| split-tree | exact | 1 |" in text
+    assert "| split-tree | exact | 1 | 1 split-tree |" in text
+    assert "constants-to-initializers" not in text
     assert "| Split | 1 | 2 |" in text
     assert "MatMul" not in text
     assert len(text.splitlines()) < 30
@@ -105,6 +108,7 @@ def test_example_shows_the_producer_that_goes_too(tool):
         (["check", "in.onnx"], 0, "Valid"),
         (["verify", "in.onnx", "in.onnx"], 0, "Verification"),
         (["passes"], 0, "split-tree"),
+        (["rules"], 0, "function-body"),
         (["missing.onnx", "out.onnx"], 3, "Error"),
         (["in.onnx", "out.onnx", "--max-outputs", "1"], 2, "Error"),
     ],

@@ -26,7 +26,7 @@ def rows(summary):
 def test_summary(tool, source):
     done = tool(source, "out.onnx")
     summary = rows(done.stdout)
-    assert summary["constants-to-initializers"] == "nothing to do"
+    assert "constants-to-initializers" not in summary
     assert summary["split-tree"] == "1 applied"
     assert summary["nodes"] == "6 -> 7"
     assert summary["results"] == "bit-identical by construction"

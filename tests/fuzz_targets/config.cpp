@@ -1,12 +1,12 @@
 // The reader of a --config file.
-#include "cli/config_file.h"
+#include "job/settings/config_file.h"
 #include "tests/fuzz_targets/target.h"
 
 namespace onnx_rewrite::tests {
 
 void fuzz(std::string_view input) {
   try {
-    cli::read_config_file(scratch_file("config.toml", input));
+    read_config_file(scratch_file("config.toml", input));
   } catch (const Error& error) {
     require(error.kind() == ErrorKind::kUsage, "a bad config file is a usage error");
   }

@@ -43,7 +43,7 @@ def test_fallback_is_a_warning_with_its_bytes(tool, check, save):
     target = check(text, "webgpu")
     assert (target["verdict"], target["fallback_nodes"], target["cpu_transfer_bytes"]) == ("falls-back", 1, 800)
     assert target["largest_tensor"] == {"name": "w_k", "bytes": 1200}
-    assert "1 of 3 nodes will fall back" in tool("check", save(text), "--target", "webgpu").stderr
+    assert "1 node will fall back" in tool("check", save(text), "--target", "webgpu").stderr
     check(text, "webgpu", "--fail-on-fallback", status=1)
 
 
