@@ -131,11 +131,11 @@ def test_file_name_stays_whole(tool, here, value):
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        (b"max-output = 3", "'max-output' is no key"),
+        (b"max-output = 3", "'max-output' is not a key"),
         (b"--max-outputs = 3", "without its dashes"),
-        (b'OUT = "other.onnx"', "'OUT' is no key"),
-        (b'config = "a.toml"', "'config' is no key"),
-        (b"help = true", "'help' is no key"),
+        (b'OUT = "other.onnx"', "'OUT' is not a key"),
+        (b'config = "a.toml"', "'config' is not a key"),
+        (b"help = true", "'help' is not a key"),
         (b"-O", "KEY = VALUE"),
         (b"optimize: true", "KEY = VALUE"),
         (b"optimize =", "KEY = VALUE"),

@@ -108,7 +108,7 @@ def test_example_shows_the_producer_that_goes_too(tool):
         (["check", "in.onnx"], 0, "Valid"),
         (["verify", "in.onnx", "in.onnx"], 0, "Verification"),
         (["passes"], 0, "split-tree"),
-        (["rules"], 0, "function-body"),
+        (["rules"], 0, "take-branch"),
         (["missing.onnx", "out.onnx"], 3, "Error"),
         (["in.onnx", "out.onnx", "--max-outputs", "1"], 2, "Error"),
     ],
