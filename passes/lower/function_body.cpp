@@ -39,6 +39,9 @@ std::vector<StatedType> input_types_of(const Node& node, ShapeAnalysis& shapes) 
 Outcome expand_function_body(const Node& node, Context& context) {
   if (!node.is_standard() || !node.subgraphs().empty() || may_be_random(node) || has_unstable_body(node))
     return kNotACandidate;
+  if (node.is("Attention") && is_read(node.output(3)))
+    return decline("statistics-in-use",
+                   "its scores are read, and runtimes differ on whether those are masked");
   if (std::optional<Refusal> refusal = find_attribute_reference(node)) return *std::move(refusal);
   const std::unique_ptr<Model> holder = operator_body(node, input_types_of(node, context.shapes));
   if (!holder || has_nested_graphs(*holder)) return kNotACandidate;

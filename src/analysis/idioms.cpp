@@ -149,6 +149,15 @@ void match_group_norm(const Node& instance_norm, Idioms::Members& members) {
   trail.add_to(members, "GroupNorm");
 }
 
+/// `(1 - mask[:, None, None, :]) * lowest`, by which ONNX Runtime knows the attention of a BERT layer.
+void match_attention_mask(const Node& unsqueeze, Idioms::Members& members) {
+  Trail trail(unsqueeze);
+  if (!trail.take({"Unsqueeze"})) return;
+  trail.take({"Cast"});
+  if (trail.take_with_parameter({"Sub"}) && trail.take_with_parameter({"Mul"}))
+    trail.add_to(members, "attention mask");
+}
+
 void match_idioms_at(const Node& node, Idioms::Members& members) {
   static constexpr std::array<GatedActivation, 4> kGatedActivations{
       {{"Erf", "GELU", 0.5}, {"Tanh", "GELU", 0.5}, {"Clip", "HardSwish", 1.0 / 6}, {"Sigmoid", "SiLU", 1}}};
@@ -156,6 +165,7 @@ void match_idioms_at(const Node& node, Idioms::Members& members) {
   for (const GatedActivation& form : kGatedActivations) {
     if (node.is(form.gate)) match_gated(node, form, members);
   }
+  if (node.is("Unsqueeze")) match_attention_mask(node, members);
   if (node.is("ReduceMean")) match_norm(node, members);
   if (node.is("InstanceNormalization")) match_group_norm(node, members);
 }

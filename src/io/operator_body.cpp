@@ -33,6 +33,20 @@ bool build_for_node(const onnx::OpSchema& schema, int opset, const Node& node,
   }
 }
 
+/// A body that is built for one node still lists the optional outputs that the node leaves out.
+void define_omitted_outputs(const Node& node, onnx::FunctionProto& body) {
+  for (int i = 0; i < body.output_size(); ++i) {
+    const auto defines_it = [&](const onnx::NodeProto& each) {
+      return std::ranges::count(each.output(), body.output(i)) > 0;
+    };
+    if (node.output(i) || std::ranges::any_of(body.node(), defines_it)) continue;
+    onnx::NodeProto& filler = *body.add_node();
+    filler.set_op_type("Identity");
+    filler.add_input(body.input(0));
+    filler.add_output(body.output(i));
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Model> operator_body(const Node& node, std::span<const StatedType> input_types) {
@@ -52,6 +66,7 @@ std::unique_ptr<Model> operator_body(const Node& node, std::span<const StatedTyp
   } else if (!build_for_node(*schema, opset, node, input_types, body)) {
     return nullptr;
   }
+  define_omitted_outputs(node, body);
   body.set_domain("body");  // Or it would hide the operator itself.
   const Payloads no_payloads;
   DataFiles no_files(nullptr);

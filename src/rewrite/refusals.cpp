@@ -13,7 +13,7 @@ Refusal too_large(double added_bytes, const GrowthBudget& budget) {
 std::optional<Refusal> find_broken_idiom(const Node& node, Idioms& idioms) {
   const std::string_view idiom = idioms.containing(node);
   if (idiom.empty()) return std::nullopt;
-  return decline("idiom", "the {} '{}' is a part of a {}, which runtimes fuse only if it stays whole",
+  return decline("idiom", "the {} '{}' belongs to the idiom '{}', which runtimes fuse only if it stays whole",
                  node.op().name, node.label(), idiom);
 }
 

@@ -7,6 +7,7 @@
 
 #include "analysis/schemas.h"
 #include "analysis/shapes/buffers.h"
+#include "analysis/shapes/kernel_shape.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -188,7 +189,8 @@ class NodeRules {
     const auto is_given = [&](const std::string& name) { return node_.attribute(name) != nullptr; };
     if (!facts_.needs_one_of || std::ranges::any_of(facts_.needs_one_of->value, is_given)) return;
     object("attribute", facts_.needs_one_of->basis,
-           fmt::format("not supported without {}", fmt::join(facts_.needs_one_of->value, " or ")));
+           fmt::format("not supported without {}", fmt::join(facts_.needs_one_of->value, " or ")),
+           lacks_kernel_shape(node_) && node_.input(1) && follows_input_sizes(of(*node_.input(1)).shape));
   }
 
   void check_empty_parts() {

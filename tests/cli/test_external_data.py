@@ -1,5 +1,6 @@
 """Data files, in and out."""
 
+import gzip
 import resource
 from pathlib import Path
 
@@ -239,7 +240,23 @@ def as_text():
     return b'<ir_version: 10, opset_import: ["" : 17]> g () => (w) <float[2] w = ["location": "b.onnx.data"]> {}'
 
 
-@pytest.mark.parametrize("neighbour", [with_another_file_missing, through_a_link, in_a_sparse_tensor, as_text])
+def as_text_proto():
+    return onnx.serialization.registry.get("textproto").serialize_proto(holding(pointing_at("b.onnx.data")))
+
+
+def as_json():
+    return onnx.serialization.registry.get("json").serialize_proto(holding(pointing_at("b.onnx.data")))
+
+
+def test_a_compressed_backup_keeps_its_data(tool):
+    source = save_layers(Path("a.onnx"), "a.onnx.data")
+    Path("a.onnx.gz").write_bytes(gzip.compress(source.read_bytes()))
+    assert "'a.onnx.gz' keeps its data" in tool(source, source).stderr
+
+
+@pytest.mark.parametrize(
+    "neighbour", [with_another_file_missing, through_a_link, in_a_sparse_tensor, as_text, as_text_proto, as_json]
+)
 def test_every_kind_of_user_is_seen(tool, source, neighbour):
     Path("b.onnx.data").write_bytes(bytes(8))
     Path("kept").write_bytes(neighbour())

@@ -19,7 +19,9 @@ def code_of(case):
 
 @pytest.mark.parametrize("case", REFUSALS, ids=lambda case: case.name)
 def test_refusal_has_its_own_code(fold, case):
-    assert fold(build_model(case.text, case.rules.get("opset", 17)), case.rules["run"]).codes == {code_of(case)}
+    assert fold(build_model(case.text, case.rules.get("opset", 17)), *case.rules["run"].split()).codes == {
+        code_of(case)
+    }
 
 
 def test_the_documented_codes_are_those_with_a_case():

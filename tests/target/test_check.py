@@ -30,9 +30,9 @@ def test_findings_are_grouped_by_cause(check):
         status=1,
     )
     assert causes(target) == [
-        ("fails", "bindings", "--max-outputs 6"),
-        ("falls-back", "operator", "--sum-to-add"),
-        ("warning", "input-count", "--max-inputs 7"),
+        ("fails", "bindings", "--target webgpu"),
+        ("falls-back", "operator", "--target webgpu"),
+        ("warning", "input-count", "--target webgpu --input-tree"),
     ]
     assert (target["findings"][0]["count"], target["findings"][0]["nodes"]) == (5, ["p0_0", "p1_0", "p2_0"])
     assert "1.22" in target["findings"][2]["detail"]
@@ -68,13 +68,13 @@ def test_sizes_follow_the_pins(check):
         (
             "qnn",
             "g (int64[4] x) => (int64[4] y) { y = Neg (x) }",
-            ("warning", "int64-as-int32", "--narrow-io --assume-range x:MIN,MAX"),
+            ("warning", "int64-as-int32", "--target qnn --narrow-io --assume-range x:MIN,MAX"),
         ),
         ("webgpu", relu("70000000"), ("warning", "tensor-size", None)),
         (
             "webgpu",
             "g (int64[4] x) => (int64[4] y) { y = Add (x, x) }",
-            ("falls-back", "element-type", "--narrow-io --assume-range x:MIN,MAX"),
+            ("falls-back", "element-type", "--target webgpu --narrow-io --assume-range x:MIN,MAX"),
         ),
         ("webgpu", CUSTOM, ("fails", "custom-operator", None)),
         ("webnn", CUSTOM, ("fails", "custom-operator", None)),
@@ -141,7 +141,7 @@ def test_quantized_unit_is_no_finding(check, target, kind):
 def test_dla_removes_16_bit_pairs_and_says_so(tool, check, save, tmp_path):
     text = QDQ.replace("T", "int16")
     fixes = {fix for _, _, fix in causes(check(text, "dla", opset=21))}
-    assert fixes == {"--qdq-types int16", "--dequantize-weights"}
+    assert fixes == {"--target dla"}
     command = (save(text, 21), tmp_path / "out.onnx", "--target", "dla")
     assert "the target turns on remove-qdq" in tool(*command).stdout
     assert "QuantizeLinear" not in {node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node}

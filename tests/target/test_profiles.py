@@ -12,7 +12,7 @@ RELU = "g (float[2] x) => (float[2] y) { y = Relu (x) }"
 SPLIT = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0> ($p*-8) }"
 GROUP = "format = 1\n[[operators]]\nnames = "
 DEFAULT = {"constants-to-initializers", "split-tree"}
-EVERY_TARGET = DEFAULT | {"strip-debug-info"}
+EVERY_TARGET = DEFAULT | {"strip-debug-info", "lower"}
 WEBNN = EVERY_TARGET | {
     "inline-functions",
     "fold-constants",

@@ -31,8 +31,9 @@ def test_no_target_is_null(tool, rewrite, save):
 @pytest.mark.parametrize(
     ("flags", "verdict"),
     [
-        (["--max-outputs", "16"], "fails"),
-        (["--no-split-tree"], "fails"),
+        (["--max-outputs", "16", "--no-lower"], "fails"),
+        (["--no-split-tree", "--no-split-to-slice"], "fails"),
+        (["--no-split-tree"], "runs"),
         (["--no-sum-to-add"], "falls-back"),
         (["--only", "split-tree"], "falls-back"),
     ],
@@ -77,7 +78,7 @@ def test_functions_stay_in_the_output_though_the_check_inlines_them(rewrite, tmp
 
 def test_conv_gets_its_kernel_shape(check, rewrite, tmp_path):
     text = "g (float[1, 2, 5, 5] x, float[4, 2, 3, 1] w_k) => (float[1, 4, 3, 5] y) { y = Conv (x, w_k) }"
-    assert [each["fix"] for each in check(text, "webgpu", status=1)["findings"]] == ["--state-kernel-shape"]
+    assert [each["fix"] for each in check(text, "webgpu", status=1)["findings"]] == ["--target webgpu"]
     assert rewrite(text, "--target", "webgpu")["target"]["findings"] == []
     (attribute,) = onnx.load(tmp_path / "out.onnx").graph.node[0].attribute
     assert (attribute.name, attribute.ints) == ("kernel_shape", [3, 1])
@@ -98,10 +99,6 @@ def test_conv_gets_its_kernel_shape(check, rewrite, tmp_path):
             "g (int64[4] x) => (int64[4] y) { y = Add (x, x) }",
             "--narrow-io --assume-range x:MIN,MAX",
             "--narrow-io --assume-range x:0,9",
-        ),
-        (
-            "g (float[4] x) => (float[4] a, float[0] b) <int64[2] s = {4, 0}> { a, b = Split (x, s) }",
-            *["--split-to-slice"] * 2,
         ),
     ],
 )

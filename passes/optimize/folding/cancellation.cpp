@@ -3,6 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/constants.h"
+#include "analysis/constants/parameters.h"
+#include "ir/elements.h"
+#include "passes/optimize/folding/affine_step.h"
+
 // Data that a layer reads or gives is taken to be about 1 or more in size, as a normalization leaves it. A
 // shift of t, applied at another point, then makes the rounding error at most 1 + 2t times as large.
 
@@ -23,7 +28,32 @@ double largest_shift_after(ElementType type) {
   return type == ElementType::kFloat16 ? 256 : 512;
 }
 
-std::optional<Refusal> find_excess(double shift, double limit, ElementType type) {
+double gain_of(const Node& node) {
+  const std::optional<AffineStep> step =
+      node.is_one_of({"Div", "Mul"}) ? AffineStep::match(&node) : std::nullopt;
+  const TensorPtr factors = step ? constant_of(stored_source(step->parameter)) : nullptr;
+  double gain = 1;
+  for (const double factor :
+       (factors ? read_numbers(*factors) : std::nullopt).value_or(std::vector<double>()))
+    gain = std::max(gain, std::abs(node.is("Div") ? 1 / factor : factor));
+  return gain;
+}
+
+/// The most by which constant scales multiply the value before any other layer reads it.
+double gain_behind(const Value& value, int& budget) {
+  double gain = 1;
+  for (const Use& use : value.uses()) {
+    const Node* reader = use.node;
+    if (!reader || !reader->output(0) || --budget < 0) continue;
+    const bool passes_errors_on =
+        reader->is_one_of({"Add", "Cast", "Div", "Flatten", "Identity", "Mul", "Relu", "Reshape", "Squeeze",
+                           "Sub", "Transpose", "Unsqueeze"});
+    if (passes_errors_on) gain = std::max(gain, gain_of(*reader) * gain_behind(*reader->output(0), budget));
+  }
+  return gain;
+}
+
+std::optional<Refusal> find_lost_digits(double shift, double limit, ElementType type) {
   if (shift <= limit) return std::nullopt;
   return decline("cancellation",
                  "folding a shift of {:.3g} would lose digits. The most that folds in {} is {}", shift,
@@ -34,8 +64,8 @@ std::optional<Refusal> find_excess(double shift, double limit, ElementType type)
 
 std::optional<Refusal> find_cancellation_before(const LinearLayer& layer, const Affine& affine) {
   const ElementType type = layer.weight->type;
-  if (auto refusal = find_excess(affine.largest_addend, kLargestPixel, type)) return refusal;
-  return find_excess(std::ranges::max(affine.peak_shift), largest_shift_before(type), type);
+  if (auto refusal = find_lost_digits(affine.largest_addend, kLargestPixel, type)) return refusal;
+  return find_lost_digits(std::ranges::max(affine.peak_shift), largest_shift_before(type), type);
 }
 
 std::optional<Refusal> find_amplified_shift(const LinearLayer& layer, const Affine& affine) {
@@ -45,11 +75,13 @@ std::optional<Refusal> find_amplified_shift(const LinearLayer& layer, const Affi
   for (size_t i = 0; i < weights.size(); ++i)
     largest = std::max(largest, std::abs(affine.shift[i] * layer.alpha) * weights[i]);
   const ElementType type = layer.weight->type;
-  return find_excess(largest, largest_shift_before(type) * kLargestUsualWeight, type);
+  int most_readers = 32;
+  largest *= gain_behind(*layer.node->output(0), most_readers);
+  return find_lost_digits(largest, largest_shift_before(type) * kLargestUsualWeight, type);
 }
 
 std::optional<Refusal> find_cancellation_after(ElementType type, double largest_term) {
-  return find_excess(largest_term, largest_shift_after(type), type);
+  return find_lost_digits(largest_term, largest_shift_after(type), type);
 }
 
 }  // namespace onnx_rewrite

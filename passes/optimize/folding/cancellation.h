@@ -11,7 +11,8 @@ namespace onnx_rewrite {
 /// For `layer(affine(x))`, where the shift would move behind the layer's sum.
 std::optional<Refusal> find_cancellation_before(const LinearLayer& layer, const Affine& affine);
 
-/// The same, for a shift that would be multiplied by large weights. It reads the weight.
+/// The same, for a shift that would be multiplied by large weights, or by a large scale behind the layer. It
+/// reads the weight.
 std::optional<Refusal> find_amplified_shift(const LinearLayer& layer, const Affine& affine);
 
 /// For `affine(layer(x))`, where terms of this size would be merged into the bias.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "analysis/constants.h"
@@ -15,6 +16,16 @@
 namespace onnx_rewrite {
 namespace {
 
+/// Whether the node is undefined beyond an edge that its operand may sit on, as in `Sqrt(1 - x)`.
+bool has_edge(const Node& node) {
+  if (node.is_one_of({"Acos", "Acosh", "Asin", "Atanh", "IsInf"})) return true;
+  const std::optional<double> exponent = node.is("Pow") ? constant_number(stored_source(node.input(1))) : 0.5;
+  if (!exponent) return true;
+  const Node* source = node.input(0) ? node.input(0)->producer() : nullptr;
+  return node.is_one_of({"Log", "Pow", "Sqrt"}) && *exponent != std::round(*exponent) && source &&
+         source->is("Sub");
+}
+
 /// The inputs on which the node's result depends in steps.
 ValueList stepped_inputs(const Node& node, ShapeAnalysis& shapes) {
   const ValueList inputs = node.inputs();
@@ -22,27 +33,53 @@ ValueList stepped_inputs(const Node& node, ShapeAnalysis& shapes) {
   if (node.is_one_of({"Cast", "CastLike"}))
     return is_floating(shapes.element_type(*node.output(0))) ? ValueList() : inputs.first(1);
   if (node.is_one_of({"Resize", "Upsample"})) return inputs.subspan(1);
-  const bool makes_steps =
-      node.op().is_built_in("ai.onnx.ml") ||
-      node.is_one_of({"ArgMax",          "ArgMin",         "BitCast", "Ceil",  "Equal",       "Floor",
-                      "Greater",         "GreaterOrEqual", "Hardmax", "Less",  "LessOrEqual", "Mod",
-                      "NonZero",         "OneHot",         "Range",   "Round", "Shrink",      "Sign",
-                      "ThresholdedRelu", "TopK",           "Unique"});
+  if (node.is("GridSample"))
+    return node.attribute_or<std::string>("mode", "") == "nearest" ? inputs.subspan(1) : ValueList();
+  const bool is_unknown = node.op().is_foreign() && node.op().domain != kMicrosoftDomain;
+  const bool makes_steps = is_unknown || has_edge(node) ||
+                           node.is_one_of({"ArgMax",
+                                           "ArgMin",
+                                           "BitCast",
+                                           "Ceil",
+                                           "Equal",
+                                           "Floor",
+                                           "Greater",
+                                           "GreaterOrEqual",
+                                           "Hardmax",
+                                           "Less",
+                                           "LessOrEqual",
+                                           "Mod",
+                                           "NonMaxSuppression",
+                                           "NonZero",
+                                           "OneHot",
+                                           "Range",
+                                           "Round",
+                                           "Shrink",
+                                           "Sign",
+                                           "ThresholdedRelu",
+                                           "TopK",
+                                           "Unique"});
   return makes_steps ? inputs : ValueList();
 }
 
-/// Sums of whole numbers, halves, quarters and so on are exact. Training leaves no such weights.
-bool has_trained_weight(const Node& node) {
+/// A guess. A weight that a person wrote has few different numbers, or only whole ones, halves, quarters and
+/// so on.
+bool looks_trained(const Node& node) {
   constexpr int64_t kSampled = 1024;
   constexpr double kFinestFraction = 256;
+  constexpr size_t kFewestDifferent = 12;
   const Value* data = layer_input(&node);
   if (!data) return false;
   const TensorPtr weight = constant_of(stored_source(node.input(data == node.input(0) ? 1 : 0)));
   if (!weight || !weight->bytes || !float_range(weight->type)) return true;
   std::vector<double> numbers(std::min(kSampled, weight->element_count()));
   unpack_numbers(*weight, 0, numbers);
-  return std::ranges::any_of(numbers,
-                             [](double number) { return std::fmod(number * kFinestFraction, 1) != 0; });
+  std::set<double> different;
+  for (const double number : numbers) {
+    if (std::isfinite(number) && std::fmod(number * kFinestFraction, 1) != 0)
+      different.insert(std::abs(number));
+  }
+  return different.size() >= kFewestDifferent;
 }
 
 class BackwardSearch {
@@ -80,7 +117,7 @@ class BackwardSearch {
       for (const Node* call : calls_[graph.function()]) add(call->inputs());
       return;
     }
-    if (source->is_one_of({"Shape", "Size"}) || has_trained_weight(*source)) return;
+    if (source->is_one_of({"Shape", "Size"}) || looks_trained(*source)) return;
     add(source->inputs());
     std::vector<const Graph*> bodies = source->subgraphs();
     if (source->op().function) bodies.push_back(source->op().function->body);

@@ -5,10 +5,12 @@
 // The result has to run wherever the original does, so also where a dynamic dimension is 0.
 #include <algorithm>
 #include <utility>
+
 #include "analysis/shapes/permutation.h"
 #include "ops/builders.h"
 #include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -113,6 +115,9 @@ Outcome merge_reshapes(const Node& node, Context& context) {
   if (!earlier || !only_reshapes(*earlier, shapes) || !only_reshapes(node, shapes)) return kNotACandidate;
   const Value& source = *earlier->input(0);
   if (keeps_shape(source, *node.output(0), shapes)) return cancel(node, *earlier);
+  if (std::optional<Refusal> refusal = find_broken_idiom(node, context.idioms);
+      refusal && node.is("Unsqueeze"))
+    return *std::move(refusal);
   Builder builder(node);
   std::optional<NewNode> replacement = one_step_from(source, builder, shapes);
   if (replacement) return replace_with(builder, *std::move(replacement), merged_with(*earlier));
@@ -123,7 +128,7 @@ Outcome merge_reshapes(const Node& node, Context& context) {
 }
 
 /// Needs no rank, which a function's values lack.
-Outcome merge_axis_lists(const Node& node, Context& /*context*/) {
+Outcome merge_axis_lists(const Node& node, Context& context) {
   const bool adds = node.is("Unsqueeze");
   if (const Node* opposite = producer_if(node.input(0), adds ? "Squeeze" : "Unsqueeze")) {
     const auto axes = constant_axes(node);
@@ -131,6 +136,7 @@ Outcome merge_axis_lists(const Node& node, Context& /*context*/) {
   }
   const Node* earlier = producer_if(node.input(0), node.op().name);
   if (!earlier) return kNotACandidate;
+  if (std::optional<Refusal> refusal = find_broken_idiom(node, context.idioms)) return *std::move(refusal);
   const auto of_highest_rank = sorted_axes(adds ? node : *earlier);
   const auto of_middle_rank = sorted_axes(adds ? *earlier : node);
   if (!of_highest_rank || !of_middle_rank) return kNotACandidate;

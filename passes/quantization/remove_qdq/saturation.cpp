@@ -74,8 +74,8 @@ std::vector<PairRange> written_ranges(const QdqPair& pair) {
   return ranges;
 }
 
-/// A number near `end` that a person would write, such as 1, 2.5 or 0.25. It has at most three digits, and so
-/// few that an end which was measured is seldom as near to one.
+/// A number near `end` that a person would write, such as 1, 2.5 or 64: a power of two from 1/16 to 256, or
+/// one with at most three digits, and so few that an end which was measured is seldom as near to one.
 std::optional<double> round_number_at(double end, const PairRange& range) {
   constexpr double kFewestStepsApart = 8;
   constexpr double kFinestShare = 1e-3;
@@ -83,7 +83,12 @@ std::optional<double> round_number_at(double end, const PairRange& range) {
   const double power = std::pow(10, std::ceil(std::log10(finest)));
   const double spacing = power / 2 >= finest ? power / 2 : power;
   const double nearest = std::round(end / spacing) * spacing;
-  return nearest != 0 && std::abs(nearest - end) <= range.slack() ? std::optional(nearest) : std::nullopt;
+  const double power_of_two =
+      std::copysign(std::exp2(std::clamp(std::round(std::log2(std::abs(end))), -4.0, 8.0)), end);
+  for (const double candidate : {nearest, power_of_two}) {
+    if (candidate != 0 && std::abs(candidate - end) <= range.slack()) return candidate;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> why_range_is_one_sided(const QdqPair& pair, NumberRange data) {

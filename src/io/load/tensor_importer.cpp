@@ -49,12 +49,27 @@ std::string packed(const google::protobuf::RepeatedField<T>& numbers) {
                fmt::join(tensor.dims, ","), wanted, unit, found);
 }
 
+/// From a byte for each number to six bits, the first in the lowest.
+BytesPtr pack_six_bits(const Bytes& numbers, uint64_t size) {
+  constexpr size_t kBits = 6;
+  const std::string bytes = numbers.read_all();
+  std::string packed(size, '\0');
+  for (size_t bit = 0; bit < bytes.size() * kBits; ++bit) {
+    const unsigned value = (static_cast<unsigned char>(bytes[bit / kBits]) >> (bit % kBits)) & 1U;
+    packed[bit / 8] = static_cast<char>(static_cast<unsigned char>(packed[bit / 8]) | (value << (bit % 8)));
+  }
+  return bytes_in_memory(std::move(packed));
+}
+
 BytesPtr decode_typed_integers(const Tensor& tensor, std::string_view name, uint64_t size) {
   const int width = std::max(1, bit_width(tensor.type) / 8);  // Types under 8 bits come a byte at a time.
   const std::optional<uint64_t> count = count_varints(*tensor.origin.payload);
   if (!count) fail_invalid("the numbers of the tensor '{}' are damaged", name);
-  if (*count != size / width) fail_wrong_length(tensor, name, *count, size / width, "numbers");
-  return decode_varints(tensor.origin.payload, *count, width);
+  const bool has_six_bits = bit_width(tensor.type) == 6;
+  const uint64_t wanted = has_six_bits ? tensor.element_count() : size / width;
+  if (*count != wanted) fail_wrong_length(tensor, name, *count, wanted, "numbers");
+  const BytesPtr numbers = decode_varints(tensor.origin.payload, *count, width);
+  return has_six_bits ? pack_six_bits(*numbers, size) : numbers;
 }
 
 /// The payload in the layout of raw_data.

@@ -1,9 +1,13 @@
 #include "io/save/data_references.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <span>
 #include <system_error>
+#include <vector>
 
 #include "io/load/parsed_model.h"
 #include "io/loader.h"
@@ -36,7 +40,8 @@ bool is_binary_model(const Bytes& file) {
 bool may_be_text_model(const InputFile& file) {
   std::string head(std::min<uint64_t>(file.size(), 4096), '\0');
   file.read(0, head);
-  return is_text_model(file.path()) || absl::StrContains(head, "ir_version");
+  return is_text_model(file.path()) || absl::StrContains(head, "ir_version") ||
+         absl::StrContains(head, "irVersion");
 }
 
 /// The serialized ModelProto, or null.
@@ -49,6 +54,26 @@ BytesPtr serialized_model_at(const std::filesystem::path& path) {
   } catch (const Error&) {
     return nullptr;
   }
+}
+
+/// For protobuf's text format and JSON, where `"location"` and `value` come before the quoted name.
+std::set<std::string> locations_in_text(const std::filesystem::path& path) {
+  std::set<std::string> locations;
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return locations;
+  try {
+    const InputFilePtr file = InputFile::open(path);
+    if (!may_be_text_model(*file)) return locations;
+    const std::string text = file->read_all();
+    const std::vector<std::string_view> pieces = absl::StrSplit(text, "\"location\"");
+    for (std::string_view rest : std::span(pieces).subspan(1)) {
+      rest.remove_prefix(std::min(rest.find(':'), rest.size()));
+      const std::vector<std::string_view> quoted = absl::StrSplit(rest, absl::MaxSplits('"', 2));
+      if (std::string name; quoted.size() == 3 && absl::CUnescape(quoted[1], &name)) locations.insert(name);
+    }
+  } catch (const Error&) {
+    return locations;
+  }
+  return locations;
 }
 
 /// Follows the schema, so it reaches every place where a tensor can be.
@@ -72,7 +97,7 @@ void collect_locations(WireReader& reader, ByteRange message, const google::prot
 std::set<std::string> data_locations_in(const std::filesystem::path& file) {
   std::set<std::string> locations;
   const BytesPtr model = serialized_model_at(file);
-  if (!model) return locations;
+  if (!model) return locations_in_text(file);
   try {
     WireReader reader(*model);
     collect_locations(reader, {0, model->size()}, *onnx::ModelProto::descriptor(), 0, locations);

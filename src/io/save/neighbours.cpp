@@ -1,6 +1,7 @@
 #include "io/save/neighbours.h"
 
 #include <algorithm>
+#include <array>
 #include <system_error>
 #include <vector>
 
@@ -23,6 +24,12 @@ std::vector<fs::path> neighbours_of(const fs::path& file) {
   return entries;
 }
 
+/// Such as `a.onnx.gz` beside `a.onnx`, which is taken to need the same data.
+bool is_archive_of(const fs::path& archive, const fs::path& model) {
+  constexpr std::array kExtensions{".7z", ".bz2", ".gz", ".xz", ".zip", ".zst"};
+  return archive.stem() == model.filename() && std::ranges::count(kExtensions, archive.extension()) > 0;
+}
+
 }  // namespace
 
 std::optional<std::string> Neighbours::user_of(const std::string& name) {
@@ -41,7 +48,7 @@ bool Neighbours::is_used_by_old_output(const std::string& name) {
 
 void Neighbours::add_uses_of(const fs::path& model, Users& users) const {
   const fs::path folder = folder_of(output_);
-  for (const std::string& location : data_locations_in(model)) {
+  for (const std::string& location : data_locations_in(is_archive_of(model, output_) ? output_ : model)) {
     for (const fs::path& step : chain_of_links(folder / fs::path(location).lexically_normal())) {
       if (is_same_entry(step, folder / step.filename())) users.try_emplace(step.filename(), model.filename());
     }

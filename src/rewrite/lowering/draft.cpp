@@ -31,6 +31,7 @@ Draft::Draft(DraftSpace& space, ShapeAnalysis& shapes, const Patch& patch)
     }
   }
   add(patch, nullptr);
+  remove_unread();
 }
 
 Draft::~Draft() {

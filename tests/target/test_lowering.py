@@ -1,0 +1,109 @@
+"""Rewrites answer to the target: none makes it reject more, and what it rejects is lowered."""
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.support.graphs import op_counts
+from tests.support.runtime import assert_match, default_session, load_session
+
+HARD_SWISH = "g (float[2,8] x) => (float[2,8] y) { y = HardSwish (x) }"
+LAYER_NORM = "g (float[2,8] x, float[8] p_s, float[8] w_b) => (float[2,8] y) { y = LayerNormalization (x, p_s, w_b) }"
+
+
+@pytest.fixture
+def without(profile, rewrite, tmp_path):
+    """Rewrites for a target that lacks some operators. Gives the report, once the results are known to match."""
+
+    def run(operators, text, *flags, opset=17, offset=0):
+        path = profile(f"format = 1\n[[operators]]\nnames = {operators.split()}\nsupported = false")
+        report = rewrite(text, "--target", path, *flags, opset=opset)
+        feeds = {"x": np.random.default_rng(0).normal(offset, 3, (2, 8)).astype(np.float32)}
+        for load in (load_session, default_session):
+            results = [load(tmp_path / name).run(None, feeds) for name in ("in.onnx", "out.onnx")]
+            assert_match(*results, 1e-3 if offset else "rounding")
+        report["operators"] = set(op_counts(onnx.load(tmp_path / "out.onnx"))) - {"nodes"}
+        return report
+
+    return run
+
+
+def remarks(report, name, kind):
+    return next(each for each in report["passes"] if each["name"] == name)[kind]
+
+
+def codes(report, name="lower"):
+    return [remark["code"] for remark in remarks(report, name, "declined")]
+
+
+def test_optimizing_makes_no_operator_that_the_target_lacks(without):
+    text = "g (float[2,8] x, float[8,4] w_k, float[4] w_b) => (float[2,4] y) { t = MatMul (x, w_k)  y = Add (t, w_b) }"
+    assert without("Erf", text, "-O")["operators"] == {"Gemm"}
+    report = without("Gemm", text, "-O")
+    assert (report["operators"], codes(report, "fold-affine")) == ({"MatMul", "Add"}, ["target"])
+
+
+def test_a_rule_of_a_pass_that_is_off_lowers_only_what_is_rejected(without):
+    text = "g (float[2,8] x) => (float[2,8] y) { y = Sum (x, x, x) }"
+    assert without("Erf", text)["operators"] == {"Sum"}
+    report = without("Sum", text)
+    assert report["operators"] == {"Add"}
+    assert [remark["rule"] for remark in remarks(report, "lower", "rewrites")] == ["sum-to-add"]
+    assert report["fidelity"] == "exact"
+    assert without("Sum", text, "--no-sum-to-add")["operators"] == {"Sum"}
+
+
+def test_rules_chain_until_the_target_has_the_result(without):
+    assert without("HardSwish", HARD_SWISH)["operators"] == {"HardSigmoid", "Mul"}
+    report = without("HardSwish HardSigmoid", HARD_SWISH, opset=18)
+    assert report["target"]["verdict"] == "runs"
+    assert "HardSigmoid" not in report["operators"]
+
+
+def test_nothing_changes_unless_fewer_nodes_are_rejected(without):
+    report = without("HardSwish Mul", HARD_SWISH)
+    assert (report["operators"], codes(report)) == ({"HardSwish"}, ["still-rejected"])
+
+
+def test_an_operator_without_another_form_is_named(without):
+    assert codes(without("Erf", "g (float[2,8] x) => (float[2,8] y) { y = Erf (x) }")) == ["no-rule"]
+
+
+def test_a_body_that_needs_a_later_opset_is_declined(without):
+    text = "g (float[2,8] x) => (float[2,8] y) { y = ReduceL1 <axes = [0]> (x) }"
+    assert without("ReduceL1", text.replace("2,8] y", "1,8] y"), opset=17)["operators"] == {"ReduceL1"}
+
+
+@pytest.mark.parametrize("opset", [17, 18])
+def test_a_norm_keeps_its_digits_under_a_large_mean(without, opset):
+    assert "LayerNormalization" not in without("LayerNormalization", LAYER_NORM, opset=opset, offset=1000)["operators"]
+
+
+def test_a_norm_whose_statistics_are_read_stays(without):
+    text = LAYER_NORM.replace("y) { y =", "y, float[2,1] mean) { y, mean =")
+    assert codes(without("LayerNormalization", text)) == ["statistics-in-use"]
+
+
+def test_a_quantized_unit_stays_quantized(without):
+    text = """g (float[2,8] x) => (float[2,8] y) <float s = {0.1}, uint8 z = {128}> {
+        q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)  h = HardSwish (d)
+        r = QuantizeLinear (h, s, z)  y = DequantizeLinear (r, s, z) }"""
+    assert codes(without("HardSwish", text)) == ["quantized"]
+
+
+def test_a_subgraph_is_lowered(without):
+    text = """g (float[2,8] x) => (float[2,8] y) <float zero = {0}> { s = ReduceSum <keepdims = 0> (x)  c = Less (s, zero)
+        y = If (c) <then_branch = a () => (float[2,8] t) { t = HardSwish (x) },
+                    else_branch = b () => (float[2,8] e) { e = Softsign (x) }> }"""
+    assert without("HardSwish Softsign", text)["target"]["verdict"] == "runs"
+
+
+def test_no_lower_is_answered_with_a_fix_that_was_tried(without):
+    (finding,) = without("HardSwish", HARD_SWISH, "--no-lower")["target"]["findings"]
+    assert (finding["fix"], finding["fix_frees"]) == ("--lower", 1)
+
+
+def test_no_fix_is_offered_that_frees_nothing(rewrite):
+    text = "g (float[4] x) => (int64[4] y) { i = Cast <to = 7> (x)  y = Mul (i, i) }"
+    findings = rewrite(text, "--target", "webgpu", "--no-narrow-int64")["target"]["findings"]
+    assert [finding["fix"] for finding in findings if "Mul" in finding["operators"]] == [None]
