@@ -97,10 +97,11 @@ def check_size(case, folder):
 
 def check_reason_given(case, report):
     name, code = case.rules.get("declined"), case.rules.get("refusal")
-    if name or code:
+    assert code or not name, "a case that expects a refusal names its code"
+    if code:
         passes = [row for row in json.loads(report.read_text())["passes"] if name in (None, row["name"])]
         codes = {entry["code"] for row in passes for entry in row["declined"] if entry["code"] and entry["detail"]}
-        assert code in codes if code else codes, f"{name or 'the passes'} declined with {sorted(codes)}"
+        assert code in codes, f"{name or 'the passes'} declined with {sorted(codes)}"
 
 
 def check_input(case, model):

@@ -14,7 +14,7 @@ REFUSALS = list(read_cases(ROOT / "tests" / "acceptance" / "cases" / "folding_re
 
 
 def code_of(case):
-    return case.name.partition("/")[2].partition("--")[0]
+    return case.rules["refusal"]
 
 
 @pytest.mark.parametrize("case", REFUSALS, ids=lambda case: case.name)
