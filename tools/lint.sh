@@ -43,11 +43,10 @@ clang_tidy() {
 }
 
 # Compiling a folder as one file hides a missing include, so each source is also parsed by itself.
-# Parsing only the templates that it uses halves the time.
 parse_separately() {
   in_build_environment cmake -S "$ROOT" --preset lint --fresh >/dev/null
   printf '%s\0' "$@" |
-    on_each_source clang-check -p "$BUILD/lint" --extra-arg=-fdelayed-template-parsing --extra-arg=-w
+    on_each_source clang-check -p "$BUILD/lint" --extra-arg=-w
 }
 
 # Most of clang-tidy's time goes into the libraries' headers, so the whole project is read a folder at a time, as they are
