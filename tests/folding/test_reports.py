@@ -14,12 +14,14 @@ REFUSALS = list(read_cases(ROOT / "tests" / "acceptance" / "cases" / "folding_re
 
 
 def code_of(case):
-    return case.name.partition("/")[2].partition("--")[0]
+    return case.rules["refusal"]
 
 
 @pytest.mark.parametrize("case", REFUSALS, ids=lambda case: case.name)
 def test_refusal_has_its_own_code(fold, case):
-    assert fold(build_model(case.text, case.rules.get("opset", 17)), case.rules["run"]).codes == {code_of(case)}
+    assert fold(build_model(case.text, case.rules.get("opset", 17)), *case.rules["run"].split()).codes == {
+        code_of(case)
+    }
 
 
 def test_the_documented_codes_are_those_with_a_case():
