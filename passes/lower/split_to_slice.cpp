@@ -2,10 +2,8 @@
 //
 //   a, b = Split<axis = 1>(x, [2, 3])   =>   a = Slice(x, [0], [2], [1])
 //                                            b = Slice(x, [2], [5], [1])
-#include <algorithm>
+#include <utility>
 
-#include "analysis/propagation.h"
-#include "analysis/quantization.h"
 #include "ops/slice.h"
 #include "ops/split.h"
 #include "rewrite/builder.h"
@@ -13,19 +11,6 @@
 
 namespace onnx_rewrite {
 namespace {
-
-/// Whether ONNX Runtime's optimizer would put a faulty Q/DQ pair behind one of the Slices.
-bool invites_faulty_pair(const Node& split, ShapeAnalysis& shapes) {
-  const Node* source = split.input(0)->producer();
-  if (!is_dequantize(source) || !is_propagated(*source)) return false;
-  const ElementType storage = storage_type(*source, shapes);
-  const bool is_faulty = source->input(2) ? storage == ElementType::kInt32 || is_floating(storage)
-                                          : storage != ElementType::kUint8;
-  return std::ranges::any_of(split.outputs(), [&](const Value* part) {
-    if (!part || std::ranges::all_of(part->uses(), is_quantize, &Use::node)) return false;
-    return is_faulty || is_read_in_subgraph(*part);
-  });
-}
 
 Outcome split_to_slice(const Node& split, Context& context) {
   const OrRefusal<SplitParts> parts = read_split_parts(split, context.shapes);
@@ -41,13 +26,6 @@ Outcome split_to_slice(const Node& split, Context& context) {
     return decline("dynamic-axis",
                    "it cuts equal parts from an axis whose length is known only at run time. Pin that with "
                    "--input-shape or --dim");
-  }
-
-  if (invites_faulty_pair(split, context.shapes)) {
-    return decline(
-        "runtime-optimizer",
-        "ONNX Runtime's optimizer would repeat the DequantizeLinear '{}' behind a Slice, and get that wrong",
-        split.input(0)->producer()->label());
   }
 
   Builder builder(split);

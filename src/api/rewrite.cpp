@@ -141,7 +141,7 @@ RewriteResult rewrite_file(const std::filesystem::path& input, const std::filesy
   request.passes = options.impl_->choice.passes();
   auto report = std::make_shared<RewriteResult::Impl>();
   report->warnings = options.impl_->choice.warnings();
-  static std::mutex one_job;  // A trial load forks, and must not copy a lock that another job holds.
+  static std::mutex one_job;  // A test load forks, and must not copy a lock that another job holds.
   const std::scoped_lock lock(one_job);
   run_rewrite(request, *report);
   return RewriteResult(std::move(report));

@@ -70,6 +70,8 @@ Json to_json(const Verification& verification) {
             {"bound", text_or_null(verification.bound)},
             {"bit_identical", has_passed && verification.overall().is_identical},
             {"first_differing_pass", text_or_null(verification.first_differing_pass)},
+            {"first_differing_rule", text_or_null(verification.first_differing_rule)},
+            {"first_differing_node", text_or_null(verification.first_differing_node)},
             {"runtime_version", text_or_null(verification.runtime_version)},
             {"seed", has_run ? Json(verification.seed) : Json()},
             {"runs", Json::array()},

@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/constants.h"
 #include "analysis/shapes/branches.h"
 #include "analysis/shapes/rules.h"
 #include "analysis/shapes/symbol_names.h"
 #include "io/text_view.h"
+#include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -71,57 +71,10 @@ class ValueInfoWriter {
     }
   }
 
-  void state_misinferred_slices(const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      if (!is_misinferred_slice(node) || sliced_axes_without_size(node).empty()) continue;
-      const Value& output = *node.output(0);
-      if (withheld_.contains(&output)) {
-        state_only_sliced_axes(output);
-      } else {
-        output.declaration() ? update(graph, *output.declaration()) : add(output);
-      }
-    }
-  }
-
  private:
-  std::vector<size_t> sliced_axes_without_size(const Node& slice) {
-    const Shape shape = shapes_.of(*slice.output(0)).shape.value_or(Shape());
-    const auto given = slice.input(3) ? constant_integers(slice.input(3)) : std::nullopt;
-    std::vector<size_t> axes;
-    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-      const auto is_it = [&](int64_t listed) { return listed == axis || listed + std::ssize(shape) == axis; };
-      if (given && std::ranges::none_of(*given, is_it)) continue;
-      const Dim before = shapes_.dim(*slice.input(0), axis);
-      if (!before.number() && !is_same(before, shape[axis])) axes.push_back(axis);
-    }
-    return axes;
-  }
-
-  void name_sliced_axes(const Value& value, StatedType& type) {
-    // Two subgraphs may use one name, and their outputs may meet.
-    const std::string place = value.graph().is_main() ? "" : graph_path(value.graph()) + "/";
-    for (const size_t axis : sliced_axes_without_size(*value.producer())) {
-      if (axis < type.shape->size() && (*type.shape)[axis] == StatedDim())
-        (*type.shape)[axis].symbol = fmt::format("{}{}_dim{}", place, value.name(), axis);
-    }
-  }
-
-  /// A name of its own tells a runtime nothing that it could object to.
-  void state_only_sliced_axes(const Value& value) {
-    const Declaration* entry = value.declaration();
-    StatedType type =
-        entry && entry->type ? *entry->type : StatedType{.element = shapes_.element_type(value)};
-    if (type.element == ElementType::kUndefined) return;
-    if (!type.shape) type.shape.emplace(*shapes_.rank(value));
-    name_sliced_axes(value, type);
-    Graph& graph = model_.edit(value.graph());
-    entry ? graph.set_stated_type(*entry, std::move(type))
-          : graph.add_value_info({.value = &value, .type = std::move(type)});
-  }
-
   StatedType known_type(const Value& value) {
     StatedType type = names_.state(shapes_.of(value));
-    if (value.producer() && is_misinferred_slice(*value.producer())) name_sliced_axes(value, type);
+    runtime_bugs::name_sliced_axes(value, type, shapes_);
     return type;
   }
 
@@ -184,23 +137,6 @@ void update_value_info(Model& model, ValueInfoScope scope, PassReport& report) {
     if (graph.function()) return;  // Its shapes differ from call to call.
     writer.update_entries(graph);
     if (scope == ValueInfoScope::kEveryValue) writer.add_entries(graph);
-  });
-}
-
-bool is_misinferred_slice(const Node& node) {
-  if (!node.is("Slice") || node.graph().opset() != 10 || !node.input(0) || !node.output(0)) return false;
-  // The model's own outputs share no buffer, and are better left as they are stated.
-  return std::ranges::any_of(node.output(0)->uses(),
-                             [&](const Use& use) { return use.node || !node.graph().is_main(); });
-}
-
-void state_misinferred_slices(Model& model) {
-  PassReport unreported;
-  std::optional<ValueInfoWriter> writer;  // It infers the whole model, which few need.
-  for_each_graph(model, [&](const Graph& graph) {
-    if (graph.function() || std::ranges::none_of(graph.nodes(), is_misinferred_slice)) return;
-    if (!writer) writer.emplace(model, unreported);
-    writer->state_misinferred_slices(graph);
   });
 }
 

@@ -45,9 +45,10 @@ void StagedOutput::publish(const std::function<void()>& last_check) {
   publish_together(files_);
 }
 
-ScratchModel::ScratchModel(const EncodedModel& model, const SourceFiles& source)
+ScratchModel::ScratchModel(const EncodedModel& model, const SourceFiles& source, ExternalData storage)
     : folder_(make_hidden_folder(temporary_folder())),
-      staged_(plan_output(model, source, {.path = folder_->get() / "model.onnx"}), {}),
+      staged_(plan_output(model, source, {.path = folder_->get() / "model.onnx", .external_data = storage}),
+              {}),
       path_(staged_.expose()) {}
 
 }  // namespace onnx_rewrite

@@ -31,7 +31,8 @@ class StagedOutput {
 /// A model in the temporary folder, for as long as this lives.
 class ScratchModel {
  public:
-  ScratchModel(const EncodedModel& model, const SourceFiles& source);
+  ScratchModel(const EncodedModel& model, const SourceFiles& source,
+               ExternalData storage = ExternalData::kAuto);
 
   const std::filesystem::path& path() const { return path_; }
 

@@ -1,86 +1,140 @@
 #include "job/loadable.h"
 
-#include <optional>
-#include <string>
+#include <algorithm>
+#include <functional>
 
 #include "fail.h"
+#include "io/file/paths.h"
 #include "io/writer.h"
 #include "job/interface_flaws.h"
 #include "job/validity.h"
+#include "job/without_weights.h"
 
 namespace onnx_rewrite {
 namespace {
 
-using Fault = std::optional<std::string>;
+constexpr uint64_t kMostBytesToLoad = uint64_t{16} << 20;
 
-Fault inference_fault(const LoadedModel& loaded) { return check_fault(*loaded.model, CheckDepth::kFull); }
+bool has_node(const Model& model, const std::function<bool(const Node&)>& test) {
+  bool found = false;
+  for_each_graph(model,
+                 [&](const Graph& graph) { found = found || std::ranges::any_of(graph.nodes(), test); });
+  return found;
+}
 
-[[noreturn]] void fail_unloadable(const std::string& fault, const LoadRisk& risk,
-                                  const RewriteReport& report) {
-  if (!report.pinned.empty()) {
-    fail(ErrorKind::kUsage,
-         "with these sizes the model would not load: {}. -O removes branches that cannot run. Or pin other "
-         "sizes or fewer, or pass --skip-check",
-         fault);
-  }
-  fail(ErrorKind::kBadResult,
-       "with more of its shapes known the model would not load: {}. {}, and please report it", fault,
-       risk.stated_sizes ? "Leave out --infer-shapes"
-                         : "Pass --no-fold-constants --no-simplify --no-narrow-int64");
+/// ONNX cannot type its results for the function's callers.
+bool is_foreign_in_function(const Node& node) { return node.graph().function() && node.op().is_foreign(); }
+
+bool may_fold_to_huge_tensor(const Model& model) {
+  ShapeAnalysis shapes(model);
+  return has_node(model, [&](const Node& node) {
+    if (!node.is_one_of({"ConstantOfShape", "Expand", "Range", "Tile"}) || !node.output(0)) return false;
+    const std::optional<Shape>& shape = shapes.of(*node.output(0)).shape;
+    const std::optional<Dims> dims = shape ? numbers_of(*shape) : std::nullopt;
+    return dims && raw_size(shapes.element_type(*node.output(0)), *dims).value_or(0) > 4 * kMostBytesToLoad;
+  });
+}
+
+/// The optimizer minds how a branch's weights are stored.
+ExternalData storage_of(const SaveOptions& save) {
+  if (save.external_data == ExternalData::kNever || is_stream(save.path)) return ExternalData::kNever;
+  return save.demand_data_files() ? ExternalData::kAlways : ExternalData::kAuto;
 }
 
 /// The runtime starts with the path and the signature of its own source code.
 std::string gist_of(const std::string& fault) {
-  constexpr size_t kLongest = 160;
+  constexpr size_t kLongest = 240;
   const size_t start = fault.size() > kLongest ? fault.find(' ', fault.size() - kLongest) : std::string::npos;
   return start == std::string::npos ? fault : "..." + fault.substr(start);
 }
 
 }  // namespace
 
-void try_inference(const LoadedModel& rewritten, const LoadRisk& risk, RewriteReport& report) {
-  const bool is_decisive = risk.stated_sizes || (risk.exposed_branches && risk.is_too_large);
-  if (!is_decisive && !risk.untyped_calls) return;
-  const Fault fault = inference_fault(rewritten);
-  if (!fault || inference_fault(load_model(rewritten.files.model))) return;
-  const bool lacks_a_type = risk.untyped_calls && fault->find("expected to have type") != std::string::npos;
-  if (is_decisive && !lacks_a_type) fail_unloadable(*fault, risk, report);
-  report.warnings.push_back(
-      fmt::format("ONNX's full check fails on the result and not on the input: {}. {}", gist_of(*fault),
-                  lacks_a_type ? "It cannot type a foreign operator in a function, so add --inline-functions"
-                               : "Find the pass with --only, and please report it"));
+LoadCheck::LoadCheck(const RewrittenModel& result, const RewriteRequest& request)
+    : input_(result.loaded.files.model),
+      runtime_options_(request.pass_options.runtime),
+      storage_(storage_of(request.save)),
+      is_large_(result.loaded.files.total_size() > kMostBytesToLoad) {
+  if (request.check == CheckDepth::kNone) return;
+  const Model& model = *result.loaded.model;
+  const bool has_subgraphs = has_nested_graphs(model);
+  const bool states_sizes = !result.pinned.empty() || result.pipeline.fired(&Pass::states_shapes);
+  const bool is_reworked = states_sizes || result.pipeline.fired(is_opt_in);
+  infers_ =
+      states_sizes || (is_reworked && !model.functions().empty() && has_node(model, is_foreign_in_function));
+  has_exposed_branches_ = has_subgraphs && (states_sizes || result.pipeline.fired(&Pass::reveals_shapes));
+  // Small weights leave their data file, which the optimizer can notice in a branch.
+  if (is_reworked || request.verify || (has_subgraphs && !result.loaded.files.data.empty()))
+    optimizer_ = may_fold_to_huge_tensor(model) ? Optimizer::kWithoutFolding : Optimizer::kOn;
 }
 
-TrialLoad try_input(const Runtime& runtime, const SourceFiles& input, Optimizer optimizer) {
+std::optional<Refusal> LoadCheck::find_fault(const RewrittenModel& candidate) {
+  if (candidate.runtime_bug) return candidate.runtime_bug;
+  if (std::optional<Refusal> fault = find_inference_fault(*candidate.loaded.model)) return fault;
+  try {
+    return optimizer_ ? find_load_fault(candidate.loaded) : std::nullopt;
+  } catch (const Error& error) {
+    // Nobody asked for a test load, so the job does not depend on a library or a temporary folder for it.
+    if (error.kind() != ErrorKind::kEnvironment) throw;
+    if (has_exposed_branches_)
+      warning_ = fmt::format("the test load in ONNX Runtime was left out: {}", error.what());
+    optimizer_.reset();
+    return std::nullopt;
+  }
+}
+
+std::optional<Refusal> LoadCheck::find_inference_fault(const Model& model) {
+  const std::optional<std::string> fault = infers_ ? check_fault(model, CheckDepth::kFull) : std::nullopt;
+  if (fault) infers_ = !check_fault(*load_model(input_).model, CheckDepth::kFull);
+  if (!fault || !infers_) return std::nullopt;
+  return decline("full-check", "the model would not load with strict shape inference: {}", *fault);
+}
+
+std::optional<Refusal> LoadCheck::find_load_fault(const LoadedModel& candidate) {
+  while (optimizer_) {
+    const TestLoad outcome =
+        load(encode_model(*candidate.model, CheckDepth::kNone), candidate.files, *optimizer_, storage_);
+    if (outcome.loads()) break;
+    if (!outcome.fails()) {
+      warning_ = "the test load in ONNX Runtime ran out of time or memory. Check that the result loads";
+      break;
+    }
+    is_input_known_to_load_ = is_input_known_to_load_ || input_loads(*optimizer_);
+    if (is_input_known_to_load_) {
+      return decline("runtime-load", "the model would not load in ONNX Runtime {}: {}", runtime().version(),
+                     gist_of(outcome.fault));
+    }
+    // The result is held only to what the input can do.
+    optimizer_ = optimizer_ == Optimizer::kOff ? std::nullopt : std::optional(Optimizer::kOff);
+  }
+  return std::nullopt;
+}
+
+bool LoadCheck::loads_input_and(const EncodedModel& result, const SourceFiles& files) {
+  return input_loads(Optimizer::kOff) && load(result, files, Optimizer::kOff, storage_).loads();
+}
+
+bool LoadCheck::input_loads(Optimizer optimizer) {
   // Its own files come first, since the way that they store a weight can decide it.
-  if (!input.model->is_from_stream()) {
-    if (TrialLoad own = trial_load(runtime, input.model->path(), optimizer); own.loads()) return own;
-  }
-  const LoadedModel loaded = load_repaired(input.model);
-  const ScratchModel copy(encode_model(*loaded.model, CheckDepth::kNone), loaded.files);
-  return trial_load(runtime, copy.path(), optimizer);
+  if (!is_large_ && !input_->is_from_stream() && test_load(runtime(), input_->path(), optimizer).loads())
+    return true;
+  const LoadedModel repaired = load_repaired(input_);
+  return load(encode_model(*repaired.model, CheckDepth::kNone), repaired.files, optimizer,
+              ExternalData::kAuto)
+      .loads();
 }
 
-void try_loading(const Runtime& runtime, const SourceFiles& input, const std::filesystem::path& result,
-                 const LoadRisk& risk, RewriteReport& report) {
-  const TrialLoad optimized = risk.can_optimize ? trial_load(runtime, result, Optimizer::kOn) : TrialLoad();
-  if (optimized.loads()) return;
-  // ONNX's inference does not see the constants around a subgraph, and the runtime's does.
-  if (const TrialLoad plain = trial_load(runtime, result, Optimizer::kOff); plain.fails()) {
-    if (try_input(runtime, input, Optimizer::kOff).fails()) return;
-    if (risk.exposed_branches) fail_unloadable(plain.fault, risk, report);
-    report.warnings.push_back(
-        fmt::format("ONNX Runtime {} loads the input and not the result: {}. Find the pass with --only, and "
-                    "please report it",
-                    runtime.version(), gist_of(plain.fault)));
-  } else if (optimized.fails() && !try_input(runtime, input, Optimizer::kOn).fails()) {
-    report.warnings.push_back(fmt::format(
-        "ONNX Runtime {}'s optimizer fails on the result and not on the input: {}. {} with the optimizer off",
-        runtime.version(), gist_of(optimized.fault),
-        risk.foldable_branch
-            ? "Add --fold-constants, which removes an If whose condition is fixed, or load it"
-            : "Load it"));
-  }
+TestLoad LoadCheck::load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,
+                         ExternalData storage) {
+  const Runtime& library = runtime();
+  const ScratchModel copy(is_large_ ? without_weights(model) : model, files, storage);
+  // The child must not inherit a lock that another thread holds.
+  model.fault.wait();
+  prepare_checker().wait();
+  has_loaded_ = true;
+  return test_load(library, copy.path(), optimizer);
 }
+
+const Runtime& LoadCheck::runtime() { return runtime_ ? *runtime_ : runtime_.emplace(runtime_options_); }
 
 }  // namespace onnx_rewrite

@@ -1,23 +1,47 @@
 // Whether other software still loads the result. A fault that the input has too does not count.
 #pragma once
 
-#include <filesystem>
+#include <optional>
+#include <string>
 
-#include "io/loader.h"
-#include "job/load_risk.h"
-#include "runtime/trial_load.h"
+#include "job/rewritten_model.h"
+#include "runtime/test_load.h"
 
 namespace onnx_rewrite {
 
-/// ONNX's strict inference, where there is a risk. Throws, or warns if it only lacks a foreign operator.
-void try_inference(const LoadedModel& rewritten, const LoadRisk& risk, RewriteReport& report);
+/// Looks for a known bug of ONNX Runtime, then at ONNX's strict inference, and then makes a test load.
+class LoadCheck {
+ public:
+  /// `result` decides which of them are worth their time, for itself and for the replays that follow.
+  LoadCheck(const RewrittenModel& result, const RewriteRequest& request);
 
-/// Loads the input in ONNX Runtime, from its own files or else as repaired.
-TrialLoad try_input(const Runtime& runtime, const SourceFiles& input, Optimizer optimizer);
+  std::optional<Refusal> find_fault(const RewrittenModel& candidate);
 
-/// Loads the file `result` in ONNX Runtime. Throws if an exposed branch prevents that, and warns of any other
-/// failure: a fault of that runtime's optimizer leaves the model right for every other back end.
-void try_loading(const Runtime& runtime, const SourceFiles& input, const std::filesystem::path& result,
-                 const LoadRisk& risk, RewriteReport& report);
+  /// Whether both load with the optimizer off. Throws an environment error if that cannot be tried.
+  bool loads_input_and(const EncodedModel& result, const SourceFiles& files);
+
+  bool has_loaded() const { return has_loaded_; }
+  const std::optional<std::string>& warning() const { return warning_; }
+  const Runtime& runtime();
+
+ private:
+  std::optional<Refusal> find_inference_fault(const Model& model);
+  std::optional<Refusal> find_load_fault(const LoadedModel& candidate);
+  TestLoad load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,
+                ExternalData storage);
+  bool input_loads(Optimizer optimizer);
+
+  InputFilePtr input_;
+  RuntimeOptions runtime_options_;
+  ExternalData storage_;
+  bool is_large_;
+  bool infers_ = false;
+  bool has_exposed_branches_ = false;
+  bool has_loaded_ = false;
+  bool is_input_known_to_load_ = false;
+  std::optional<Optimizer> optimizer_;  // Nothing if there is no test load.
+  std::optional<Runtime> runtime_;
+  std::optional<std::string> warning_;
+};
 
 }  // namespace onnx_rewrite

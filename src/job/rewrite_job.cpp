@@ -6,7 +6,7 @@
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
-#include "job/loadable.h"
+#include "job/cure.h"
 #include "job/rewritten_model.h"
 #include "job/same_results.h"
 #include "job/target_check.h"
@@ -19,8 +19,8 @@ namespace {
 
 class RewriteJob {
  public:
-  RewriteJob(const RewriteRequest& request, RewriteReport& report, const JobObserver& observer)
-      : request_(request), report_(report), observer_(observer) {}
+  RewriteJob(RewriteRequest request, RewriteReport& report, const JobObserver& observer)
+      : request_(std::move(request)), report_(report), observer_(observer) {}
 
   void run() {
     if (request_.verify) report_.verification.emplace();
@@ -29,8 +29,6 @@ class RewriteJob {
         request_.check == CheckDepth::kNone ? std::future<void>() : prepare_checker();
     if (request_.verify) runtime();  // A missing library shows before the work.
     load_and_rewrite();
-    const LoadRisk risk = assess_load_risk(loaded_, request_, report_);
-    try_inference(loaded_, risk, report_);
     const EncodedModel encoded = encode_model(*loaded_.model, request_.check);
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     require_no_report_among(plan);
@@ -44,10 +42,9 @@ class RewriteJob {
     }
     // A file can be written while the checker runs, and still be dropped. What goes into a pipe cannot.
     if (!request_.dry_run && !is_stream(request_.save.path)) staged_ = write(plan);
-    require_no_fault(encoded, plan);
+    require_no_fault(encoded);
     report_.after = after;
-    if (risk.wants_trial || request_.verify) try_in_runtime(encoded, plan, risk);
-    copy_.reset();
+    if (request_.verify) verify(encoded, plan);
     if (!request_.dry_run) publish(plan, staged_ ? *std::move(staged_) : write(plan));
   }
 
@@ -75,12 +72,15 @@ class RewriteJob {
     };
     RewrittenModel rewritten =
         load_rewritten(open_model(request_.input), request_, request_.passes, note_input);
+    end_stage("passes");
+    report_.pinned = rewritten.pinned;
+    cure(rewritten, request_, load_check_.emplace(rewritten, request_));
+    if (load_check_->has_loaded()) end_stage("trial");  // The report's name for the test load.
     loaded_ = std::move(rewritten.loaded);
-    report_.pinned = std::move(rewritten.pinned);
     report_.pipeline = std::move(rewritten.pipeline);
     warn(summarize_flaws(loaded_.flaws));
     warn(rewritten.warnings);
-    end_stage("passes");
+    if (load_check_->warning()) warn({*load_check_->warning()});
     if (!report_.pipeline.settled) {
       report_.warnings.emplace_back(
           "the passes did not settle, so a second run may change the model further");
@@ -98,7 +98,7 @@ class RewriteJob {
     }
   }
 
-  void require_no_fault(const EncodedModel& encoded, const OutputPlan& plan) {
+  void require_no_fault(const EncodedModel& encoded) {
     const std::optional<std::string>& fault = encoded.fault.get();
     if (operators_) warn(summarize_flaws(operators_->flaws()));
     end_stage("check");
@@ -113,18 +113,16 @@ class RewriteJob {
           *fault);
     }
     // Whoever asks for the full check wants more than a model that loads.
-    if (request_.check == CheckDepth::kFull || !runtime_loads_both(encoded, plan))
-      fail_check_of_input(*inherited);
+    if (request_.check == CheckDepth::kFull || !runtime_loads_both(encoded)) fail_check_of_input(*inherited);
     warn(
         {fmt::format("the model fails the ONNX check, before and after: {}. ONNX Runtime {} loads both, but "
                      "other runtimes may not",
                      *fault, runtime().version())});
   }
 
-  bool runtime_loads_both(const EncodedModel& encoded, const OutputPlan& plan) {
+  bool runtime_loads_both(const EncodedModel& encoded) {
     try {
-      return try_input(runtime(), loaded_.files, Optimizer::kOff).loads() &&
-             trial_load(runtime(), loadable_result(encoded, plan), Optimizer::kOff).loads();
+      return load_check_->loads_input_and(encoded, loaded_.files);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kEnvironment) throw;
       return false;
@@ -133,27 +131,13 @@ class RewriteJob {
 
   const Runtime& runtime() { return runtime_ ? *runtime_ : runtime_.emplace(request_.pass_options.runtime); }
 
-  /// The very files that will be published, where they stand on their own.
-  const std::filesystem::path& loadable_result(const EncodedModel& encoded, const OutputPlan& plan) {
-    if (loadable_.empty())
-      loadable_ =
-          staged_ && plan.reused.empty() ? staged_->expose() : copy_.emplace(encoded, loaded_.files).path();
-    return loadable_;
-  }
-
-  void try_in_runtime(const EncodedModel& encoded, const OutputPlan& plan, const LoadRisk& risk) {
-    try {
-      const Runtime& library = runtime();
-      const std::filesystem::path& result = loadable_result(encoded, plan);
-      if (risk.wants_trial) try_loading(library, loaded_.files, result, risk, report_);
-      if (request_.verify) require_same_results(library, loaded_.files, result, request_, report_);
-      end_stage(request_.verify ? "verify" : "trial");
-    } catch (const Error& error) {
-      // Nobody asked for a trial, so the job does not depend on a library or a temporary folder for it.
-      if (request_.verify || error.kind() != ErrorKind::kEnvironment) throw;
-      if (risk.exposed_branches)
-        report_.warnings.push_back(fmt::format("the result was not tried in ONNX Runtime: {}", error.what()));
-    }
+  /// Runs the very files that will be published, where they stand on their own.
+  void verify(const EncodedModel& encoded, const OutputPlan& plan) {
+    std::optional<ScratchModel> copy;
+    const std::filesystem::path result =
+        staged_ && plan.reused.empty() ? staged_->expose() : copy.emplace(encoded, loaded_.files).path();
+    require_same_results(runtime(), loaded_.files, result, request_, report_);
+    end_stage("verify");
   }
 
   /// A dry run without an output plans as if it rewrote in place.
@@ -204,7 +188,7 @@ class RewriteJob {
         "the model no longer uses '{}'{}. Delete what no other model needs", unused.front(), others));
   }
 
-  const RewriteRequest& request_;
+  RewriteRequest request_;  // A cure adds to it.
   RewriteReport& report_;
   const JobObserver& observer_;
   Stopwatch stopwatch_;
@@ -212,8 +196,7 @@ class RewriteJob {
   std::optional<OperatorCensus> operators_;
   std::optional<Runtime> runtime_;
   std::optional<StagedOutput> staged_;
-  std::optional<ScratchModel> copy_;
-  std::filesystem::path loadable_;
+  std::optional<LoadCheck> load_check_;
 };
 
 }  // namespace

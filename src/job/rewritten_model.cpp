@@ -7,7 +7,7 @@
 #include "interface/value_info.h"
 #include "job/interface_flaws.h"
 #include "rewrite/driver.h"
-#include "rewrite/runtime_repairs.h"
+#include "runtime_bugs/guards.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -53,6 +53,17 @@ PipelineReport run_pipeline(std::unique_ptr<Model>& model, std::span<const Pass*
   return report;
 }
 
+void repair_for_runtime(RewrittenModel& result, const GraphBugs& bugs, std::span<const Pass* const> passes) {
+  if (result.pinned.empty() && !result.pipeline.fired(is_opt_in)) return;
+  GraphBugs::Repair repair = bugs.repair(*result.loaded.model, result.warnings);
+  result.runtime_bug = std::move(repair.fault);
+  const bool states_all = std::ranges::any_of(passes, &Pass::states_shapes);
+  if (!repair.changed || (!states_all && result.pinned.empty())) return;
+  PassReport unreported;
+  update_value_info(*result.loaded.model,
+                    states_all ? ValueInfoScope::kEveryValue : ValueInfoScope::kWhatIsStated, unreported);
+}
+
 }  // namespace
 
 RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& request,
@@ -62,11 +73,11 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   if (on_loaded) on_loaded(result.loaded);
   require_fitting_ranges(*result.loaded.model, request.pass_options.assumed_ranges);
   const std::vector<size_t> incomplete = incomplete_outputs(*result.loaded.model);
+  std::optional<GraphBugs> bugs;  // The default passes bring none of them into play.
+  if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
+    bugs.emplace(*result.loaded.model, request.pass_options.assumed_ranges);
   result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
   complete_outputs(*result.loaded.model);
-  std::optional<RuntimeRepairs> repairs;  // The default passes bring none of them into play.
-  if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
-    repairs.emplace(*result.loaded.model, request.pass_options.assumed_ranges);
   result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);
   if (result.pipeline.outgrew_limit) {
     result = {};
@@ -81,8 +92,7 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   }
   if (result.pipeline.changed()) complete_outputs(*result.loaded.model);  // A rank may be known by now.
   add_interface_flaws(*result.loaded.model, incomplete, result.loaded.flaws);
-  if (repairs && (!result.pinned.empty() || result.pipeline.fired(is_opt_in)))
-    result.warnings = repairs->apply(*result.loaded.model, std::ranges::any_of(passes, &Pass::states_shapes));
+  if (bugs) repair_for_runtime(result, *bugs, passes);
   if (result.pipeline.fired(&Pass::reveals_shapes)) {
     if (auto warning = remove_stale_sizes(*result.loaded.model))
       result.warnings.push_back(*std::move(warning));

@@ -13,6 +13,7 @@ struct RewrittenModel {
   std::vector<PinnedInput> pinned;
   PipelineReport pipeline;
   std::vector<std::string> warnings;
+  std::optional<Refusal> runtime_bug;  ///< A known one that the edits run into, and that has no repair.
 };
 
 /// Loads `input` and makes every edit that the request asks for, with `passes` in place of its own.

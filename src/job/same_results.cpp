@@ -2,40 +2,27 @@
 
 #include "fail.h"
 #include "job/interface_flaws.h"
-#include "job/rewritten_model.h"
+#include "job/replay.h"
 #include "verify/verifier.h"
 
 namespace onnx_rewrite {
 namespace {
 
-bool agrees_after(std::span<const Pass* const> passes, const Verifier& verifier, const SourceFiles& input,
-                  const RewriteRequest& request) {
-  const RewrittenModel partial = load_rewritten(input.model, request, passes);
+bool disagrees(const RewrittenModel& partial, const Verifier& verifier) {
   const ScratchModel copy(encode_model(*partial.loaded.model, CheckDepth::kNone), partial.loaded.files);
   const Verification verification =
       verifier.check(load_model(open_model(copy.path())), partial.pipeline.fidelity());
-  return verification.status == Verification::Status::kPassed;
+  return verification.status != Verification::Status::kPassed;
 }
 
-/// Null if the results differ without any pass, or only in the files as they were written.
-const Pass* first_differing_pass(const Verifier& verifier, const SourceFiles& input,
-                                 const RewriteRequest& request, const PipelineReport& pipeline) {
-  if (!agrees_after({}, verifier, input, request)) return nullptr;
-  const std::span<const Pass* const> passes = request.passes;
-  for (size_t i = 0; i < passes.size(); ++i) {
-    if (pipeline.passes[i].applied.empty()) continue;
-    if (!agrees_after(passes.first(i + 1), verifier, input, request)) return passes[i];
-  }
-  return nullptr;
-}
-
-std::string advice(const Pass* culprit) {
-  if (!culprit) return "No pass is to blame, so please report it as a fault in onnx-rewrite";
-  const std::string_view otherwise = culprit->fidelity == Fidelity::kExact
+std::string advice(const std::optional<RewriteStep>& culprit) {
+  if (!culprit) return "No rule is to blame, so please report it as a fault in onnx-rewrite";
+  const std::string_view otherwise = culprit->pass->fidelity == Fidelity::kExact
                                          ? "and please report it as a fault in onnx-rewrite"
                                          : "or allow the error with --atol and --rtol if it is acceptable";
-  return fmt::format("The first pass whose result differs is {0}. Turn it off with --no-{0}, {1}",
-                     culprit->name, otherwise);
+  const std::string place = culprit->node.empty() ? "" : fmt::format(" at the node '{}'", culprit->node);
+  return fmt::format("The results first differ after the rule {0}{1}. Turn it off with --skip-rule {0}, {2}",
+                     culprit->rule, place, otherwise);
 }
 
 }  // namespace
@@ -52,8 +39,13 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
       report.verification.emplace(verifier.check(candidate, report.pipeline.fidelity()));
   if (verification.status == Verification::Status::kPassed) return;
 
-  const Pass* culprit = first_differing_pass(verifier, input, request, report.pipeline);
-  if (culprit) verification.first_differing_pass = culprit->name;
+  const auto is_bad = [&](const RewrittenModel& partial) { return disagrees(partial, verifier); };
+  const std::optional<RewriteStep> culprit = Replay(input.model, request).find_culprit(is_bad);
+  if (culprit) {
+    verification.first_differing_pass = culprit->pass->name;
+    verification.first_differing_rule = culprit->rule;
+    verification.first_differing_node = culprit->node;
+  }
   fail(ErrorKind::kBadResult, "the result breaks the {} bound, so nothing was written: {}. {}",
        verification.bound, verification.reason, advice(culprit));
 }

@@ -8,7 +8,7 @@
 namespace onnx_rewrite {
 
 /// Runs the input and the model at `result`, and fills in `report.verification`. If they disagree, finds
-/// the first pass that is to blame and throws a bad-result error.
+/// the rule and the node that are to blame and throws a bad-result error.
 void require_same_results(const Runtime& runtime, const SourceFiles& input,
                           const std::filesystem::path& result, const RewriteRequest& request,
                           RewriteReport& report);

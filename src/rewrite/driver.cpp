@@ -10,7 +10,7 @@
 #include "rewrite/lowering/target_guard.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/rule_set.h"
-#include "rewrite/scan_slices.h"
+#include "runtime_bugs/guards.h"
 #include "stopwatch.h"
 
 namespace onnx_rewrite {
@@ -112,7 +112,7 @@ class Driver {
     std::optional<Refusal> refusal =
         stage.pass().review ? stage.pass().review(*patch, context) : std::nullopt;
     if (!refusal) refusal = find_obstacle(*patch);
-    if (!refusal && patch->fidelity == Fidelity::kExact) refusal = find_reduced_slice(*patch, context.shapes);
+    if (!refusal) refusal = find_runtime_bug(*patch, stage.pass(), context);
     if (!refusal && options_.target && !context.is_lowering) refusal = guard().find_harm(*patch);
     if (!refusal && options_.veto) refusal = options_.veto(*patch);
     if (!refusal) return outcome;

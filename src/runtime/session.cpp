@@ -113,7 +113,11 @@ Session Session::from_file(const Runtime& runtime, const std::filesystem::path& 
   const OrtLibrary& ort = *runtime.library_;
   const auto options =
       ort.make(ort.api().ReleaseSessionOptions, &OrtApi::CloneSessionOptions, ort.session_options());
-  if (optimizer == Optimizer::kOn)
+  if (optimizer == Optimizer::kWithoutFolding) {
+    ort.call(&OrtApi::AddSessionConfigEntry, options.get(), "optimization.disable_specified_optimizers",
+             "ConstantFolding");
+  }
+  if (optimizer != Optimizer::kOff)
     ort.call(&OrtApi::SetSessionGraphOptimizationLevel, options.get(), ORT_ENABLE_ALL);
   return {runtime.library_, ort.make(ort.api().ReleaseSession, &OrtApi::CreateSession, ort.environment(),
                                      path.c_str(), options.get())};

@@ -14,7 +14,7 @@ struct OrtSession;
 
 namespace onnx_rewrite {
 
-enum class Optimizer { kOff, kOn };
+enum class Optimizer { kOff, kWithoutFolding, kOn };
 
 /// A model on the CPU provider, on one thread, without prepacking, and by default without the optimizer.
 /// Every function throws `RuntimeFailure` if the runtime objects.

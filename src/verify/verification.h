@@ -51,6 +51,8 @@ struct Verification {
   std::string reason;      ///< Why it has not passed.
   std::string_view bound;  ///< `exact`, `rounding`, `lossy` or `custom`.
   std::string_view first_differing_pass;
+  std::string first_differing_rule;
+  std::string first_differing_node;  ///< Empty if the rule edits the whole model.
   std::string runtime_version;
   uint64_t seed = 0;
   std::vector<RunRecord> runs;

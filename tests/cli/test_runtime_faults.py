@@ -1,6 +1,7 @@
-"""Valid results that ONNX or ONNX Runtime would get wrong: the tool steers clear of them, or says so."""
+"""Valid results that ONNX or ONNX Runtime would get wrong: the tool steers clear of them, or writes nothing."""
 
 import json
+import resource
 import signal
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 
 from tests.support.files import names_in, save
 from tests.support.runtime import assert_identical, execute, loads_by_default, runtime_library
-from tests.support.text_models import build_model
+from tests.support.text_models import build_model, save_external
 
 pytestmark = pytest.mark.both_runtimes
 
@@ -30,7 +31,7 @@ def rewrite(tool):
 
 @pytest.fixture
 def try_here(rewrite):
-    """Rewrites with the trial loads in the runtime that the test uses."""
+    """Rewrites with the test loads in the runtime that the test uses."""
     return lambda text, flags: rewrite(text, flags, "--ort-library", runtime_library())
 
 
@@ -86,7 +87,11 @@ def test_slices_of_one_name_in_two_subgraphs_are_told_apart(rewrite):
 def test_slice_of_opset_10_in_a_function(rewrite):
     text = sliced("start = Abs (one)  part = local.F (a, start, end)", ir_version=8)
     text += '<domain: "local", opset_import: ["" : 10]> F (v, s, e) => (r) { r = Slice (v, s, e) }'
-    assert "Add --inline-functions" in rewrite(text, "-O")["warnings"][0]
+    assert codes(rewrite(text, "-O")) == {"runtime-inference"}
+    assert_same_bits(SLICE_FEEDS)
+    pinned = text.replace("Abs (one)", "Shape (u)")
+    assert "turned on" in rewrite(pinned, "--input-shape u:1")["warnings"][0]
+    assert_same_bits(SLICE_FEEDS)
     assert rewrite(text, "-O --inline-functions")["warnings"] == []
     assert_same_bits(SLICE_FEEDS)
 
@@ -149,10 +154,11 @@ def test_truncation_before_a_cast_to_bool_is_not_skipped(tool, rewrite, name):
     tool("out.onnx", "--dry-run", "-O", "--infer-shapes", "--fail-if-changed")
 
 
-def test_cast_to_bool_of_a_functions_input_gets_a_warning(rewrite):
+def test_cast_to_bool_of_a_functions_input_keeps_the_node_before_it(rewrite):
     text = casts(f"{TRUNCATED}  m = Mul (i, one)  y = local.F (m)", "b = Cast <to = 9> (a)")
-    (warning,) = rewrite(text, "-O")["warnings"]
-    assert "may skip the Cast" in warning
+    report = rewrite(text, "-O")
+    assert (codes(report), report["warnings"]) == ({"runtime-optimizer"}, [])
+    assert_same_bits({"x": np.array([0.5, 2], np.float32)})
 
 
 def test_cast_that_the_runtime_skips_in_the_input_too(rewrite):
@@ -201,17 +207,61 @@ GATHERED_RANGE = """g (float[N,2] x) => (float[N,2] y, int64[N] i) <int64 zero =
     ids=["if", "reshape", "range"],
 )
 @pytest.mark.oldest_runtime
-def test_failure_of_the_optimizer_gets_a_warning(try_here, text, flags):
-    (warning,) = try_here(text, flags)["warnings"]
-    assert "optimizer fails on the result" in warning
-    assert (loads_by_default("in.onnx"), loads_by_default("out.onnx")) == (True, False)
+def test_failure_of_the_optimizer_is_cured(try_here, text, flags):
+    try_here(text, flags)
+    assert loads_by_default("out.onnx")
 
 
 @pytest.mark.oldest_runtime
-def test_the_way_out_of_a_fixed_branch_works(try_here):
-    assert "Add --fold-constants" in try_here(FIXED_BRANCH, "--dim N=1")["warnings"][0]
-    assert try_here(FIXED_BRANCH, "--dim N=1 --fold-constants")["warnings"] == []
+def test_a_fixed_branch_is_unwrapped(try_here):
+    report = try_here(FIXED_BRANCH, "--dim N=1")
+    assert "turned on fold-constants" in report["warnings"][0]
+    assert "If" not in report["after"]["operators"]
+
+
+def clips(count, weight=""):
+    """Dropping a Reshape brings an integer Relu and a Clip together. Dropping the Identity does no harm."""
+    block = "a{0} = Relu (v{0})  r{0} = Reshape (a{0}, s)  c{0} = Clip (r{0}, lo, hi)  v{1} = Neg (c{0})"
+    blocks = "  ".join(block.format(i, i + 1) for i in range(count))
+    return f"""g (int32[4] x, float[1,2048] f {weight}) => (int32[4] y, float[1,?] z)
+        <int32 lo = {{-1}}, int32 hi = {{6}}, int64[1] s = {{4}}> {{ v0 = Identity (x)  {blocks}
+        y = Abs (v{count})  z = {"MatMul (f, w_large)" if weight else "Neg (f)"} }}"""
+
+
+def declined(report):
+    return [remark for entry in report["passes"] for remark in entry["declined"] if remark["code"] == "runtime-load"]
+
+
+def test_only_the_guilty_patch_is_declined(tool, try_here):
+    report = try_here(clips(1), "--simplify")
+    assert [remark["node"] for remark in declined(report)] == ["r0"]
+    assert "would not load in ONNX Runtime" in declined(report)[0]["detail"]
+    assert "Identity" not in report["after"]["operators"]
     assert loads_by_default("out.onnx")
+    tool("out.onnx", "--dry-run", "--simplify", "--fail-if-changed")
+
+
+def test_patches_of_one_kind_are_declined_together(try_here):
+    details = [remark["detail"] for remark in declined(try_here(clips(40), "--simplify"))]
+    assert (len(details), sum(detail.startswith("after this rewrite") for detail in details)) == (40, 2)
+    assert loads_by_default("out.onnx")
+
+
+@pytest.mark.parametrize("store", [save, save_external])
+def test_a_large_model_is_cured_without_a_copy_of_its_weights(tool, store):
+    store(build_model(clips(1, ", float[2048,4096] w_large")), Path("in.onnx"))
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+
+    done = tool("in.onnx", "--dry-run", "--simplify", "--report", "-", preexec_fn=limit_files)
+    assert [remark["node"] for remark in declined(json.loads(done.stdout))] == ["r0"]
+
+
+def test_integer_reciprocal_stays_apart_from_its_product(rewrite):
+    text = """g (int32[2] x, int32[2] w) => (int32[2] y) <int32 one = {1}> {
+        a = Div (one, x)  unread = Neg (a)  y = Mul (a, w) }"""
+    assert codes(rewrite(text, "--simplify --skip-check")) == {"runtime-optimizer"}
 
 
 @pytest.mark.oldest_runtime
@@ -220,15 +270,15 @@ def test_no_warning_of_a_failure_that_the_input_has_too(try_here):
     assert not loads_by_default("in.onnx")
 
 
-def test_a_trial_that_only_warns_needs_no_runtime(rewrite):
+def test_a_test_load_needs_no_runtime(rewrite):
     text = FIXED_BRANCH.replace("q = Neg (x)", "q = Sum (x, x)")
     assert "trial" in rewrite(text, "--sum-to-add")["timings"]
     assert "trial" not in rewrite(text, "--sum-to-add --ort-library missing.so")["timings"]
 
 
-def test_a_trial_needs_no_temporary_folder(rewrite, monkeypatch):
+def test_a_test_load_needs_no_temporary_folder(rewrite, monkeypatch):
     monkeypatch.setenv("TMPDIR", "missing")
-    assert "was not tried" in rewrite(FIXED_BRANCH, "--dim N=1 --dry-run")["warnings"][0]
+    assert "was left out" in rewrite(FIXED_BRANCH, "--dim N=1 --dry-run")["warnings"][0]
 
 
 def test_the_optimizer_is_not_asked_for_a_huge_constant(rewrite):
@@ -242,22 +292,18 @@ DIVIDING_BRANCH = """g (float[N] x, bool c) => (int64 y) <int64 zero = {0}, int6
       s = Shape (x)  n = Gather (s, zero)  m = Sub (n, one)  q = Div (one, m) }> }"""
 
 
-def test_division_by_zero_in_the_optimizer_gets_a_warning(try_here):
-    (warning,) = try_here(DIVIDING_BRANCH, "--dim N=1")["warnings"]
-    assert "optimizer fails on the result and not on the input" in warning
-
-
 @pytest.mark.parametrize("on_sigchld", [signal.SIG_DFL, signal.SIG_IGN])
-@pytest.mark.oldest_runtime
-def test_crash_of_the_optimizer_costs_only_a_warning(tool, here, on_sigchld):
+def test_nothing_is_written_without_a_cure(tool, here, on_sigchld):
+    """The oldest runtime crashes here, and the newest throws."""
     source = save(build_model(DIVIDING_BRANCH), Path("in.onnx"))
-    flags = "--dim=N=1", "--ort-library", runtime_library()
-    done = tool(source, "out.onnx", *flags, preexec_fn=lambda: signal.signal(signal.SIGCHLD, on_sigchld))
-    assert "not on the input: it crashes" in done.stderr
-    assert names_in(here) == ["in.onnx", "out.onnx"]
+    command = source, "out.onnx", "--dim=N=1", "--ort-library", runtime_library()
+    done = tool(*command, status=2, preexec_fn=lambda: signal.signal(signal.SIGCHLD, on_sigchld))
+    assert "would not load in ONNX Runtime" in done.stderr
+    assert names_in(here) == ["in.onnx"]
+    tool(*command, "--skip-check")
 
 
-def test_the_default_run_is_spared_the_trial(rewrite):
+def test_the_default_run_is_spared_the_test_load(rewrite):
     assert "trial" not in rewrite(FIXED_BRANCH.replace("[N,", "[1,"), "")["timings"]
 
 
@@ -267,8 +313,8 @@ def test_dequantized_value_that_a_function_reads_in_a_subgraph(rewrite):
         {LOCAL} F (c, v) => (r) {{ r = If (c) <then_branch = a () => (float[3] p) {{ p = Neg (v) }},
                                               else_branch = b () => (float[3] t) {{ t = Abs (v) }}> }}"""
     report = rewrite(text, "--wrap-qdq-rank")
-    assert codes(report, "caveats") == {"runtime-optimizer"}
-    assert "optimizer fails on the result" in report["warnings"][0]
+    assert (report["after"]["operators"]["Squeeze"], report["warnings"]) == (1, [])
+    assert loads_by_default("out.onnx")
 
 
 def test_function_that_onnx_can_no_longer_type(rewrite):
@@ -278,11 +324,9 @@ def test_function_that_onnx_can_no_longer_type(rewrite):
           g = com.microsoft.Gelu (v)  q = QuantizeLinear (g, s)  r = DequantizeLinear (q, s) }}
         {LOCAL} Outer (v) => (r) {{ i = local.Inner (v)  r = Neg (i) }}"""
     flags = "--qdq-types all --qdq-clip none"
-    assert "full check fails on the result" in rewrite(text, flags)["warnings"][-1]
-    onnx.checker.check_model("in.onnx", full_check=True)
-    with pytest.raises(onnx.shape_inference.InferenceError):
-        onnx.checker.check_model("out.onnx", full_check=True)
-    assert "full check" not in str(rewrite(text, flags + " --inline-functions")["warnings"])
+    assert "full-check" in codes(rewrite(text, flags))
+    onnx.checker.check_model("out.onnx", full_check=True)
+    assert "full-check" not in codes(rewrite(text, flags + " --inline-functions"))
     onnx.checker.check_model("out.onnx", full_check=True)
 
 

@@ -59,6 +59,8 @@ class WrongPass : public testing::Test {
   void expect_caught(NodeRewrite* rewrite, Fidelity fidelity) {
     EXPECT_EQ(run(rewrite, fidelity), cli::ExitStatus::kBadResult);
     EXPECT_EQ(report_.verification->first_differing_pass, "suspect");
+    EXPECT_EQ(report_.verification->first_differing_rule, "suspect");
+    EXPECT_EQ(report_.verification->first_differing_node, "n");
     EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
   }
 

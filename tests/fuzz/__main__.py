@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 
 from tests.fuzz.generator import MOST_STEPS, Passes, Recipe, make_case
-from tests.fuzz.oracle import GENERATOR, MODEL, REFUSED, Outcome, save
+from tests.fuzz.oracle import GENERATOR, MODEL, PROFILE, REFUSED, Outcome, save, target_flags
 from tests.fuzz.rewriter import Binary, Server
 from tests.fuzz.workers import Worker, judge_all
 from tests.support.tool import ROOT
@@ -70,7 +70,8 @@ def keep(folder: Path, recipe: Recipe, outcome: Outcome, passes: Passes) -> None
     case = make_case(recipe, passes)
     save(case, folder / MODEL)
     (folder / "model.txt").write_text(onnx.printer.to_text(case.model))
-    (folder / "command.sh").write_text(shlex.join(["onnx-rewrite", MODEL, "result.onnx", *case.flags]) + "\n")
+    command = ["onnx-rewrite", MODEL, "result.onnx", *case.flags, *target_flags(case, folder / PROFILE)]
+    (folder / "command.sh").write_text(shlex.join(command) + "\n")
     for index, feeds in enumerate(case.runs):
         np.savez(folder / f"run{index}.npz", allow_pickle=False, **feeds)
 
@@ -81,15 +82,15 @@ class Tally:
         self.graphs_changed: Counter[str] = Counter()
         self.rewrites: Counter[str] = Counter()
         self.refused: dict[str, list[int]] = defaultdict(list)
-        self.warned: dict[str, list[int]] = defaultdict(list)
+        self.cured: dict[str, list[int]] = defaultdict(list)
         self.faults: dict[str, list[int]] = defaultdict(list)
 
     def add(self, seed: int, outcome: Outcome) -> None:
         self.graphs += 1
         self.graphs_changed.update(outcome.fired.keys())
         self.rewrites.update(outcome.fired)
-        for warning in outcome.warned:
-            self.warned[f"no fault, since the tool warned: {warning}"].append(seed)
+        for cure in outcome.cured:
+            self.cured[f"cured: {cure}"].append(seed)
         if outcome.detail:
             (self.refused if outcome.stage == REFUSED else self.faults)[outcome.kind].append(seed)
 
@@ -141,7 +142,7 @@ def main() -> int:
     too_many_refused = count(tally.refused) > MOST_REFUSED * tally.graphs
     if arguments.show_refused or too_many_refused:
         print_kinds(tally.refused)
-    print_kinds(tally.warned)
+    print_kinds(tally.cured)
     print_kinds(tally.faults)
     if tally.faults:
         print(f"The failing cases are in {arguments.keep}")

@@ -10,10 +10,12 @@ from onnx import helper
 
 from tests.fuzz.blemishes import add_stack_traces, flawed_copy
 from tests.fuzz.motifs.nesting import add_motif, imports
+from tests.fuzz.profiles import random_profile
 from tests.fuzz.scope import F16, F32, F64, SYMBOLS, Array, Draft, Scope, Value
 
 OLDEST_OPSET, NEWEST_OPSET, NEWEST_IR = 7, 27, 14  # What the pinned ONNX Runtime takes.
 MOST_STEPS = 5
+SHARE_WITH_PROFILE = 0.25
 
 Passes = Mapping[str, Mapping[str, str]]  # The entries of `onnx-rewrite passes`, by name.
 Feeds = dict[str, Array]
@@ -37,6 +39,7 @@ class Case:
     may_refuse_pins: bool
     flawed: onnx.ModelProto | None  # What the tool gets in place of the model.
     counts_fusions: bool  # It has idioms, all in the main graph, where none is dead.
+    profile: str | None  # The text of the file for --target.
 
     def option(self, name: str, default: str = "") -> str:
         return self.flags[self.flags.index(name) + 1] if name in self.flags else default
@@ -150,7 +153,9 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
     rng = random.Random(recipe.seed)
     options = choose_options(rng, running)
     flags += [word for option in options.items() for word in option]
-    rounds = any(passes[name]["fidelity"] != "exact" for name in running)
+    profile_rng = random.Random(f"{recipe.seed} profile")
+    has_profile = profile_rng.random() < SHARE_WITH_PROFILE
+    rounds = has_profile or any(passes[name]["fidelity"] != "exact" for name in running)
     draft = start_draft(rng, rounds, options.get("--qdq-clip", "auto") if "remove-qdq" in running else None, jitter)
     has_data_file, storage = rng.random() < 0.08, rng.choice(["always", "never", *[""] * 18])
     scope = Scope(draft)
@@ -165,4 +170,6 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
         flags += narrowing_flags(rng, draft)
     may_refuse_pins = bool(pin_flags) and draft.has_guarded_branch
     flawed = flawed_copy(rng, model) if rng.random() < 0.04 else None
-    return Case(model, outputs, flags, runs, has_data_file, may_refuse_pins, flawed, draft.idiom_depths == {0})
+    counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator
+    profile = random_profile(profile_rng, model) if has_profile else None
+    return Case(model, outputs, flags, runs, has_data_file, may_refuse_pins, flawed, counts_fusions, profile)

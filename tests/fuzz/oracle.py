@@ -1,5 +1,6 @@
 """What has to hold of a rewritten case."""
 
+import operator
 import re
 import shutil
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,18 +17,18 @@ import onnxruntime as ort
 
 from tests.fuzz.blemishes import LOCAL_PATH
 from tests.fuzz.generator import Case, Feeds, Passes, Recipe, make_case
+from tests.fuzz.profiles import count_rejected
 from tests.fuzz.rewriter import Binary, Report
 from tests.fuzz.scope import F16, HALF_NOISE, I32, Array
 from tests.support.claims import bind_symbols, wrong_claims
 from tests.support.graphs import all_nodes, interface
 from tests.support.runtime import assert_identical, fused_op_counts, rounding_bound
 
-MODEL = "model.onnx"
+MODEL, PROFILE = "model.onnx", "profile.toml"
 REFUSED = "the original is refused"  # No fault of the tool.
 DEFAULT_SESSION = "a default session refuses the result"
 DEFAULT_RESULTS = "the results differ in a default session"
 GENERATOR = "the generator fails"
-OPTIMIZER_WARNING, FULL_CHECK_WARNING = "optimizer fails on the result", "full check fails on the result"
 JITTERED_RUNS, JITTER_MARGIN = 6, 8
 DEFAULT_FOLD_LIMIT, BYTES_PER_NODE = 2**20, 256
 GROWING_PASSES = {"dequantize-weights", "inline-functions"}
@@ -38,13 +40,17 @@ class Outcome:
     fired: Counter[str] = field(default_factory=Counter)
     stage: str | None = None  # What did not hold.
     detail: str = ""
-    warned: list[str] = field(default_factory=list)  # The faults of other software that the tool owned up to.
+    cured: list[str] = field(default_factory=list)
 
     @property
     def kind(self) -> str:
-        """The same for faults that differ only in names and numbers."""
-        first_line = re.sub(r"\[ONNXRuntimeError\] : \d+ : |\S*/\S*", "", self.detail.partition("\n")[0])
-        return f"{self.stage}: {re.sub(r'[^ ]*[0-9][^ ]*', '#', first_line)[:140]}"
+        return f"{self.stage}: {generalize(self.detail)}"
+
+
+def generalize(text: str) -> str:
+    """The same for texts that differ only in names and numbers."""
+    first_line = re.sub(r"\[ONNXRuntimeError\] : \d+ : |\S*/\S*", "", text.partition("\n")[0])
+    return re.sub(r"[^ ]*[0-9][^ ]*", "#", first_line)[:200]
 
 
 @cache
@@ -83,6 +89,13 @@ def save(case: Case, path: Path) -> None:
     onnx.save(stored, path, save_as_external_data=True, location="weights.bin", size_threshold=200)
 
 
+def target_flags(case: Case, path: Path) -> list[str]:
+    if not case.profile:
+        return []
+    path.write_text(case.profile)
+    return ["--target", str(path)]
+
+
 def contents(folder: Path) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
@@ -91,14 +104,18 @@ def applied(report: Report) -> Counter[str]:
     return Counter({entry["name"]: entry["applied"] for entry in report["passes"] if entry["applied"]})
 
 
-def has_caveat(report: Report, code: str) -> bool:
-    return any(remark["code"] == code for entry in report["passes"] for remark in entry["caveats"])
+def cures(report: Report) -> list[str]:
+    """The faults that a replay or a further pass has cured."""
+    declined = [remark for entry in report["passes"] for remark in entry["declined"]]
+    found = [f"declined {r['rule']} {r['detail']}" for r in declined if r["detail"].startswith("after this rewrite")]
+    return found + [warning for warning in report["warnings"] if warning.startswith("turned on")]
 
 
 def is_documented_refusal(case: Case, report: Report) -> bool:
     if report["exit_status"] == 3:  # No Clip can stand for a pair whose parameters are not fixed.
         return case.option("--qdq-clip") in ("all", "inputs") and "--qdq-clip" in report["error"]
-    return bool(report["exit_status"] == 2 and case.may_refuse_pins)
+    forbids_cure = "which is turned off" in (report.get("error") or "")
+    return bool(report["exit_status"] == 2 and (case.may_refuse_pins or forbids_cure))
 
 
 def check_growth(case: Case, rewritten: onnx.ModelProto) -> None:
@@ -123,7 +140,7 @@ def count_fused_idioms(model: Path | bytes) -> int:
     return sum(count for op, count in fused_op_counts(model).items() if op in FUSED_IDIOMS)
 
 
-class Trial:
+class CaseRun:
     """One case's way through the checks. `announce` hears of each stage, so that a crash can be placed."""
 
     def __init__(
@@ -164,26 +181,38 @@ class Trial:
         with self.stage(GENERATOR):
             self.case = case = make_case(self.recipe, self.passes)
             save(case, original)
+            self.target = target_flags(case, original.parent.with_name(PROFILE))
         self.reference = case.model.SerializeToString() if case.flawed else original
         with self.stage(REFUSED):
             self.wanted = run(self.reference, case.runs)
         with self.stage("the rewrite fails"):
-            report = self.tool(original, result, *case.flags)
+            report = self.tool(original, result, *case.flags, *self.target)
             if is_documented_refusal(case, report):
                 return
             assert report["exit_status"] < 2, f"exit {report['exit_status']}: {report['error']}"
         self.outcome.fired = applied(report)
-        warnings = " ".join(report["warnings"])
-        self.outcome.warned = [text for text in (OPTIMIZER_WARNING, FULL_CHECK_WARNING) if text in warnings]
+        self.outcome.cured = sorted({generalize(text) for text in cures(report)})
+        if case.profile:
+            with self.stage("the target rejects more nodes"):
+                self.check_rejections(original, report)
         rewritten = self.check_file(result)
         if case.flawed or contents(result.parent) != contents(original.parent):
             self.check_behaviour(result, rewritten, report)
             self.check_second_run(result, again)
 
+    def check_rejections(self, original: Path, report: Report) -> None:
+        """Against the same pins without any pass."""
+        flags = self.case.flags
+        pins = [word for pair in pairwise(flags) if pair[0] in ("--dim", "--input-shape") for word in pair]
+        untouched = [f"--no-{name}" for name in self.passes]
+        baseline = self.tool(original, "--dry-run", "--skip-check", *pins, *untouched, *self.target)
+        before, after = count_rejected(baseline), count_rejected(report)
+        assert all(map(operator.le, after, before)), f"failing and in all\n{before} became {after}"
+
     def check_file(self, result: Path) -> onnx.ModelProto:
         with self.stage("the result is invalid"):
             rewritten = onnx.load(result)
-            onnx.checker.check_model(rewritten, full_check=FULL_CHECK_WARNING not in self.outcome.warned)
+            check_fully(rewritten)
         with self.stage("the metadata is wrong"):
             check_metadata(self.case, rewritten)
         if GROWING_PASSES.isdisjoint(self.outcome.fired):
@@ -200,12 +229,11 @@ class Trial:
             self.compare_all(got, exact=report["fidelity"] == "exact")
         with self.stage("a stated shape is wrong"):
             self.check_stated_shapes(rewritten, got)
-        if OPTIMIZER_WARNING not in self.outcome.warned and not has_caveat(report, "runtime-optimizer"):
-            self.check_default_session(result, runs)
+        self.check_default_session(result, runs)
 
     def check_second_run(self, result: Path, again: Path) -> None:
         with self.stage("a second run changes the result"):
-            second = self.tool(result, again, *self.flags_for_second_run())
+            second = self.tool(result, again, *self.flags_for_second_run(), *self.target)
             assert second["exit_status"] < 2, f"exit {second['exit_status']}: {second['error']}"
             assert contents(result.parent) == contents(again.parent), f"by {', '.join(applied(second)) or 'no pass'}"
 
@@ -264,7 +292,7 @@ class Trial:
         self.compare_all(run(self.reference, self.case.runs, optimize=True), exact=False)
 
     def check_default_session(self, result: Path, runs: list[Feeds]) -> None:
-        """The original is run only to excuse a failure, or first where the optimizer is known to crash."""
+        """The original is run only after a failure, or first where the optimizer is known to crash."""
         if self.optimizer_crashed:
             with self.stage(REFUSED):
                 run(self.reference, self.case.runs, optimize=True)

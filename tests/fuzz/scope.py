@@ -85,6 +85,7 @@ class Draft:
     read: set[str] = field(default_factory=set)
     idiom_depths: set[int] = field(default_factory=set)
     has_guarded_branch: bool = False
+    has_fused_operator: bool = False
     names: int = 0
 
 

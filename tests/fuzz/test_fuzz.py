@@ -8,7 +8,7 @@ import pytest
 from onnx import numpy_helper
 
 from tests.fuzz.generator import Recipe, make_case
-from tests.fuzz.oracle import Trial
+from tests.fuzz.oracle import CaseRun
 from tests.fuzz.rewriter import Binary
 from tests.fuzz.workers import Worker, judge_all
 from tests.support.tool import ROOT
@@ -31,14 +31,17 @@ def test_a_seed_always_gives_the_same_case():
 class Saboteur(Binary):
     """Stands in for the tool, and does something to each model."""
 
-    def __init__(self, damage, fidelity="exact"):
-        self.damage, self.fidelity = damage, fidelity
+    def __init__(self, damage, fidelity="exact", findings=()):
+        self.damage, self.fidelity, self.findings = damage, fidelity, findings
 
     def __call__(self, source, target, *flags):
+        report = {"exit_status": 0, "fidelity": self.fidelity, "passes": [], "warnings": [], "target": {"findings": []}}
+        if target == "--dry-run":
+            return report
         model = onnx.load(source)
         self.damage(model)
         onnx.save(model, target)
-        return {"exit_status": 0, "fidelity": self.fidelity, "passes": [], "warnings": []}
+        return report | {"target": {"findings": self.findings}}
 
 
 def scale_weights(factor):
@@ -70,10 +73,11 @@ def add_a_word(model):
         (Saboteur(add_ballast), "the result grows"),
         (Saboteur(lambda model: model.metadata_props.add(key="new", value="")), "the metadata is wrong"),
         (Saboteur(add_a_word), "a second run changes the result"),
+        (Saboteur(add_a_word, findings=[{"severity": "falls-back", "count": 1}]), "the target rejects more nodes"),
     ],
 )
 def test_the_oracle_notices_damage(tmp_path, saboteur, stage):
-    outcomes = (Trial(Recipe(seed), ONE_PASS, saboteur, print).judge(tmp_path) for seed in range(20))
+    outcomes = (CaseRun(Recipe(seed), ONE_PASS, saboteur, print).judge(tmp_path) for seed in range(20))
     assert any(outcome.stage == stage for outcome in outcomes)
 
 

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from tests.fuzz.generator import Passes, Recipe
-from tests.fuzz.oracle import DEFAULT_RESULTS, DEFAULT_SESSION, Outcome, Trial
+from tests.fuzz.oracle import DEFAULT_RESULTS, DEFAULT_SESSION, CaseRun, Outcome
 from tests.fuzz.rewriter import Binary
 from tests.support.tool import HANG_SECONDS
 
@@ -39,7 +39,7 @@ class Worker:
         pipe.send("ready")
         while True:
             recipe, optimizer_crashed = pipe.recv()
-            pipe.send(Trial(recipe, self.passes, self.tool, self.announce, optimizer_crashed).judge(self.folder))
+            pipe.send(CaseRun(recipe, self.passes, self.tool, self.announce, optimizer_crashed).judge(self.folder))
 
     def announce(self, stage: str) -> None:
         self.stage.value = stage.encode()

@@ -6,22 +6,21 @@ import pytest
 
 from tests.support.runtime import assert_identical, execute
 from tests.support.text_models import build_model
-from tests.support.tool import ROOT
 
 pytestmark = pytest.mark.both_runtimes
 
 FEEDS = {"x": np.array([[-1.0, 0.3, 2.0]], np.float32)}
 WEIGHT = "d = {} y = Add (x, d)"
 PAIR = "q = QuantizeLinear {} d = DequantizeLinear {} y = Neg (d)"
-AVOIDED = {
+BODIES = {
     "bias": WEIGHT.format("DequantizeLinear (bias, s, zero)"),
     "bias-without-zero-point": WEIGHT.format("DequantizeLinear (bias, s)"),
     "weight-without-zero-point": WEIGHT.format("DequantizeLinear (w, s)"),
     "microsoft-without-zero-point": WEIGHT.format("com.microsoft.DequantizeLinear (w, s)"),
     "pair-without-zero-point": PAIR.format("<output_dtype = 5> (x, s)", "(q, s)"),
     "int8-pair": PAIR.format("(x, s, middle)", "(q, s, middle)"),
-}
-ANNOUNCED = {
+    "int8-pair-with-its-type": PAIR.format("<output_dtype = 3> (x, s, middle)", "(q, s, middle)"),
+    "int8-weight": WEIGHT.format("DequantizeLinear (w, s, middle)"),
     "single-bias": WEIGHT.format("DequantizeLinear (single, s)"),
     "microsoft-bias": WEIGHT.format("com.microsoft.DequantizeLinear (bias, s, zero)"),
     "float8": PAIR.format("(x, s, small)", "(q, s, small)"),
@@ -38,7 +37,8 @@ def model_of(body):
          int32 zero = {{0}}, int8 middle = {{0}}, float8e4m3fn small = {{0}}, int64 n = {{2}}> {{ {body} }}""")
 
 
-def assert_same_when_optimized(folder, options):
+def assert_same_when_optimized(folder):
+    options = ort.SessionOptions()
     options.log_severity_level = 4
     session = ort.InferenceSession(folder / "out.onnx", options, providers=["CPUExecutionProvider"])
     wanted = execute(folder / "in.onnx", FEEDS)
@@ -46,19 +46,8 @@ def assert_same_when_optimized(folder, options):
     assert_identical(wanted, session.run(None, FEEDS))
 
 
-@pytest.mark.parametrize("name", AVOIDED)
+@pytest.mark.parametrize("name", BODIES)
 def test_the_default_session_gives_the_same_bits(rewrite, tmp_path, name):
-    row = rewrite(model_of(AVOIDED[name]), "wrap-qdq-rank")
+    row = rewrite(model_of(BODIES[name]), "wrap-qdq-rank")
     assert (row["applied"], row["caveats"]) == (1, [])
-    assert_same_when_optimized(tmp_path, ort.SessionOptions())
-
-
-@pytest.mark.parametrize("name", ANNOUNCED)
-def test_the_caveat_names_a_way_out_that_works(rewrite, tmp_path, name):
-    (caveat,) = rewrite(model_of(ANNOUNCED[name]), "wrap-qdq-rank")["caveats"]
-    assert caveat["code"] == "runtime-optimizer"
-    assert "session.disable_quant_qdq" in caveat["detail"]
-    assert "`runtime-optimizer`" in (ROOT / "docs" / "passes" / "wrap-qdq-rank.md").read_text()
-    options = ort.SessionOptions()
-    options.add_session_config_entry("session.disable_quant_qdq", "1")
-    assert_same_when_optimized(tmp_path, options)
+    assert_same_when_optimized(tmp_path)

@@ -7,8 +7,8 @@
 #include "analysis/constants.h"
 #include "analysis/schemas.h"
 #include "ir/graph.h"
-#include "passes/lower/narrow_int64/runtime_faults.h"
 #include "rewrite/obstacles.h"
+#include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -78,7 +78,8 @@ std::optional<Refusal> check_constants(const Site& site) {
 std::optional<Refusal> find_objection(const Site& site, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
   if (std::optional<Refusal> refusal = check_constants(site)) return refusal;
   if (std::optional<Refusal> refusal = check_ranges(site, shapes, ranges)) return refusal;
-  return find_runtime_fault(*site.node, shapes);
+  if (std::optional<Refusal> refusal = runtime_bugs::find_range_over_sizes(*site.node)) return refusal;
+  return runtime_bugs::find_clip_after_relu(*site.node, shapes);
 }
 
 /// A Cast from another type is no site: the value that it makes finds its own way to int32.

@@ -18,17 +18,12 @@
 #include "passes/optimize/fold_constants/shortcuts.h"
 #include "passes/optimize/fold_constants/targets.h"
 #include "rewrite/builder.h"
-#include "rewrite/fragile_values.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/redirect.h"
 
 namespace onnx_rewrite {
 namespace fold {
 namespace {
-
-bool is_weight_or_unread(const TensorPtr& result) {
-  return !result || result->element_count() > kMaxContents;
-}
 
 Patch replace_with_branch(const Node& node, const Graph& branch) {
   Builder builder(node);
@@ -47,7 +42,7 @@ class Sweep {
   Outcome take_branch(const Node& node) {
     const Graph* branch = taken_branch(node, shapes_);
     if (!branch) branch = forced_.forced_branch(node, shapes_);
-    return branch ? guarded(replace_with_branch(node, *branch)) : kNotACandidate;
+    return branch ? Outcome(replace_with_branch(node, *branch)) : kNotACandidate;
   }
 
   Outcome forward_constant(const Node& identity) {
@@ -56,7 +51,7 @@ class Sweep {
       return kNotACandidate;
     Builder builder(identity);
     builder.redirect(*identity.output(0), *identity.input(0));
-    return guarded(builder.finish("was dropped, and its readers read the constant"));
+    return builder.finish("was dropped, and its readers read the constant");
   }
 
   Outcome fold_sizes(const Node& node) {
@@ -75,7 +70,7 @@ class Sweep {
   }
 
   Outcome fold_target(const Node& node) {
-    return has_computed_target(node) && computes_something(node) ? guarded(fix_target(node, shapes_))
+    return has_computed_target(node) && computes_something(node) ? Outcome(fix_target(node, shapes_))
                                                                  : kNotACandidate;
   }
 
@@ -126,14 +121,10 @@ class Sweep {
     if (!index_) index_.emplace(node.graph().model(), shapes_);
     std::optional<Patch> patch = find_shortcut(node, *index_, context_);
     if (!patch || patch->redirects.empty()) index_->add(node);
-    return patch ? guarded(*std::move(patch)) : kNotACandidate;
+    return patch ? Outcome(*std::move(patch)) : kNotACandidate;
   }
 
   Outcome replace(const Node& node, const Results& results) {
-    // The shape of a computed weight was no secret before.
-    if (!std::ranges::all_of(results, is_weight_or_unread)) {
-      if (std::optional<Refusal> refusal = fragile_.danger_in(node)) return *std::move(refusal);
-    }
     Builder builder(node);
     builder.replace_weights();
     for (size_t i = 0; i < results.size(); ++i) {
@@ -154,19 +145,12 @@ class Sweep {
     }
   }
 
-  Outcome guarded(Outcome outcome) {
-    const auto* patch = std::get_if<Patch>(&outcome);
-    std::optional<Refusal> refusal = patch ? fragile_.danger_in(*patch->subject) : std::nullopt;
-    return refusal ? *std::move(refusal) : std::move(outcome);
-  }
-
   Context& context_;
   ShapeAnalysis& shapes_;
   Plan plan_;
   ForcedConditions forced_;
   std::unordered_set<const Value*> sizes_;  // The values so far whose contents the analysis follows.
   std::optional<SizeIndex> index_;
-  FragileValues fragile_{shapes_};
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/propagation.h"
 #include "analysis/quantization.h"
 
 namespace onnx_rewrite::simplify_rules {
@@ -29,18 +28,6 @@ const Node* find_neighbour(const Patch& patch) {
   return nullptr;
 }
 
-/// The DequantizeLinear that the optimizer would repeat behind the value's producer.
-const Node* propagated_source(const Value& value) {
-  constexpr int kMostSteps = 32;
-  const Node* node = value.producer();
-  for (int step = 0; node && node->input(0) && step < kMostSteps; ++step) {
-    if (!node->is_one_of({"MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"})) break;
-    node = node->input(0)->producer();
-    if (is_dequantize(node) && is_propagated(*node)) return node;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 std::optional<Refusal> find_quantized_neighbour(const Patch& patch) {
@@ -48,19 +35,6 @@ std::optional<Refusal> find_quantized_neighbour(const Patch& patch) {
   if (!neighbour) return std::nullopt;
   return decline("quantized", "it would change what stands next to the {} '{}'. Simplify before quantizing",
                  neighbour->op().name, neighbour->label());
-}
-
-std::optional<Refusal> find_faulty_propagation(const Patch& patch) {
-  for (const auto& [from, to] : patch.redirects) {
-    const Node* source = propagated_source(*to);
-    if (source && (&from->graph() != &to->graph() || is_read_in_subgraph(*from))) {
-      return decline("runtime-optimizer",
-                     "a subgraph would read '{}', where ONNX Runtime's optimizer fails to repeat the "
-                     "DequantizeLinear '{}'",
-                     to->name(), source->label());
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace onnx_rewrite::simplify_rules

@@ -11,7 +11,4 @@ namespace onnx_rewrite::simplify_rules {
 /// Why the patch would change what is next to a QuantizeLinear or a DequantizeLinear.
 std::optional<Refusal> find_quantized_neighbour(const Patch& patch);
 
-/// Why ONNX Runtime's optimizer would fail on a value that the patch makes a subgraph read.
-std::optional<Refusal> find_faulty_propagation(const Patch& patch);
-
 }  // namespace onnx_rewrite::simplify_rules

@@ -13,7 +13,6 @@
 #include "passes/optimize/simplify/rules.h"
 #include "passes/optimize/simplify/unused.h"
 #include "rewrite/builder.h"
-#include "rewrite/fragile_values.h"
 
 namespace onnx_rewrite {
 namespace simplify_rules {
@@ -104,14 +103,9 @@ bool fires_beside_quantization(std::string_view rule) {
   return std::ranges::count(kRules, rule) > 0;
 }
 
-/// A patch may keep every value, and still leave a model that a runtime refuses or gets wrong.
 std::optional<Refusal> review(Patch& patch, Context& context) {
   std::optional<Refusal> refusal =
       fires_beside_quantization(patch.rule) ? std::nullopt : find_quantized_neighbour(patch);
-  if (!refusal) refusal = find_faulty_propagation(patch);
-  // Even an Identity hides a constant from shape inference.
-  if (!refusal && (!patch.nodes.empty() || !patch.redirects.empty()))
-    refusal = context.memory<FragileValues>(context.shapes).danger_in(*patch.subject);
   if (refusal) return refusal;
   patch.replaces_weights = true;
   context.memory<CommonSubexpressions>(context.shapes).expect(patch);

@@ -8,11 +8,11 @@ import onnx
 from onnx import helper
 
 from tests.fuzz import forms
-from tests.fuzz.motifs import arithmetic, hazards, idioms, integers, layout, linear, quantized, shapes, wide
+from tests.fuzz.motifs import arithmetic, composites, hazards, idioms, integers, layout, linear, quantized, shapes, wide
 from tests.fuzz.scope import BOOL, F32, I64, Scope, Value, product
 
 DEEPEST = 2
-KINDS = (arithmetic, hazards, idioms, integers, layout, linear, quantized, shapes, wide)
+KINDS = (arithmetic, composites, hazards, idioms, integers, layout, linear, quantized, shapes, wide)
 FLAT_MOTIFS = [motif for kind in KINDS for motif in kind.MOTIFS]
 
 

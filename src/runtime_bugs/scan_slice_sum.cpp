@@ -1,11 +1,12 @@
-#include "rewrite/scan_slices.h"
-
+// Versions: 1.24 to 1.32.
+// Seen: a float sum adds in an order that depends on the data's address, and a Scan's slice is not aligned.
+// Done: an exact patch may not drop the copy between the slice and the sum.
 #include <algorithm>
-#include <vector>
 
 #include "ir/graph.h"
+#include "runtime_bugs/bugs.h"
 
-namespace onnx_rewrite {
+namespace onnx_rewrite::runtime_bugs {
 namespace {
 
 /// The runtime hands the first input's memory on.
@@ -51,8 +52,8 @@ bool may_be_added_up(const Value& value) {
 
 }  // namespace
 
-std::optional<Refusal> find_reduced_slice(const Patch& patch, ShapeAnalysis& shapes) {
-  if (!is_in_scan(&patch.subject->graph())) return std::nullopt;
+std::optional<Refusal> find_summed_scan_slice(const Patch& patch, ShapeAnalysis& shapes) {
+  if (patch.fidelity != Fidelity::kExact || !is_in_scan(&patch.subject->graph())) return std::nullopt;
   std::vector<Redirect> aliases = patch.redirects;
   for (const NewNode& node : patch.nodes) {
     if (shares_memory(node.op))
@@ -68,4 +69,4 @@ std::optional<Refusal> find_reduced_slice(const Patch& patch, ShapeAnalysis& sha
   return std::nullopt;
 }
 
-}  // namespace onnx_rewrite
+}  // namespace onnx_rewrite::runtime_bugs

@@ -1,4 +1,4 @@
-#include "runtime/trial_load.h"
+#include "runtime/test_load.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -87,8 +87,8 @@ bool is_killed_from_outside(pid_t child) {
 
 }  // namespace
 
-TrialLoad trial_load(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer) {
-  using enum TrialLoad::Outcome;
+TestLoad test_load(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer) {
+  using enum TestLoad::Outcome;
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) return {};
   const Descriptor parents_end(ends[0]);

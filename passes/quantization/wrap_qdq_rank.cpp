@@ -14,8 +14,8 @@
 #include "analysis/shapes/symbol_names.h"
 #include "ir/graph.h"
 #include "ops/builders.h"
-#include "passes/quantization/wrap_qdq_rank/propagation.h"
 #include "rewrite/pass.h"
+#include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -141,8 +141,19 @@ class RankWrapper {
       std::erase_if(copy.attributes, [](const Attribute& attribute) { return attribute.name == "axis"; });
       copy.attributes.push_back({"axis", *axis});
     }
-    withstand_propagation(node, copy, builder_, shapes_);
+    const bool is_safe = runtime_bugs::withstand_propagation(node, copy, builder_, shapes_);
     builder_.add(std::move(copy));
+    return is_safe ? result : add_barrier(node, result);
+  }
+
+  /// A Concat of one input, which ONNX Runtime's optimizer neither removes nor moves a Q/DQ pair across.
+  Operand add_barrier(const Node& node, Operand data) {
+    const Operand result = wide_value("barrier_4d", real_type(node, shapes_));
+    builder_.add({.op = "Concat",
+                  .inputs = {data},
+                  .outputs = {result},
+                  .attributes = {{"axis", int64_t{1}}},
+                  .place = &node});
     return result;
   }
 

@@ -1,34 +1,35 @@
-#include "analysis/skipped_casts.h"
-
+// Versions: 1.24, even with the optimizer off.
+// Seen: a Cast that only Casts read is skipped. So 0.5, cast to int32 and then to bool, is true.
+// Done: pairs already in the input are left alone. If a rewrite creates a new pair, an Abs is inserted into
+// every pair. Where none can be, that rewrite is declined.
 #include <algorithm>
 #include <map>
-#include <optional>
-#include <set>
-#include <utility>
 
 #include "analysis/constants.h"
 #include "analysis/ranges/conversions.h"
 #include "analysis/ranges/ranges.h"
 #include "analysis/shapes/branches.h"
+#include "ir/model.h"
+#include "rewrite/applier.h"
+#include "rewrite/obstacles.h"
+#include "runtime_bugs/bugs.h"
 
-namespace onnx_rewrite {
+namespace onnx_rewrite::runtime_bugs {
 namespace {
+
+/// A Cast to bool that may miss a conversion which turns a number into zero.
+struct MisledCast {
+  const Node* node = nullptr;
+  ElementType read_type = ElementType::kUndefined;
+  SkippedCasts::Losses losses;  ///< The conversions that lead up to it even with the optimizer off.
+  bool is_direct = false;       ///< The two stand alone, so the runtime surely skips the first.
+};
 
 bool is_conversion(const Node* node) {
   return node && node->is_one_of({"Cast", "CastLike"}) && node->input(0) && node->output(0);
 }
 
-/// Null unless the runtime's optimizer removes the node.
-const Value* operand_of_no_op(const Node* node) {
-  if (node && node->is_one_of({"Dropout", "Identity"})) return node->input(0);
-  if (!node || !node->is_one_of({"Add", "Div", "Mul", "Sub"})) return nullptr;
-  const double neutral = node->is_one_of({"Div", "Mul"}) ? 1 : 0;
-  if (constant_number(node->input(1)) == neutral) return node->input(0);
-  return node->is_one_of({"Add", "Mul"}) && constant_number(node->input(0)) == neutral ? node->input(1)
-                                                                                       : nullptr;
-}
-
-/// What parts two Casts, from the least to the most. The last is whatever only the optimizer removes.
+/// What separates two Casts, from the least to the most. The last is whatever only the optimizer removes.
 enum class Between { kNothing, kCasts, kNoOps };
 
 size_t output_index(const Value& value) {
@@ -52,6 +53,7 @@ bool may_be_read_by_casts_alone(const Value& value) {
   });
 }
 
+/// Looks through function calls, which the runtime inlines first.
 class CastChains {
  public:
   CastChains(const Model& model, const AssumedRanges& declared) : shapes_(model), ranges_(shapes_, declared) {
@@ -99,7 +101,7 @@ class CastChains {
         const bool starts_chain = !is_conversion(producer->input(0)->producer());
         misled.is_direct = misled.is_direct || (between == Between::kNothing && starts_chain);
         if (between != Between::kNoOps)
-          misled.losses.emplace_back(shapes_.element_type(*producer->input(0)), shapes_.element_type(*value));
+          misled.losses.emplace(shapes_.element_type(*producer->input(0)), shapes_.element_type(*value));
       }
       if (is_conversion(producer))
         pending.emplace_back(producer->input(0), std::max(between, Between::kCasts));
@@ -148,10 +150,67 @@ class CastChains {
   std::vector<const Node*> casts_;
 };
 
-}  // namespace
-
-std::vector<MisledCast> find_misled_casts(const Model& model, const AssumedRanges& declared) {
-  return CastChains(model, declared).misled();
+SkippedCasts::Losses losses_of(std::span<const MisledCast> misled) {
+  SkippedCasts::Losses losses;
+  for (const MisledCast& cast : misled) losses.insert(cast.losses.begin(), cast.losses.end());
+  return losses;
 }
 
-}  // namespace onnx_rewrite
+/// Abs keeps zero apart from the rest, and no optimizer removes it.
+std::optional<Patch> put_abs_before(const MisledCast& misled) {
+  const ElementType type = misled.read_type;
+  const bool has_kernel = (is_integer(type) && bit_width(type) >= 8) || type == ElementType::kFloat ||
+                          type == ElementType::kDouble || type == ElementType::kFloat16;
+  if (!has_kernel) return std::nullopt;
+  Builder builder(*misled.node);
+  NewNode cast = builder.clone_and_replace(*misled.node);
+  cast.inputs.front() = builder.call("Abs", {misled.node->input(0)});
+  builder.add(std::move(cast));
+  Patch patch = builder.finish("reads an Abs");
+  return find_obstacle(patch) ? std::nullopt : std::optional(std::move(patch));
+}
+
+}  // namespace
+
+const Value* operand_of_no_op(const Node* node) {
+  if (node && node->is_one_of({"Dropout", "Identity"})) return node->input(0);
+  if (!node || !node->is_one_of({"Add", "Div", "Mul", "Sub"})) return nullptr;
+  const double neutral = node->is_one_of({"Div", "Mul"}) ? 1 : 0;
+  if (constant_number(node->input(1)) == neutral) return node->input(0);
+  return node->is_one_of({"Add", "Mul"}) && constant_number(node->input(0)) == neutral ? node->input(1)
+                                                                                       : nullptr;
+}
+
+SkippedCasts::SkippedCasts(const Model& input, AssumedRanges declared) : declared_(std::move(declared)) {
+  const std::vector<MisledCast> misled = CastChains(input, declared_).misled();
+  losses_before_ = losses_of(misled);
+  inseparable_before_ =
+      std::ranges::count_if(misled, [](const MisledCast& cast) { return !put_abs_before(cast); });
+  was_miscomputed_ = std::ranges::any_of(misled, &MisledCast::is_direct);
+}
+
+bool SkippedCasts::separate(Model& model, std::vector<std::string>& warnings,
+                            std::optional<Refusal>& fault) const {
+  const std::vector<MisledCast> misled = CastChains(model, declared_).misled();
+  if (was_miscomputed_ && std::ranges::includes(losses_before_, losses_of(misled))) return false;
+  if (was_miscomputed_) {
+    warnings.emplace_back(
+        "ONNX Runtime skips a Cast before a Cast to bool in the input, against the ONNX specification. The "
+        "result follows the specification, so the two may differ there");
+  }
+  Applier applier(model);
+  size_t left = 0;
+  for (const MisledCast& cast : misled) {
+    if (const std::optional<Patch> patch = put_abs_before(cast)) {
+      applier.apply(*patch);
+    } else if (++left > inseparable_before_) {
+      fault =
+          decline("runtime-optimizer",
+                  "ONNX Runtime may drop the integer Cast before '{}', so 0.5 becomes true instead of false",
+                  cast.node->label());
+    }
+  }
+  return left < misled.size();
+}
+
+}  // namespace onnx_rewrite::runtime_bugs

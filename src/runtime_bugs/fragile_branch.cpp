@@ -1,13 +1,20 @@
-#include "rewrite/fragile_values.h"
-
+// Versions: 1.24 to 1.32.
+// Seen: a branch is valid only for the inputs that reach it. Once shape inference can tell, the model
+// does not load.
+// Done: the values that lead to such a node are not rewritten.
 #include <algorithm>
-#include <vector>
+#include <ranges>
+#include <unordered_map>
 
 #include "analysis/shapes/branches.h"
 #include "ir/model.h"
+#include "runtime_bugs/bugs.h"
 
-namespace onnx_rewrite {
+namespace onnx_rewrite::runtime_bugs {
 namespace {
+
+/// Each value whose rewriting could show the fault, with the node that would be objected to.
+using Culprits = std::unordered_map<const Value*, const Node*>;
 
 bool contradicts_stated_shape(const Value* value, ShapeAnalysis& shapes) {
   const Declaration* entry = value ? value->declaration() : nullptr;
@@ -25,14 +32,14 @@ bool is_objectionable(const Node& node, ShapeAnalysis& shapes) {
          });
 }
 
-void mark_ancestors(const Node& culprit, FragileValues::Culprits& fragile) {
+void mark_ancestors(const Node& culprit, Culprits& fragile) {
   const auto mark = [&](const Value& value) { return fragile.emplace(&value, &culprit).second; };
   walk_back_from(culprit.outputs(), mark);
   walk_back_from(culprit.inputs(), mark);
 }
 
 /// Whether the node is in a branch that this sweep drops.
-bool is_dropped(const Node& node, const FragileValues::Culprits& fragile, ShapeAnalysis& shapes) {
+bool is_dropped(const Node& node, const Culprits& fragile, ShapeAnalysis& shapes) {
   const auto is_fragile = [&](const Value* value) { return fragile.contains(value); };
   for (const Graph* graph = &node.graph(); graph->owner(); graph = graph->parent()) {
     const Graph* taken = taken_branch(*graph->owner(), shapes);
@@ -41,7 +48,7 @@ bool is_dropped(const Node& node, const FragileValues::Culprits& fragile, ShapeA
   return false;
 }
 
-FragileValues::Culprits find_culprits(const Model& model, ShapeAnalysis& shapes) {
+Culprits find_culprits(const Model& model, ShapeAnalysis& shapes) {
   const bool has_subgraphs = has_nested_graphs(model);
   std::vector<const Node*> culprits;
   for_each_graph(model, [&](const Graph& graph) {
@@ -54,7 +61,7 @@ FragileValues::Culprits find_culprits(const Model& model, ShapeAnalysis& shapes)
     }
   });
   // An If that has to stay keeps its other branch, and the culprits in that.
-  FragileValues::Culprits fragile;
+  Culprits fragile;
   const auto mark_unless_dropped = [&](const Node* culprit) {
     if (is_dropped(*culprit, fragile, shapes)) return false;
     mark_ancestors(*culprit, fragile);
@@ -65,13 +72,28 @@ FragileValues::Culprits find_culprits(const Model& model, ShapeAnalysis& shapes)
   return fragile;
 }
 
+/// Even an Identity hides a constant from shape inference. The shape of a computed weight was no secret.
+bool may_reveal_sizes(const Patch& patch) {
+  const auto is_small = [](const TensorPtr& tensor) {
+    return !tensor || tensor->element_count() <= kMaxContents;
+  };
+  const auto is_no_weight = [&](const NewNode& node) {
+    const auto* tensor = node.op == "Constant" ? node.attributes.front().as<TensorPtr>() : nullptr;
+    return !tensor || is_small(*tensor);
+  };
+  return !patch.redirects.empty() || std::ranges::any_of(patch.nodes, is_no_weight) ||
+         std::ranges::any_of(patch.initializers | std::views::values, is_small);
+}
+
 }  // namespace
 
-std::optional<Refusal> FragileValues::danger_in(const Node& node) {
-  if (!culprits_) culprits_ = find_culprits(node.graph().model(), shapes_);
-  for (const Value* output : node.outputs()) {
-    const auto found = culprits_->find(output);
-    if (found == culprits_->end()) continue;
+std::optional<Refusal> find_fragile_branch(const Patch& patch, Context& context) {
+  if (!may_reveal_sizes(patch)) return std::nullopt;
+  auto& culprits = context.memory<std::optional<Culprits>>();
+  if (!culprits) culprits = find_culprits(patch.subject->graph().model(), context.shapes);
+  for (const Value* output : patch.subject->outputs()) {
+    const auto found = culprits->find(output);
+    if (found == culprits->end()) continue;
     return decline(
         "fragile-branch",
         "a runtime could then see that '{}' does not fit the shapes in its branch, and refuse the model",
@@ -80,4 +102,4 @@ std::optional<Refusal> FragileValues::danger_in(const Node& node) {
   return std::nullopt;
 }
 
-}  // namespace onnx_rewrite
+}  // namespace onnx_rewrite::runtime_bugs

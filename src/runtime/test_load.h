@@ -7,7 +7,7 @@
 
 namespace onnx_rewrite {
 
-struct TrialLoad {
+struct TestLoad {
   /// Unknown for want of a process, of memory or of time.
   enum class Outcome { kLoads, kFails, kUnknown };
 
@@ -20,6 +20,6 @@ struct TrialLoad {
 
 /// Loads the model in a child process, since the runtime's optimizer may crash. The child gets a minute, and
 /// ends when this process does.
-TrialLoad trial_load(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer);
+TestLoad test_load(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer);
 
 }  // namespace onnx_rewrite

@@ -1,0 +1,55 @@
+// The known bugs of ONNX Runtime. Each has a file in this folder, and each is met where it can be seen.
+#pragma once
+
+#include <set>
+
+#include "rewrite/builder.h"
+#include "rewrite/pass.h"
+
+namespace onnx_rewrite::runtime_bugs {
+
+// Seen in one patch, and asked by `find_runtime_bug`.
+std::optional<Refusal> find_fragile_branch(const Patch& patch, Context& context);
+std::optional<Refusal> find_faulty_propagation(const Patch& patch, ShapeAnalysis& shapes);
+std::optional<Refusal> find_summed_scan_slice(const Patch& patch, ShapeAnalysis& shapes);
+
+// Seen in one node that would become int32. A patch narrows a whole region, which can go round that node.
+std::optional<Refusal> find_range_over_sizes(const Node& node);
+std::optional<Refusal> find_clip_after_relu(const Node& node, ShapeAnalysis& shapes);
+
+// Seen in the finished graph, and counted by `GraphBugs`.
+bool is_fused_integer_reciprocal(const Node& node, ShapeAnalysis& shapes);
+bool is_gathered_output_range(const Node& node, ShapeAnalysis& shapes);
+bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes);
+
+/// Gives `copy`, a Q or DQ that will stand beside an Unsqueeze or a Squeeze, an equal form that the optimizer
+/// gets right. False if there is none, so that the Squeeze must not read it directly.
+bool withstand_propagation(const Node& node, NewNode& copy, Builder& builder, ShapeAnalysis& shapes);
+
+/// Names the axes of `value` that the runtime would misjudge, if a Slice of opset 10 produces it.
+void name_sliced_axes(const Value& value, StatedType& type, ShapeAnalysis& shapes);
+
+/// States those axes outside functions. Returns whether it changed the model.
+bool state_sliced_axes(Model& model);
+
+/// Null unless the runtime's optimizer removes the node.
+const Value* operand_of_no_op(const Node* node);
+
+class SkippedCasts {
+ public:
+  using Losses = std::multiset<std::pair<ElementType, ElementType>>;
+
+  /// `input` is the model before the passes.
+  SkippedCasts(const Model& input, AssumedRanges declared);
+
+  /// Returns whether it changed the model. Sets `fault` if a new pair of Casts has to stay together.
+  bool separate(Model& model, std::vector<std::string>& warnings, std::optional<Refusal>& fault) const;
+
+ private:
+  AssumedRanges declared_;
+  Losses losses_before_;
+  size_t inseparable_before_ = 0;
+  bool was_miscomputed_ = false;
+};
+
+}  // namespace onnx_rewrite::runtime_bugs

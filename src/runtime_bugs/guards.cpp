@@ -1,0 +1,58 @@
+#include "runtime_bugs/guards.h"
+
+#include <array>
+
+#include "ir/model.h"
+
+namespace onnx_rewrite {
+namespace {
+
+struct CountedBug {
+  bool (*is_at)(const Node&, ShapeAnalysis&);
+  std::string_view code;
+  std::string_view effect;
+};
+
+constexpr std::array kCountedBugs{
+    CountedBug{runtime_bugs::is_fused_integer_reciprocal, "runtime-optimizer",
+               "ONNX Runtime's optimizer would turn (1 / x) * y into y / x, which is wrong for integers"},
+    CountedBug{runtime_bugs::is_gathered_output_range, "runtime-optimizer",
+               "ONNX Runtime's optimizer would drop a Range that is both an output and a Gather's indices"},
+    CountedBug{runtime_bugs::feeds_misinferred_slice, "runtime-inference",
+               "ONNX Runtime would misjudge the shape of a Slice in a function of opset 10"}};
+
+std::vector<size_t> count_bugs(const Model& model) {
+  ShapeAnalysis shapes(model);
+  std::vector<size_t> counts(kCountedBugs.size());
+  for_each_graph(model, [&](const Graph& graph) {
+    for (const Node& node : graph.nodes()) {
+      for (size_t i = 0; i < counts.size(); ++i) counts[i] += kCountedBugs[i].is_at(node, shapes) ? 1 : 0;
+    }
+  });
+  return counts;
+}
+
+}  // namespace
+
+std::optional<Refusal> find_runtime_bug(const Patch& patch, const Pass& pass, Context& context) {
+  std::optional<Refusal> refusal = runtime_bugs::find_faulty_propagation(patch, context.shapes);
+  if (!refusal && pass.reveals_shapes) refusal = runtime_bugs::find_fragile_branch(patch, context);
+  return refusal ? refusal : runtime_bugs::find_summed_scan_slice(patch, context.shapes);
+}
+
+GraphBugs::GraphBugs(const Model& input, const AssumedRanges& declared)
+    : casts_(input, declared), counts_before_(count_bugs(input)) {}
+
+GraphBugs::Repair GraphBugs::repair(Model& model, std::vector<std::string>& warnings) const {
+  Repair done;
+  done.changed = casts_.separate(model, warnings, done.fault);
+  done.changed |= runtime_bugs::state_sliced_axes(model);
+  const std::vector<size_t> counts = count_bugs(model);
+  for (size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > counts_before_[i])
+      done.fault = decline(kCountedBugs[i].code, "{}", kCountedBugs[i].effect);
+  }
+  return done;
+}
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,41 @@
+"""Random target profiles, made to reject parts of one model."""
+
+import json
+import random
+
+import onnx
+
+from tests.fuzz.motifs.composites import OPERATORS
+from tests.fuzz.rewriter import Report
+from tests.support.graphs import all_nodes
+
+# What rewrites bring into a model that lacks them.
+CREATED = ("Abs", "Cast", "Clip", "Concat", "Div", "Erf", "Gemm", "Mul", "ReduceMean", "Reshape", "Slice", "Squeeze")
+TYPES = ("float16", "double", "int64", "int32", "int8", "uint8", "bool")
+
+
+def group(names: list[str], rule: str) -> list[str]:
+    return ["[[operators]]", f"names = {json.dumps(names)}", rule] if names else []
+
+
+def random_profile(rng: random.Random, model: onnx.ModelProto) -> str:
+    present = {node.op_type for node in all_nodes(model) if not node.domain} - {"Constant"}
+    share = rng.choice([0.05, 0.2, 0.5])
+    missing = [op for op in sorted(present.union(CREATED)) if rng.random() < (0.7 if op in OPERATORS else share)]
+    lines = ["format = 1", "[limits]"]
+    if rng.random() < 0.3:
+        lines.append(f"max-rank = {rng.randint(2, 4)}")
+    if rng.random() < 0.3:
+        lines.append(f"types = {json.dumps(['float', *(name for name in TYPES if rng.random() < 0.7)])}")
+    if rng.random() < 0.5:
+        lines += group(["Concat", "Max", "Min", "Sum"], f"max-inputs = {rng.randint(2, 4)}")
+        lines += group(["Split"], f"max-outputs = {rng.randint(2, 4)}")
+    lines += group(missing, f'supported = false\nseverity = "{rng.choice(["falls-back", "falls-back", "fails"])}"')
+    return "\n".join(lines) + "\n"
+
+
+def count_rejected(report: Report) -> tuple[int, int]:
+    """The nodes that fail, and those that fail or fall back."""
+    findings = report["target"]["findings"]
+    failing, falling_back = (sum(f["count"] for f in findings if f["severity"] == s) for s in ("fails", "falls-back"))
+    return failing, failing + falling_back
