@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
+#include "job/graph_windows.h"
 #include "job/interface_flaws.h"
 #include "job/validity.h"
 #include "job/without_weights.h"
@@ -20,6 +22,10 @@ bool has_node(const Model& model, const std::function<bool(const Node&)>& test) 
   for_each_graph(model,
                  [&](const Graph& graph) { found = found || std::ranges::any_of(graph.nodes(), test); });
   return found;
+}
+
+bool is_long(const Model& model) {
+  return std::cmp_greater(std::ranges::distance(model.graph().nodes()), 2 * kWindowNodes);
 }
 
 /// ONNX cannot type its results for the function's callers.
@@ -92,11 +98,10 @@ std::optional<Refusal> LoadCheck::find_inference_fault(const Model& model) {
 
 std::optional<Refusal> LoadCheck::find_load_fault(const LoadedModel& candidate) {
   while (optimizer_) {
-    const TestLoad outcome =
-        load(encode_model(*candidate.model, CheckDepth::kNone), candidate.files, *optimizer_, storage_);
+    const TestLoad outcome = load(candidate, *optimizer_, storage_);
     if (outcome.loads()) break;
     if (!outcome.fails()) {
-      warning_ = "the test load in ONNX Runtime ran out of time or memory. Check that the result loads";
+      warning_ = "the test load in ONNX Runtime could not be finished. Check that the result loads";
       break;
     }
     is_input_known_to_load_ = is_input_known_to_load_ || input_loads(*optimizer_);
@@ -115,13 +120,22 @@ bool LoadCheck::loads_input_and(const EncodedModel& result, const SourceFiles& f
 }
 
 bool LoadCheck::input_loads(Optimizer optimizer) {
-  // Its own files come first, since the way that they store a weight can decide it.
-  if (!is_large_ && !input_->is_from_stream() && test_load(runtime(), input_->path(), optimizer).loads())
-    return true;
   const LoadedModel repaired = load_repaired(input_);
-  return load(encode_model(*repaired.model, CheckDepth::kNone), repaired.files, optimizer,
-              ExternalData::kAuto)
-      .loads();
+  // Its own files come first, since the way that they store a weight can decide it.
+  const bool tries_files = !is_large_ && !is_long(*repaired.model) && !input_->is_from_stream();
+  if (tries_files && test_load(runtime(), input_->path(), optimizer).loads()) return true;
+  return load(repaired, optimizer, ExternalData::kAuto).loads();
+}
+
+TestLoad LoadCheck::load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage) {
+  const EncodedModel encoded = encode_model(*loaded.model, CheckDepth::kNone);
+  if (!is_long(*loaded.model)) return load(encoded, loaded.files, optimizer, storage);
+  TestLoad outcome;
+  for_each_window(*loaded.model, without_weights(encoded), [&](const EncodedModel& window) {
+    outcome = load(window, loaded.files, optimizer, ExternalData::kNever);
+    return outcome.loads();
+  });
+  return outcome;
 }
 
 TestLoad LoadCheck::load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,

@@ -27,6 +27,7 @@ class LoadCheck {
  private:
   std::optional<Refusal> find_inference_fault(const Model& model);
   std::optional<Refusal> find_load_fault(const LoadedModel& candidate);
+  TestLoad load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage);
   TestLoad load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,
                 ExternalData storage);
   bool input_loads(Optimizer optimizer);

@@ -19,6 +19,7 @@ std::optional<Refusal> find_clip_after_relu(const Node& node, ShapeAnalysis& sha
 
 // Seen in the finished graph, and counted by `GraphBugs`.
 bool is_fused_integer_reciprocal(const Node& node, ShapeAnalysis& shapes);
+bool starts_merged_qdq_pairs(const Node& node, ShapeAnalysis& shapes);
 bool is_gathered_output_range(const Node& node, ShapeAnalysis& shapes);
 bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes);
 
@@ -31,9 +32,6 @@ void name_sliced_axes(const Value& value, StatedType& type, ShapeAnalysis& shape
 
 /// States those axes outside functions. Returns whether it changed the model.
 bool state_sliced_axes(Model& model);
-
-/// Null unless the runtime's optimizer removes the node.
-const Value* operand_of_no_op(const Node* node);
 
 class SkippedCasts {
  public:

@@ -16,6 +16,8 @@ struct CountedBug {
 constexpr std::array kCountedBugs{
     CountedBug{runtime_bugs::is_fused_integer_reciprocal, "runtime-optimizer",
                "ONNX Runtime's optimizer would turn (1 / x) * y into y / x, which is wrong for integers"},
+    CountedBug{runtime_bugs::starts_merged_qdq_pairs, "runtime-optimizer",
+               "ONNX Runtime's optimizer would merge two Q/DQ pairs of different scales into one"},
     CountedBug{runtime_bugs::is_gathered_output_range, "runtime-optimizer",
                "ONNX Runtime's optimizer would drop a Range that is both an output and a Gather's indices"},
     CountedBug{runtime_bugs::feeds_misinferred_slice, "runtime-inference",

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/constants.h"
 #include "analysis/ranges/conversions.h"
 #include "analysis/ranges/ranges.h"
 #include "analysis/shapes/branches.h"
@@ -13,6 +12,7 @@
 #include "rewrite/applier.h"
 #include "rewrite/obstacles.h"
 #include "runtime_bugs/bugs.h"
+#include "runtime_bugs/no_ops.h"
 
 namespace onnx_rewrite::runtime_bugs {
 namespace {
@@ -156,6 +156,9 @@ SkippedCasts::Losses losses_of(std::span<const MisledCast> misled) {
   return losses;
 }
 
+/// A pair that meets even with the optimizer off counts for more.
+size_t exposure_of(const MisledCast& cast) { return 1 + cast.losses.size(); }
+
 /// Abs keeps zero apart from the rest, and no optimizer removes it.
 std::optional<Patch> put_abs_before(const MisledCast& misled) {
   const ElementType type = misled.read_type;
@@ -172,20 +175,10 @@ std::optional<Patch> put_abs_before(const MisledCast& misled) {
 
 }  // namespace
 
-const Value* operand_of_no_op(const Node* node) {
-  if (node && node->is_one_of({"Dropout", "Identity"})) return node->input(0);
-  if (!node || !node->is_one_of({"Add", "Div", "Mul", "Sub"})) return nullptr;
-  const double neutral = node->is_one_of({"Div", "Mul"}) ? 1 : 0;
-  if (constant_number(node->input(1)) == neutral) return node->input(0);
-  return node->is_one_of({"Add", "Mul"}) && constant_number(node->input(0)) == neutral ? node->input(1)
-                                                                                       : nullptr;
-}
-
 SkippedCasts::SkippedCasts(const Model& input, AssumedRanges declared) : declared_(std::move(declared)) {
   const std::vector<MisledCast> misled = CastChains(input, declared_).misled();
   losses_before_ = losses_of(misled);
-  inseparable_before_ =
-      std::ranges::count_if(misled, [](const MisledCast& cast) { return !put_abs_before(cast); });
+  for (const MisledCast& cast : misled) inseparable_before_ += put_abs_before(cast) ? 0 : exposure_of(cast);
   was_miscomputed_ = std::ranges::any_of(misled, &MisledCast::is_direct);
 }
 
@@ -200,17 +193,19 @@ bool SkippedCasts::separate(Model& model, std::vector<std::string>& warnings,
   }
   Applier applier(model);
   size_t left = 0;
+  bool changed = false;
   for (const MisledCast& cast : misled) {
     if (const std::optional<Patch> patch = put_abs_before(cast)) {
       applier.apply(*patch);
-    } else if (++left > inseparable_before_) {
+      changed = true;
+    } else if ((left += exposure_of(cast)) > inseparable_before_) {
       fault =
           decline("runtime-optimizer",
                   "ONNX Runtime may drop the integer Cast before '{}', so 0.5 becomes true instead of false",
                   cast.node->label());
     }
   }
-  return left < misled.size();
+  return changed;
 }
 
 }  // namespace onnx_rewrite::runtime_bugs

@@ -12,7 +12,12 @@ from tests.support.graphs import required_inputs
 RULES = {"run", "exit", "opset", "match", "feed", "dims", "storage", "session", "invalid", "why"}
 RULES |= {"count", "inputs", "outputs", "shape", "type", "rank", "declined", "refusal", "bytes", "fused"}
 RULES |= {"version", "interface", "runtime"}
-CHOICES = {"session": ["default"], "invalid": ["input", "both"], "storage": ["external"], "runtime": ["both", "oldest"]}
+CHOICES = {
+    "session": ["default", "off"],
+    "invalid": ["input", "both"],
+    "storage": ["external"],
+    "runtime": ["both", "oldest"],
+}
 DEFAULT_SIZES = (2, 5)
 
 

@@ -11,7 +11,7 @@ import onnxruntime as ort
 import pytest
 
 from tests.support.files import names_in, save
-from tests.support.runtime import assert_identical, execute, loads_by_default, runtime_library
+from tests.support.runtime import assert_identical, default_session, execute, loads_by_default, runtime_library
 from tests.support.text_models import build_model, save_external
 
 pytestmark = pytest.mark.both_runtimes
@@ -256,6 +256,21 @@ def test_a_large_model_is_cured_without_a_copy_of_its_weights(tool, store):
 
     done = tool("in.onnx", "--dry-run", "--simplify", "--report", "-", preexec_fn=limit_files)
     assert [remark["node"] for remark in declined(json.loads(done.stdout))] == ["r0"]
+
+
+def test_a_long_graph_is_cured_in_parts(rewrite):
+    chain = "  ".join(f"u{i + 1} = Add (u{i}, x)" for i in range(8100))
+    report = rewrite(clips(1).replace("v0 = Identity (x)", f"u0 = Neg (x)  {chain}  v0 = Neg (u8100)"), "--simplify")
+    assert ([remark["node"] for remark in declined(report)], report["warnings"]) == (["r0"], [])
+
+
+def test_pairs_of_different_scales_keep_the_reader_that_stops_their_merging(rewrite):
+    text = """g (float[9] x) => (float[9] y) <float fine = {0.013}, float coarse = {0.1}, uint8 z = {133}> {
+        q = QuantizeLinear (x, fine, z)  d = DequantizeLinear (q, fine, z)  unread = Neg (d)
+        r = QuantizeLinear (d, coarse, z)  y = DequantizeLinear (r, coarse, z) }"""
+    assert codes(rewrite(text, "--simplify")) == {"runtime-optimizer"}
+    feeds = {"x": random_floats(9)}
+    assert_identical(execute("in.onnx", feeds), default_session("out.onnx").run(None, feeds))
 
 
 def test_integer_reciprocal_stays_apart_from_its_product(rewrite):
