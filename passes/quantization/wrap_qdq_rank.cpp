@@ -142,13 +142,15 @@ class RankWrapper {
       copy.attributes.push_back({"axis", *axis});
     }
     const bool is_safe = runtime_bugs::withstand_propagation(node, copy, builder_, shapes_);
+    if (!is_safe && is_quantize(&node)) copy.inputs.front() = add_barrier(node, data);
     builder_.add(std::move(copy));
-    return is_safe ? result : add_barrier(node, result);
+    return is_safe || is_quantize(&node) ? result : add_barrier(node, result);
   }
 
   /// A Concat of one input, which ONNX Runtime's optimizer neither removes nor moves a Q/DQ pair across.
   Operand add_barrier(const Node& node, Operand data) {
-    const Operand result = wide_value("barrier_4d", real_type(node, shapes_));
+    const Operand result = wide_value(
+        "barrier_4d", is_quantize(&node) ? quantizer_input_type(node, shapes_) : real_type(node, shapes_));
     builder_.add({.op = "Concat",
                   .inputs = {data},
                   .outputs = {result},

@@ -24,7 +24,7 @@ bool is_gathered_output_range(const Node& node, ShapeAnalysis& shapes);
 bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes);
 
 /// Gives `copy`, a Q or DQ that will stand beside an Unsqueeze or a Squeeze, an equal form that the optimizer
-/// gets right. False if there is none, so that the Squeeze must not read it directly.
+/// gets right. False if there is none, so that a barrier has to go between the two.
 bool withstand_propagation(const Node& node, NewNode& copy, Builder& builder, ShapeAnalysis& shapes);
 
 /// Names the axes of `value` that the runtime would misjudge, if a Slice of opset 10 produces it.

@@ -131,8 +131,8 @@ bool withstand_propagation(const Node& node, NewNode& copy, Builder& builder, Sh
   if (is_quantize(&node) && is_retyped)
     std::erase_if(copy.attributes,
                   [](const Attribute& attribute) { return attribute.name == "output_dtype"; });
-  return is_quantize(&node) ||
-         !(is_bias || is_retyped || is_floating(storage) || is_read_in_subgraph(*node.output(0)));
+  if (is_floating(storage)) return false;
+  return is_quantize(&node) || !(is_bias || is_retyped || is_read_in_subgraph(*node.output(0)));
 }
 
 }  // namespace onnx_rewrite::runtime_bugs

@@ -7,7 +7,8 @@ namespace {
 
 bool only_rearranges(const Node* node) {
   if (!node || !node->input(0) || !node->output(0)) return false;
-  return node->is_one_of({"Reshape", "Squeeze", "Transpose", "Unsqueeze"});
+  return node->is_one_of({"Reshape", "Squeeze", "Transpose", "Unsqueeze"}) ||
+         (node->is("Concat") && node->inputs().size() == 1);
 }
 
 bool takes_weight_and_bias(const Node& node) {
