@@ -36,7 +36,7 @@ class StaleSizes {
     const std::optional<Shape>& known = shapes_.of(value).shape;
     std::vector<StatedDim> shape = *entry.type->shape;
     bool is_contradicted = known && known->size() != shape.size();
-    // A branch that contradicts itself may be one that never runs. `FragileValues` keeps rewrites out of it.
+    // A branch that contradicts itself may be one that never runs. `find_fragile_branch` guards it.
     if (is_contradicted && !graph.is_main()) return;
     if (is_contradicted) shape.assign(known->size(), {});
     for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -167,7 +167,8 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
     runs = draw_runs(rng, draft, pinned)
     flags += pin_flags + (["--external-data", storage] if storage else [])
     if "narrow-int64" in running:
-        flags += narrowing_flags(rng, draft)
+        # --narrow-io retypes the interface on the user's order, even if the target lacks the Casts for that.
+        flags += [word for word in narrowing_flags(rng, draft) if not (has_profile and word == "--narrow-io")]
     may_refuse_pins = bool(pin_flags) and draft.has_guarded_branch
     flawed = flawed_copy(rng, model) if rng.random() < 0.04 else None
     counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator

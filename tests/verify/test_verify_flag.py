@@ -78,3 +78,12 @@ def test_runtime_is_loaded_only_on_demand(tool, save):
 
 def test_option_without_verify_is_refused(tool, save):
     assert "--verify" in tool(save("in.onnx", WIDE), "--dry-run", "--atol", "1", status=2).stderr
+
+
+def test_a_mismatch_names_the_rule_and_the_node(tool, save):
+    text = """g (float[N,32] x, float[32,32] w_a, float[32] w_b) => (float[N,32] y) {
+        i = Identity(x)  t = MatMul(i, w_a)  scaled = Mul(t, w_b)  j = Identity(scaled)  y = Neg(j) }"""
+    done = tool(save("in.onnx", text), "--dry-run", "-O", "--verify", "--atol=0", "--rtol=0", "--report", "-", status=4)
+    verification = json.loads(done.stdout)["verification"]
+    assert (verification["first_differing_pass"], verification["first_differing_node"]) == ("fold-affine", "scaled")
+    assert f"--skip-rule {verification['first_differing_rule']}," in done.stderr
