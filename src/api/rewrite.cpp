@@ -134,7 +134,7 @@ std::vector<std::string> RewriteResult::warnings() const {
 
 RewriteResult rewrite_file(const std::filesystem::path& input, const std::filesystem::path& output,
                            const RewriteOptions& options) {
-  static std::mutex one_job;  // A trial load forks, and must not copy a lock that another job holds.
+  static std::mutex one_job;  // A test load forks, and must not copy a lock that another job holds.
   const std::scoped_lock lock(one_job);
   ResolvedSettings settings;
   resolve(*options.impl_, settings);

@@ -54,7 +54,6 @@ class Draft {
   const Patch& patch_;
   Model& model_;
   Graph& graph_;
-  ShapeAnalysis& shapes_;
   absl::flat_hash_map<const Value*, const Value*> stand_ins_;  // For the outputs of the removed nodes.
   absl::flat_hash_map<const Value*, std::optional<StatedType>> stated_types_;
 };
