@@ -56,6 +56,18 @@ file(CONFIGURE OUTPUT generated/built_in_profiles.inc CONTENT "@profile_rows@" @
 set_source_files_properties(src/target/built_in.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+# So are the files of rules/.
+file(GLOB rule_files CONFIGURE_DEPENDS rules/*.rules)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_files})
+foreach(rule_file IN LISTS rule_files)
+  cmake_path(GET rule_file FILENAME name)
+  file(READ ${rule_file} text)
+  string(APPEND rule_rows "{\"rules/${name}\", R\"rules(${text})rules\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/built_in_rules.inc CONTENT "@rule_rows@" @ONLY)
+set_source_files_properties(src/rewrite/pattern/built_in.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 add_executable(onnx-rewrite ${cli_sources})
 target_link_libraries(onnx-rewrite
   PRIVATE onnx_rewrite absl::strings CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json

@@ -1,16 +1,17 @@
 // A node that the target rejects is rewritten into forms that the target has. The rules are those of this
-// folder, and the ones of other passes whose kind says so.
+// folder, and the ones of rules/ and of other passes whose kind says so.
 #include <algorithm>
 #include <iterator>
 
 #include "passes/lower/rules.h"
 #include "passes/pipeline.h"
+#include "rewrite/pattern/text_rule.h"
 
 namespace onnx_rewrite {
 namespace {
 
 std::vector<Rule> borrowed_rules(const PassOptions& options) {
-  std::vector<Rule> rules;
+  std::vector<Rule> rules = pattern::built_in_rules(Rule::Kind::kLower);
   for (const Pass& pass : all_passes()) {
     if (pass.phase == Phase::kLower || std::ranges::count(options.turned_off, &pass) > 0) continue;
     std::ranges::copy_if(pass.rules, std::back_inserter(rules),

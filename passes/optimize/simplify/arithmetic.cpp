@@ -2,12 +2,10 @@
 //
 //   y = Relu(x * 1)                =>   y = Relu(x)
 //   y = Expand(a, Shape(b)) + b    =>   y = a + b
-//   y = Where(Not(c), a, b)        =>   y = Where(c, b, a)
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/signed_zero.h"
 #include "passes/optimize/neutral_operand.h"
 #include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
@@ -31,13 +29,6 @@ bool broadcasts_anyway(const Node& node, size_t index, const Value& source, Shap
     if (std::ranges::none_of(operands, supplies)) return false;
   }
   return true;
-}
-
-bool may_hold_negative_zero(const Value& value, ShapeAnalysis& shapes) {
-  const ElementType type = shapes.element_type(value);
-  if (type != ElementType::kUndefined && !is_floating(type)) return false;
-  const std::optional<double> number = constant_number(&value);
-  return !number || (*number == 0 && std::signbit(*number));
 }
 
 /// Whether ONNX Runtime's Where keeps a -0 depends on the side that it is on, and on how the inputs
@@ -71,18 +62,6 @@ Outcome drop_expand_before_broadcast(const Node& node, Context& context) {
     return replace_with(builder, std::move(replacement), merged_with(*expand));
   }
   return kNotACandidate;
-}
-
-Outcome swap_negated_where(const Node& node, Context& context) {
-  const Node* negation = producer_if(node.input(0), "Not");
-  if (!negation || !node.input(1) || !node.input(2)) return kNotACandidate;
-  if (may_select_negative_zero(node, context.shapes)) {
-    return decline("signed-zero",
-                   "ONNX Runtime's Where keeps -0 on one side only, so its sides cannot be swapped");
-  }
-  Builder builder(node);
-  return replace_with(builder, {.op = "Where", .inputs = {negation->input(0), node.input(2), node.input(1)}},
-                      merged_with(*negation));
 }
 
 }  // namespace onnx_rewrite::simplify_rules

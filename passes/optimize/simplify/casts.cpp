@@ -1,4 +1,4 @@
-// Casts that change nothing, and pairs whose first loses nothing.
+// Pairs of Casts whose first loses nothing, and a CastLike of a known type.
 //
 //   y = Cast<float>(Cast<int64>(x_int32))   =>   y = Cast<float>(x_int32)
 #include <utility>
@@ -6,21 +6,19 @@
 #include "analysis/ranges/conversions.h"
 #include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/pattern/match.h"
+#include "rewrite/pattern/parse.h"
 
 namespace onnx_rewrite::simplify_rules {
-Outcome drop_cast(const Node& node, Context& context) {
-  const ElementType type = context.shapes.element_type(*node.input(0));
-  if (type != context.shapes.element_type(*node.output(0))) return kNotACandidate;
-  if (!is_plain_number(type) && type != ElementType::kString) return kNotACandidate;
-  return bypass(node, *node.input(0));
-}
 
 Outcome merge_casts(const Node& node, Context& context) {
-  const Node* earlier = producer_if(node.input(0), "Cast");
-  if (!earlier) return kNotACandidate;
-  const ElementType source = context.shapes.element_type(*earlier->input(0));
-  const ElementType middle = context.shapes.element_type(*node.input(0));
-  const ElementType target = context.shapes.element_type(*node.output(0));
+  static const pattern::Pattern two_casts = pattern::parse_pattern("{ m = Cast <...> (x)  y = Cast <...> (m) }");
+  const std::optional<pattern::Match> found = match(two_casts, node, context.shapes);
+  if (!found) return kNotACandidate;
+  const Node* earlier = &found->producer("m");
+  const ElementType source = context.shapes.element_type(found->value("x"));
+  const ElementType middle = context.shapes.element_type(found->value("m"));
+  const ElementType target = context.shapes.element_type(found->value("y"));
   if (!is_plain_number(source) || !is_plain_number(middle) || !is_plain_number(target)) return kNotACandidate;
   if (!holds_all_of(middle, source)) {
     if (source != target) return kNotACandidate;

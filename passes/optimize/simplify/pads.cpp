@@ -1,4 +1,4 @@
-// Pads of nothing, and zeros that a Conv can add by itself.
+// Zeros that a Conv can add by itself.
 //
 //   y = Conv(Pad(x, [0,0,1,1, 0,0,1,1]), w)   =>   y = Conv<pads = [1,1,1,1]>(x, w)
 //
@@ -69,12 +69,6 @@ bool add_own_pads(const Node& conv, std::vector<int64_t>& pads) {
 }
 
 }  // namespace
-
-Outcome drop_empty_pad(const Node& node, Context& /*context*/) {
-  const auto pads = written_pads(node);
-  if (!pads || std::ranges::count(*pads, 0) != std::ssize(*pads)) return kNotACandidate;
-  return bypass(node, *node.input(0));
-}
 
 Outcome merge_pad_into_conv(const Node& node, Context& context) {
   const Node* pad = producer_if(node.input(0), "Pad");

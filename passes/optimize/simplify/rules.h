@@ -1,4 +1,4 @@
-// The rules of simplify. Each gets only nodes of the operators that its row of the table names, and only
+// The rules of simplify that are not text in rules/. Each gets only nodes of the operators that its row of the table names, and only
 // those that have a first input and a first output.
 #pragma once
 
@@ -6,18 +6,12 @@
 
 namespace onnx_rewrite::simplify_rules {
 
-NodeRewrite drop_identity;
 NodeRewrite drop_dropout;
-NodeRewrite drop_if_shape_is_kept;
-NodeRewrite drop_if_alone;
-NodeRewrite drop_repeated_unary;
 
 NodeRewrite drop_neutral_operand;
 NodeRewrite drop_expand_before_broadcast;
-NodeRewrite swap_negated_where;
 NodeRewrite merge_clips;
 
-NodeRewrite drop_cast;
 NodeRewrite merge_casts;
 NodeRewrite resolve_cast_like;
 
@@ -34,7 +28,6 @@ NodeRewrite drop_empty_parts;
 NodeRewrite drop_rejoined_split;
 NodeRewrite merge_concats;
 
-NodeRewrite drop_empty_pad;
 NodeRewrite merge_pad_into_conv;
 
 NodeRewrite pick_from_constructed;

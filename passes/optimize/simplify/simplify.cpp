@@ -4,6 +4,7 @@
 // its last reader. So a run of any length shrinks in one sweep.
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 
 #include "analysis/effects.h"
@@ -14,6 +15,7 @@
 #include "passes/optimize/simplify/unused.h"
 #include "rewrite/builder.h"
 #include "rewrite/fragile_values.h"
+#include "rewrite/pattern/text_rule.h"
 
 namespace onnx_rewrite {
 namespace simplify_rules {
@@ -47,19 +49,10 @@ Outcome merge_common_subexpression(const Node& node, Context& context) {
 /// Before opset 7, arithmetic broadcasts by rules of its own.
 std::vector<Rule> rule_table() {
   return {
-      {"drop-unread", "Drop a node that nothing reads", drop_unread},
-      rule("drop-identity", "Drop an Identity", drop_identity, {"Identity"}),
       rule("drop-dropout", "Drop a Dropout that is not in training mode", drop_dropout, {"Dropout"}),
-      rule("drop-cast", "Drop a Cast to the type that its input has", drop_cast, {"Cast", "CastLike"}),
       rule("resolve-cast-like", "Turn a CastLike of a known type into a Cast", resolve_cast_like,
            {"CastLike"}),
       rule("merge-casts", "Merge two Casts where the first loses nothing", merge_casts, {"Cast"}),
-      rule("drop-single-operand", "Drop a variadic operator with one operand", drop_if_alone,
-           {"Concat", "Max", "Min", "Split", "Sum"}),
-      rule("drop-idle-reshape", "Drop a change of shape that changes nothing", drop_if_shape_is_kept,
-           {"Expand", "Flatten", "Reshape", "Squeeze", "Tile"}),
-      rule("drop-repeated-unary", "Drop the second of two equal unary operators, or both",
-           drop_repeated_unary, {"Abs", "Ceil", "Floor", "Neg", "Not", "Relu", "Round"}),
       rule("merge-clips", "Merge a run of Relu and Clip", merge_clips, {"Clip", "Relu"}, 6),
       rule("drop-neutral-operand", "Drop arithmetic with a neutral operand, such as x * 1",
            drop_neutral_operand, {"Add", "And", "Div", "Mul", "Or", "Sub"}, 7),
@@ -68,8 +61,6 @@ std::vector<Rule> rule_table() {
            {"Add", "And", "Div", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Mul", "Or",
             "Sub", "Where", "Xor"},
            7),
-      rule("swap-negated-where", "Swap the branches of a Where in place of a Not", swap_negated_where,
-           {"Where"}),
       rule("merge-transposes", "Merge two Transposes", merge_transposes, {"Transpose"}),
       rule("merge-axis-lists", "Merge Squeezes and Unsqueezes", merge_axis_lists, {"Squeeze", "Unsqueeze"}),
       rule("merge-reshapes", "Merge changes of shape into one Reshape", merge_reshapes,
@@ -83,7 +74,6 @@ std::vector<Rule> rule_table() {
       rule("drop-rejoined-split", "Drop a Concat that rejoins a Split", drop_rejoined_split, {"Concat"}),
       rule("drop-empty-parts", "Drop the empty inputs of a Concat", drop_empty_parts, {"Concat"}),
       rule("merge-concats", "Merge Concats along one axis", merge_concats, {"Concat"}),
-      rule("drop-empty-pad", "Drop a Pad that adds nothing", drop_empty_pad, {"Pad"}),
       rule("merge-pad-into-conv", "Move a Pad of zeros into a Conv's pads", merge_pad_into_conv, {"Conv"}),
       rule("pick-from-constructed", "Read an element of a sequence where it is made", pick_from_constructed,
            {"SequenceAt"}),
@@ -95,6 +85,13 @@ std::vector<Rule> rule_table() {
       {"drop-unused-functions", "Drop the functions that nothing calls"},
       {"drop-unused-initializers", "Drop the initializers that nothing reads"},
       {"merge-equal-initializers", "Keep one of several equal initializers"}};
+}
+
+/// The text rules go first, since dropping a node beats merging it.
+std::vector<Rule> text_rules_and_table(const PassOptions& /*options*/) {
+  std::vector<Rule> rules = pattern::built_in_rules(Rule::Kind::kOptimize);
+  std::ranges::move(rule_table(), std::back_inserter(rules));
+  return rules;
 }
 
 /// What these remove is in the way of a Q/DQ unit, or is never part of one.
@@ -136,7 +133,8 @@ Pass simplify_pass() {
   return {.name = "simplify",
           .summary = "Remove what is unused, repeated or changes nothing",
           .enabled_by = EnabledBy::kOptimize,
-          .rules = simplify_rules::rule_table(),
+          .rules = {{"drop-unread", "Drop a node that nothing reads", simplify_rules::drop_unread}},
+          .more_rules = simplify_rules::text_rules_and_table,
           .review = simplify_rules::review,
           .end_sweep = simplify_rules::remove_unused,
           .reveals_shapes = true};
