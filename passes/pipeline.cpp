@@ -17,6 +17,7 @@ namespace onnx_rewrite {
   ROW(inline_functions)          \
   ROW(strip_debug_info)          \
   ROW(constants_to_initializers) \
+  ROW(user_rules)                \
   ROW(remove_qdq)                \
   ROW(dequantize_weights)        \
   ROW(fold_constants)            \

@@ -5,13 +5,15 @@
 
 #include "passes/lower/rules.h"
 #include "passes/pipeline.h"
+#include "passes/user_rules/user_rules.h"
 #include "rewrite/pattern/text_rule.h"
 
 namespace onnx_rewrite {
 namespace {
 
 std::vector<Rule> borrowed_rules(const PassOptions& options) {
-  std::vector<Rule> rules = pattern::built_in_rules(Rule::Kind::kLower);
+  std::vector<Rule> rules = user_lowering_rules(options);
+  std::ranges::move(pattern::built_in_rules(Rule::Kind::kLower), std::back_inserter(rules));
   for (const Pass& pass : all_passes()) {
     if (pass.phase == Phase::kLower || std::ranges::count(options.turned_off, &pass) > 0) continue;
     std::ranges::copy_if(pass.rules, std::back_inserter(rules),
@@ -46,6 +48,7 @@ Pass lower_pass() {
                     rule("function-body", "Replace an operator with the function by which ONNX defines it",
                          expand_function_body, {})},
           .more_rules = borrowed_rules,
+          .end_sweep = import_user_domains,
           .reveals_shapes = true};
 }
 

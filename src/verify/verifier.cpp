@@ -116,6 +116,7 @@ Verification Verifier::check(const LoadedModel& candidate, Fidelity fidelity,
                              ModelRunner::Fallback fallback) const {
   // The CPU provider widens float16 at points that depend on the graph's structure.
   if (arithmetic_ == ElementType::kFloat16) fidelity = std::max(fidelity, Fidelity::kRounding);
+  if (fidelity == Fidelity::kUnproven) fidelity = Fidelity::kRounding;
   const Bound bound{fidelity, arithmetic_, options_.atol, options_.rtol};
   Verification verification{.reason = interface_fault(*candidate.model),
                             .bound = bound.name(),

@@ -12,7 +12,8 @@
 namespace onnx_rewrite::simplify_rules {
 
 Outcome merge_casts(const Node& node, Context& context) {
-  static const pattern::Pattern two_casts = pattern::parse_pattern("{ m = Cast <...> (x)  y = Cast <...> (m) }");
+  static const pattern::Pattern two_casts =
+      pattern::parse_pattern("{ m = Cast <...> (x)  y = Cast <...> (m) }");
   const std::optional<pattern::Match> found = match(two_casts, node, context.shapes);
   if (!found) return kNotACandidate;
   const Node* earlier = &found->producer("m");

@@ -1,5 +1,5 @@
-// The rules of simplify that are not text in rules/. Each gets only nodes of the operators that its row of the table names, and only
-// those that have a first input and a first output.
+// The rules of simplify that are not text in rules/. Each gets only nodes of the operators that its row of
+// the table names, and only those that have a first input and a first output.
 #pragma once
 
 #include "rewrite/pass.h"

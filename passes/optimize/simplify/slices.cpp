@@ -82,7 +82,8 @@ Outcome drop_whole_slice(const Node& node, Context& context) {
   const std::optional<Cuts> cuts = read_cuts(node, context.shapes);
   const bool is_open =
       cuts && std::ranges::all_of(*cuts, [](const auto& entry) { return entry.second == Cut(); });
-  const bool takes_all = is_open || (keeps_order(node, cuts, context.shapes) && keeps_shape(*node.input(0), *node.output(0), context.shapes));
+  const bool takes_all = is_open || (keeps_order(node, cuts, context.shapes) &&
+                                     keeps_shape(*node.input(0), *node.output(0), context.shapes));
   if (!takes_all) return kNotACandidate;
   return bypass(node, *node.input(0));
 }

@@ -8,6 +8,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/signed_zero.h"
+#include "ir/graph.h"
 #include "rewrite/pattern/literals.h"
 #include "rewrite/pattern/match.h"
 
@@ -33,7 +34,8 @@ struct Predicate {
 };
 
 bool have_same_type(const Value& a, const Value& b, ShapeAnalysis& shapes) {
-  return shapes.element_type(a) != ElementType::kUndefined && shapes.element_type(a) == shapes.element_type(b);
+  return shapes.element_type(a) != ElementType::kUndefined &&
+         shapes.element_type(a) == shapes.element_type(b);
 }
 
 bool have_same_shape(const Value& a, const Value& b, ShapeAnalysis& shapes) {
@@ -73,7 +75,8 @@ std::optional<Measured> measure_attribute(const BoundAttribute& attribute) {
   if (const auto* text = std::get_if<std::string>(&value)) return Measured{{*text}};
   const std::optional<Numbers> numbers = to_numbers(value);
   if (!numbers) return std::nullopt;
-  const bool is_float = std::holds_alternative<float>(value) || std::holds_alternative<std::vector<float>>(value);
+  const bool is_float =
+      std::holds_alternative<float>(value) || std::holds_alternative<std::vector<float>>(value);
   return Measured{Scalars(numbers->elements.begin(), numbers->elements.end()),
                   is_float ? ElementType::kFloat : ElementType::kInt64};
 }
@@ -99,7 +102,8 @@ struct Comparison {
     }
     if (is_with_list && relation != "in") return (left.elements == rounded) == (relation == "==");
     return std::ranges::all_of(left.elements, [&](const Scalar& element) {
-      return std::ranges::any_of(rounded, [&](const Scalar& each) { return stand_in(relation, element, each); });
+      return std::ranges::any_of(rounded,
+                                 [&](const Scalar& each) { return stand_in(relation, element, each); });
     });
   }
 };
@@ -150,9 +154,11 @@ class ConditionParser {
     if (scanner_.accept("type")) return of_value(measure_type);
     if (scanner_.accept("rank"))
       return of_value([](const Value& x, ShapeAnalysis& shapes) { return measure_integer(shapes.rank(x)); });
-    if (scanner_.accept("value")) return of_value([](const Value& x, ShapeAnalysis&) { return measure_constant(x); });
+    if (scanner_.accept("value"))
+      return of_value([](const Value& x, ShapeAnalysis&) { return measure_constant(x); });
     scanner_.fail_expected(
-        "a condition (constant, value, type, rank, dim, opset, @name, single_reader, same_type, same_shape or "
+        "a condition (constant, value, type, rank, dim, opset, @name, single_reader, same_type, same_shape "
+        "or "
         "no_negative_zero)");
   }
 
@@ -183,11 +189,15 @@ class ConditionParser {
     constexpr std::array<std::string_view, 7> kRelations{"==", "!=", "in", "<=", ">=", "<", ">"};
     constexpr size_t kEqualities = 3;
     const auto allowed = std::span(kRelations).first(is_type_ ? kEqualities : kRelations.size());
-    const auto found = std::ranges::find_if(allowed, [&](std::string_view each) { return scanner_.accept(each); });
-    if (found == allowed.end()) scanner_.fail_expected(is_type_ ? "==, != or in" : "==, !=, <, <=, >, >= or in");
+    const auto found =
+        std::ranges::find_if(allowed, [&](std::string_view each) { return scanner_.accept(each); });
+    if (found == allowed.end())
+      scanner_.fail_expected(is_type_ ? "==, != or in" : "==, !=, <, <=, >, >= or in");
     Comparison comparison{*found};
     if (*found == "in") scanner_.expect("[");
-    comparison.is_with_list = *found == "in" || (!is_type_ && std::cmp_less(found - allowed.begin(), kEqualities) && scanner_.accept("["));
+    comparison.is_with_list =
+        *found == "in" ||
+        (!is_type_ && std::cmp_less(found - allowed.begin(), kEqualities) && scanner_.accept("["));
     do {
       comparison.right.push_back(parse_scalar());
     } while (comparison.is_with_list && scanner_.accept(","));

@@ -124,7 +124,8 @@ class Matcher {
   bool bind_input(const Argument& argument, const Node& node, const Value* value) {
     if (argument.kind == Argument::Kind::kOmitted || !value)
       return argument.kind == Argument::Kind::kOmitted && !value;
-    if (argument.kind == Argument::Kind::kNumbers) return holds_numbers(node, *value, argument.numbers, shapes_);
+    if (argument.kind == Argument::Kind::kNumbers)
+      return holds_numbers(node, *value, argument.numbers, shapes_);
     // Looking ahead cuts a wrong order of commuting operands short.
     const Call* producer = pattern_.producer_of(argument.name);
     return (!producer || is_call_of(value->producer(), *producer)) && bind(argument.name, *value);

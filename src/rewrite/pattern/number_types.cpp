@@ -11,8 +11,9 @@ namespace {
 
 /// The condition of a Where is no data.
 ElementType data_type(const NeighbourTypes& types) {
-  const auto data = std::ranges::find_if(
-      types.inputs, [](const std::optional<ElementType>& type) { return type && type != ElementType::kBool; });
+  const auto data = std::ranges::find_if(types.inputs, [](const std::optional<ElementType>& type) {
+    return type && type != ElementType::kBool;
+  });
   return data == types.inputs.end() ? types.result : **data;
 }
 

@@ -124,7 +124,8 @@ std::vector<TextRule> parse_rules(std::string text, std::string_view file) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
-  if (text.find('\0') != std::string::npos) fail_at(file, 1, "the file is binary or UTF-16. Save rules as UTF-8");
+  if (text.find('\0') != std::string::npos)
+    fail_at(file, 1, "the file is binary or UTF-16. Save rules as UTF-8");
   Scanner scanner(text, file);
   parse_version(scanner);
   std::vector<TextRule> rules;

@@ -37,13 +37,15 @@ class BlockParser {
 
   void parse_call(std::string_view name, std::vector<std::string> outputs, int line) {
     constexpr size_t kMostCalls = 256;  // Parsing and matching recurse.
-    if (++call_count_ > kMostCalls) fail_at(scanner_.file(), line, "there are over {} nodes here", kMostCalls);
+    if (++call_count_ > kMostCalls)
+      fail_at(scanner_.file(), line, "there are over {} nodes here", kMostCalls);
     if (name == variable_.name) name = variable_.op;
     const size_t dot = name.rfind('.');
-    Call call{.domain = std::string(dot == std::string_view::npos ? "" : canonical_domain(name.substr(0, dot))),
-              .op = std::string(name.substr(dot + 1)),
-              .outputs = std::move(outputs),
-              .line = line};
+    Call call{
+        .domain = std::string(dot == std::string_view::npos ? "" : canonical_domain(name.substr(0, dot))),
+        .op = std::string(name.substr(dot + 1)),
+        .outputs = std::move(outputs),
+        .line = line};
     parse_attributes(call);
     parse_inputs(call);
     parse_attributes(call);  // ONNX takes them on either side.
@@ -93,6 +95,8 @@ class BlockParser {
 
 }  // namespace
 
-Block parse_block(Scanner& scanner, OperatorVariable variable) { return BlockParser(scanner, variable).run(); }
+Block parse_block(Scanner& scanner, OperatorVariable variable) {
+  return BlockParser(scanner, variable).run();
+}
 
 }  // namespace onnx_rewrite::pattern

@@ -14,8 +14,9 @@ bool Pattern::has_value(std::string_view name) const {
   const auto is_it = [&](const Argument& input) {
     return input.kind == Argument::Kind::kValue && input.name == name;
   };
-  return producer_of(name) ||
-         std::ranges::any_of(calls, [&](const Call& call) { return std::ranges::any_of(call.inputs, is_it); });
+  return producer_of(name) || std::ranges::any_of(calls, [&](const Call& call) {
+           return std::ranges::any_of(call.inputs, is_it);
+         });
 }
 
 bool Pattern::has_attribute_variable(std::string_view name) const {

@@ -19,7 +19,8 @@ namespace {
 
 /// Why a value with the facts `after` cannot stand in for `value`.
 std::optional<Refusal> find_change(const Value& value, const Facts& before, const Facts& after) {
-  if (before.type != after.type && before.type != ElementType::kUndefined && after.type != ElementType::kUndefined) {
+  if (before.type != after.type && before.type != ElementType::kUndefined &&
+      after.type != ElementType::kUndefined) {
     return decline("changes-result", "the replacement would turn '{}' from {} into {}", value.name(),
                    type_name(before.type), type_name(after.type));
   }
@@ -34,7 +35,9 @@ std::optional<Refusal> find_change(const Value& value, const Facts& before, cons
 /// The applier drops what is left unread, but never an operator that it does not know. A rule that names
 /// such an operator vouches for it.
 void remove_unread_nodes(const Match& match, Patch& patch) {
-  if (std::ranges::all_of(match.nodes() | std::views::drop(1), [](const Node* node) { return is_free_of_effects(*node); })) return;
+  if (std::ranges::all_of(match.nodes() | std::views::drop(1),
+                          [](const Node* node) { return is_free_of_effects(*node); }))
+    return;
   const auto is_removed = [&](const Node* node) { return std::ranges::count(patch.removed, node) > 0; };
   const auto is_unread = [&](const Value* value) {
     const auto reads_it = [&](const NewNode& node) {
@@ -55,12 +58,15 @@ std::string describe(const Form& form, const Match& match) {
   const Block& replacement = form.replacement;
   if (replacement.calls.empty()) {
     if (match.nodes().size() == 1) return "was dropped, since it changes nothing";
-    return fmt::format("was dropped, since '{}' is the same", match.value(replacement.aliases.front().source).name());
+    return fmt::format("was dropped, since '{}' is the same",
+                       match.value(replacement.aliases.front().source).name());
   }
-  const auto operators = fmt::to_string(fmt::join(replacement.calls | std::views::transform(&Call::op), ", "));
+  const auto operators =
+      fmt::to_string(fmt::join(replacement.calls | std::views::transform(&Call::op), ", "));
   const size_t others = match.nodes().size() - 1;
   if (others == 0) return "became " + operators;
-  return fmt::format("became {}, together with {} node{} before it", operators, others, others == 1 ? "" : "s");
+  return fmt::format("became {}, together with {} node{} before it", operators, others,
+                     others == 1 ? "" : "s");
 }
 
 class Replacer {
@@ -76,7 +82,8 @@ class Replacer {
       const Value& result = match_.value(alias.name);
       const Value& source = match_.value(alias.source);
       if (is_needed_identity(result, source)) return kNotACandidate;
-      if (auto refusal = is_unproven() ? find_change(result, shapes_.of(result), shapes_.of(source)) : std::nullopt)
+      if (auto refusal =
+              is_unproven() ? find_change(result, shapes_.of(result), shapes_.of(source)) : std::nullopt)
         return *std::move(refusal);
       builder_.redirect(result, source);
     }
@@ -116,7 +123,8 @@ class Replacer {
     }
     for (const std::string& name : call.outputs) node.outputs.push_back(output_for(call, name));
     const Node& twin = scratch().add_node(node, scratch_inputs);
-    for (size_t i = 0; i < call.outputs.size(); ++i) values_[call.outputs[i]] = {node.outputs[i], twin.output(i)};
+    for (size_t i = 0; i < call.outputs.size(); ++i)
+      values_[call.outputs[i]] = {node.outputs[i], twin.output(i)};
     if (std::optional<Refusal> refusal = find_flaw(node, twin)) return refusal;
     if (&call == &form_.replacement.calls.back()) node.replaces = &match_.root();
     builder_.add(std::move(node));
@@ -128,7 +136,8 @@ class Replacer {
     const Graph& graph = match_.root().graph();
     for (const int64_t version : {graph.opset(domain), graph.model().graph().opset(domain)}) {
       if (version == 0 || version == rule_.imports.at(domain)) continue;
-      return decline("other-import", "the replacement needs version {} of {}, and the model imports version {}",
+      return decline("other-import",
+                     "the replacement needs version {} of {}, and the model imports version {}",
                      rule_.imports.at(domain), domain, version);
     }
     return std::nullopt;
@@ -167,7 +176,8 @@ class Replacer {
     if (argument.kind == Argument::Kind::kNumbers) return constant_for(call, index, argument.numbers);
     const std::optional<AttributeValue>& attribute = match_.find_attribute(argument.name)->value;
     const std::optional<Numbers> numbers = attribute ? to_numbers(*attribute) : std::nullopt;
-    if (!numbers) return decline("unfit-number", "the replacement needs '@{}' to hold numbers", argument.name);
+    if (!numbers)
+      return decline("unfit-number", "the replacement needs '@{}' to hold numbers", argument.name);
     return constant_for(call, index, *numbers);
   }
 
@@ -177,7 +187,8 @@ class Replacer {
       return decline("old-opset", "a number in its replacement needs the broadcasting of opset 8");
     const ElementType type = type_of_number(call, index, builder_.opset(), types_around(call));
     if (type == ElementType::kUndefined)
-      return decline("unknown-type", "a number in its replacement takes the type of the data, which is not known");
+      return decline("unknown-type",
+                     "a number in its replacement takes the type of the data, which is not known");
     TensorPtr tensor = to_tensor(numbers, type);
     if (!tensor) {
       return decline("unfit-number", "its replacement needs {}, which {} cannot hold",
@@ -191,7 +202,8 @@ class Replacer {
     NeighbourTypes types{.result = shapes_.element_type(*match_.root().output(0))};
     for (const Argument& input : call.inputs) {
       std::optional<ElementType>& type = types.inputs.emplace_back();
-      if (input.kind == Argument::Kind::kValue) type = scratch().facts_of(*value_named(input.name).scratch).type;
+      if (input.kind == Argument::Kind::kValue)
+        type = scratch().facts_of(*value_named(input.name).scratch).type;
     }
     return types;
   }
@@ -204,7 +216,8 @@ class Replacer {
         attributes.push_back(attribute);
       } else if (const BoundAttribute* bound = match_.find_attribute(variable->name)) {
         // A default list has one element in place of one for each axis, so it stays a default.
-        const bool is_default_list = bound->is_default && bound->value && std::holds_alternative<std::vector<int64_t>>(*bound->value);
+        const bool is_default_list =
+            bound->is_default && bound->value && std::holds_alternative<std::vector<int64_t>>(*bound->value);
         if (bound->value && !is_default_list) attributes.push_back({attribute.name, *bound->value});
       } else if (std::optional<AttributeValue> value = to_attribute(match_.value(variable->name))) {
         attributes.push_back({attribute.name, *std::move(value)});

@@ -54,7 +54,8 @@ bool Scanner::is_at_number() { return onnx::IsDigit(peek()) || peek() == '-' || 
 
 bool Scanner::accept(std::string_view token) {
   SkipWhiteSpace();
-  const bool is_next = onnx::IsAlpha(token.front()) ? is_at_word(token) : input_.substr(pos_).starts_with(token);
+  const bool is_next =
+      onnx::IsAlpha(token.front()) ? is_at_word(token) : input_.substr(pos_).starts_with(token);
   if (is_next) pos_ += token.size();
   return is_next;
 }
@@ -145,7 +146,8 @@ Attribute Scanner::attribute() {
     fail_at(file_, start, "the elements of the tensor '{}' do not fit its type and shape", proto.name());
   }
   if (!value) {
-    fail_at(file_, start, "'{}' has to be a number, a string, a list of one kind, a type, a tensor or a @name",
+    fail_at(file_, start,
+            "'{}' has to be a number, a string, a list of one kind, a type, a tensor or a @name",
             proto.name());
   }
   return {proto.name(), *std::move(value)};

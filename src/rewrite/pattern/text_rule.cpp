@@ -29,12 +29,13 @@ Rule to_rule(const TextRule& rule) {
     std::string name = Operator{form.pattern.root().domain, form.pattern.root().op}.qualified_name();
     if (std::ranges::count(operators, name) == 0) operators.push_back(std::move(name));
   }
-  return {.name = rule.name,
-          .summary = rule.summary,
-          .rewrite = [&rule](const Node& node, Context& context) { return rewrite(rule, node, context.shapes); },
-          .operators = std::move(operators),
-          .fidelity = rule.fidelity,
-          .kind = rule.kind};
+  return {
+      .name = rule.name,
+      .summary = rule.summary,
+      .rewrite = [&rule](const Node& node, Context& context) { return rewrite(rule, node, context.shapes); },
+      .operators = std::move(operators),
+      .fidelity = rule.fidelity,
+      .kind = rule.kind};
 }
 
 }  // namespace onnx_rewrite::pattern

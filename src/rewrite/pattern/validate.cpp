@@ -16,8 +16,9 @@ using NameSet = std::set<std::string, std::less<>>;
 
 void validate_pattern_call(const Call& call, std::string_view file, NameSet& seen, NameSet& read) {
   if (call.domain.empty() && call.op == "Constant") {
-    fail_at(file, call.line,
-            "a pattern cannot hold a Constant. Write its number as the input, or add 'where constant (name)'");
+    fail_at(
+        file, call.line,
+        "a pattern cannot hold a Constant. Write its number as the input, or add 'where constant (name)'");
   }
   for (const Argument& input : call.inputs) {
     if (input.kind == Argument::Kind::kAttribute)
@@ -76,7 +77,8 @@ class ReplacementCheck {
     }
     for (const std::string& output : call.outputs) {
       if (!output.starts_with('#') && is_kept(output))
-        fail_at(rule_.file, call.line, "'{}' is a value of the pattern, which stays. Use another name", output);
+        fail_at(rule_.file, call.line, "'{}' is a value of the pattern, which stays. Use another name",
+                output);
       define(output, call.line);
       produced_.insert(output);
     }
@@ -114,13 +116,15 @@ void validate_operator(const Call& call, std::string_view file) {
 
 void validate_pattern(const Block& block, std::string_view file) {
   if (!block.aliases.empty())
-    fail_at(file, block.aliases.front().line, "expected inputs in brackets after '{}'", block.aliases.front().source);
+    fail_at(file, block.aliases.front().line, "expected inputs in brackets after '{}'",
+            block.aliases.front().source);
   if (block.calls.empty()) fail_at(file, block.line, "the pattern has no node");
   NameSet seen;
   NameSet read;
   for (const Call& call : block.calls) validate_pattern_call(call, file, seen, read);
   for (const Call& call : std::span(block.calls).first(block.calls.size() - 1)) {
-    if (std::ranges::any_of(call.outputs, [&](const std::string& name) { return read.contains(name); })) continue;
+    if (std::ranges::any_of(call.outputs, [&](const std::string& name) { return read.contains(name); }))
+      continue;
     fail_at(file, call.line, "nothing in the pattern reads '{}'. Every node has to lead to the last one",
             call.outputs.front());
   }
