@@ -32,7 +32,7 @@ void LoopDetector::note_proposal(const pattern::TextRule& rule, const Node& subj
 
 void LoopDetector::count(const Proposal& applied) {
   constexpr size_t kMostRounds = 28;  // Below the driver's limit.
-  constexpr size_t kMostRewritesPerNode = 8;
+  constexpr size_t kMostRewritesPerNode = 4;
   constexpr size_t kSpareRewrites = 2000;
   if (std::exchange(last_busy_sweep_, applied.sweep) != applied.sweep) ++rounds_;
   const auto entry =

@@ -2,6 +2,7 @@
 #include "passes/user_rules/user_rules.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <utility>
 
@@ -25,6 +26,8 @@ struct UserRules {
 std::string read_rule_file(const std::string& path) {
   constexpr uint64_t kLargest = uint64_t{16} << 20;
   if (path == "-") fail(ErrorKind::kUsage, "rules cannot come from standard input. Name a file");
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+    fail(ErrorKind::kUsage, "'{}' is a folder. Name a rule file", path);
   try {
     const InputFilePtr file = InputFile::open(path);
     if (file->size() > kLargest) fail(ErrorKind::kUsage, "'{}' is over 16 MiB, so it is no rule file", path);

@@ -42,11 +42,11 @@ def same_words(first, second):
 def draw(value, rng):
     tensor = value.type.tensor_type
     dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
-    numbers = 3 * rng.standard_normal([dim.dim_value or 3 for dim in tensor.shape.dim])
+    numbers = rng.normal(0, 3, [dim.dim_value or 3 for dim in tensor.shape.dim])
     if dtype.kind == "f":
         count = min(len(SPECIAL_NUMBERS), numbers.size // 2)
         numbers.flat[:count] = SPECIAL_NUMBERS[:count]
-    return numbers > 0 if dtype.kind == "b" else numbers.astype(dtype)
+    return np.asarray(numbers > 0) if dtype.kind == "b" else numbers.astype(dtype)
 
 
 def assert_agree(want, got, is_exact):

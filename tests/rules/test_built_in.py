@@ -9,9 +9,7 @@ from tests.support.tool import ROOT
 
 FILES = sorted((ROOT / "rules").glob("*.rules"))
 RULES = [rule for path in FILES for rule in read_rules(path.read_text())]
-CASES = [
-    pytest.param(rule, case, id=f"{rule.name}-{index}") for rule in RULES for index, case in enumerate(rule.cases)
-]
+CASES = [pytest.param(rule, case, id=f"{rule.name}-{index}") for rule in RULES for index, case in enumerate(rule.cases)]
 
 
 def operators_in(case):
@@ -24,7 +22,7 @@ def test_case(rewrite, target_with, rule, case):
     if rule.is_lowering:  # The target has what the rule's replacements need, and nothing else.
         flags = ["--only", "lower", "--target", target_with(*set().union(*map(operators_in, rule.cases)))]
     result = rewrite(case.before, *flags, opset=case.opset)
-    fired = rule.name in result.remarks("applied", "rule")
+    fired = rule.name in result.remarks("rewrites", "rule")
     assert fired == (case.after is not None)
     if fired:
         assert same_words(result.text, case.after), result.text

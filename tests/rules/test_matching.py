@@ -11,7 +11,9 @@ PLUGIN = "import my.ops 2  match { y = Abs (x) } replace { y = my.ops.Magnitude 
 
 
 def graph(nodes, constants="", element="float"):
-    return f"g ({element}[2,3] x, {element}[2,3] z) => ({element}[2,3] y) {constants and f'<{constants}>'} {{ {nodes} }}"
+    return (
+        f"g ({element}[2,3] x, {element}[2,3] z) => ({element}[2,3] y) {constants and f'<{constants}>'} {{ {nodes} }}"
+    )
 
 
 def to_abs(pattern):
@@ -77,7 +79,9 @@ def test_single_reader(apply, other_output, fires):
 @pytest.mark.parametrize("element", ["float", "float16", "double", "int32", "uint64"])
 def test_number_takes_the_type_of_the_data(apply, element):
     result = apply("match { y = Add (x, x) } replace { y = Mul (2, x) }", graph("y = Add (x, x)", element=element))
-    assert [tensor.data_type for tensor in result.model.graph.initializer] == [getattr(onnx.TensorProto, element.upper())]
+    assert [tensor.data_type for tensor in result.model.graph.initializer] == [
+        getattr(onnx.TensorProto, element.upper())
+    ]
 
 
 def test_number_is_int64_where_the_schema_wants_that(apply):
@@ -102,7 +106,7 @@ def test_match_reaches_out_of_a_subgraph(apply):
         y = If (c) <then_branch = a () => (float[16] p) { p = Mul (x, s) },
                     else_branch = b () => (float[16] q) { q = Neg (s) }> }"""
     result = apply(SILU % "", text, "--verify")
-    assert result.remarks("applied", "rule") == ["mine"]
+    assert result.remarks("rewrites", "rule") == ["mine"]
     assert_same_numbers(result.source, result.path, is_exact=False)
 
 
@@ -160,7 +164,9 @@ def test_other_version_of_the_domain_is_declined(apply):
     assert result.remarks("declined", "code") == ["other-import"]
 
 
-@pytest.mark.parametrize(("nodes", "left"), [("y = Neg (f)", ["Abs"]), ("n = Neg (f)  y = Add (n, f)", ["F", "Abs", "Add"])])
+@pytest.mark.parametrize(
+    ("nodes", "left"), [("y = Neg (f)", ["Abs"]), ("n = Neg (f)  y = Add (n, f)", ["F", "Abs", "Add"])]
+)
 def test_custom_operator_inside_a_match_goes_unless_it_is_read(apply, nodes, left):
     text = '<ir_version: 10, opset_import: ["" : 17, "my" : 1]>' + graph(f"f = my.F (x)  {nodes}")
     result = apply(to_abs("{ y = Neg (my.F (x)) }"), text)

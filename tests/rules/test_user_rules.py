@@ -20,7 +20,9 @@ def failure(tool, rule_file, tmp_path):
 
     def run(text, *flags, status=2, graph=GRAPH):
         onnx.save(build_model(graph), tmp_path / "in.onnx")
-        done = tool("in.onnx", "out.onnx", "--rules", rule_file(text).name, *flags, status=status, cwd=tmp_path, timeout=60)
+        done = tool(
+            "in.onnx", "out.onnx", "--rules", rule_file(text).name, *flags, status=status, cwd=tmp_path, timeout=60
+        )
         assert not (tmp_path / "out.onnx").exists()
         return " ".join(done.stderr.split())
 
@@ -45,7 +47,7 @@ def failure(tool, rule_file, tmp_path):
         (HEAD + "match {\ny = Rleu (x) } replace { y = x }", 4, "no operator 'Rleu'"),
         (HEAD + "match { y = Elu <alfa = 1.0> (x) } replace { y = x }", 3, "It has alpha"),
         (HEAD + "match { y = Elu\n<alpha 1.0> (x) }", 4, "ONNX's text syntax"),
-        (HEAD + "match { y = Transpose <perm = [0, 1.5]> (x) }", 3, "a list of one kind"),
+        (HEAD + "match { y = If <then_branch = g () => () {}> (x) }", 3, "has to be a number"),
         (HEAD + "match { y = " + "Neg (" * 100_000, 3, "over 256 nodes"),
         (HEAD + "match { y = Neg (x) }\nwhere big (x)", 4, "expected a condition"),
         (HEAD + "match { y = Neg (x) }\nwhere rank (z) == 1", 4, "no value 'z'"),
@@ -69,14 +71,21 @@ def test_mistake_names_its_line(failure, text, line, words):
     assert words in message
 
 
-def test_missing_file_is_a_usage_error(failure):
-    assert "absent.rules" in failure(HEAD + DOUBLE, "--rules", "absent.rules")
+@pytest.mark.parametrize(("path", "words"), [("absent.rules", "cannot read"), (".", "Name a rule file")])
+def test_unreadable_file_is_a_usage_error(failure, path, words):
+    assert words in failure(HEAD + DOUBLE, "--rules", path)
 
 
 def test_files_add_up_and_may_come_from_windows(rewrite, rule_file):
     first = rule_file("\ufeff# Mine\r\n" + (HEAD + DOUBLE).replace("\n", "\r\n"))
-    second = rule_file('format 1 rule more "More" match { y = Mul (Neg (x), 2) } replace { y = Mul (x, -2) }', "b.rules")
+    second = rule_file(
+        'format 1 rule more "More" match { y = Mul (Neg (x), 2) } replace { y = Mul (x, -2) }', "b.rules"
+    )
     assert rewrite(GRAPH, "--rules", first, "--rules", second).text == "y = Mul (x, -2)"
+
+
+def test_rule_can_be_skipped(apply):
+    assert apply(DOUBLE, GRAPH, "--skip-rule", "mine").text == "y = Add (Neg (x), Neg (x))"
 
 
 BYSTANDER = 'rule bystander "Fires once" ' + DOUBLE
@@ -113,10 +122,10 @@ def test_result_is_unproven_until_it_is_verified(tool, apply, tmp_path):
     result = apply("fidelity exact " + DOUBLE, GRAPH)
     assert result.report["fidelity"] == "unproven"
     command = (result.source, result.path, "--rules", tmp_path / "my.rules")
-    assert "unproven" in tool(*command).stdout
+    assert "unproven: " in tool(*command).stdout
     verified = tool(*command, "--verify").stdout
-    assert "verified" in verified
-    assert "unproven" not in verified
+    assert "verified: " in verified
+    assert "unproven: " not in verified
 
 
 def test_verify_allows_rounding(apply):
@@ -137,6 +146,13 @@ def test_lowering_rule_fires_only_on_what_the_target_rejects(apply, target_with)
     assert apply(rule, GRAPH, "--target", target_with("Neg", "Mul", "Add")).report["fidelity"] == "exact"
     lowered = apply(rule, GRAPH, "--target", target_with("Neg", "Mul"))
     assert (lowered.text, lowered.report["fidelity"]) == ("y = Mul (Neg (x), 2)", "unproven")
+
+
+def test_lowering_rule_may_bring_in_a_plugin(apply, target_with):
+    rule = "kind lower  import my.ops 1  match { y = Add (x, x) } replace { y = my.ops.Twice (x) }"
+    result = apply(rule, GRAPH, "--target", target_with("Neg", "my.ops.Twice"))
+    assert result.text == "y = my.ops.Twice (Neg (x))"
+    onnx.checker.check_model(result.model)
 
 
 def test_rule_does_not_harm_the_target(apply, target_with):

@@ -17,18 +17,13 @@ bool is_label_character(char letter) {
 std::optional<AttributeValue> value_of(onnx::AttributeProto& proto) {
   using Proto = onnx::AttributeProto;
   if (proto.has_ref_attr_name()) return AttributeReference{proto.ref_attr_name()};
-  const int list_size = proto.ints_size() + proto.floats_size() + proto.strings_size();
-  const auto unmixed = [&]<typename T>(std::vector<T> list) {
-    return std::ssize(list) == list_size ? std::optional<AttributeValue>(std::move(list)) : std::nullopt;
-  };
   switch (proto.type()) {
     case Proto::INT: return proto.i();
     case Proto::FLOAT: return proto.f();
     case Proto::STRING: return proto.s();
-    case Proto::INTS: return unmixed(std::vector<int64_t>(proto.ints().begin(), proto.ints().end()));
-    case Proto::FLOATS: return unmixed(std::vector<float>(proto.floats().begin(), proto.floats().end()));
-    case Proto::STRINGS:
-      return unmixed(std::vector<std::string>(proto.strings().begin(), proto.strings().end()));
+    case Proto::INTS: return std::vector<int64_t>(proto.ints().begin(), proto.ints().end());
+    case Proto::FLOATS: return std::vector<float>(proto.floats().begin(), proto.floats().end());
+    case Proto::STRINGS: return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
     case Proto::TYPE_PROTO: return int64_t{proto.tp().tensor_type().elem_type()};  // As in `to = float`.
     case Proto::TENSOR: break;
     default: return std::nullopt;
@@ -146,8 +141,7 @@ Attribute Scanner::attribute() {
     fail_at(file_, start, "the elements of the tensor '{}' do not fit its type and shape", proto.name());
   }
   if (!value) {
-    fail_at(file_, start,
-            "'{}' has to be a number, a string, a list of one kind, a type, a tensor or a @name",
+    fail_at(file_, start, "'{}' has to be a number, a string, a list, a type, a tensor or a @name",
             proto.name());
   }
   return {proto.name(), *std::move(value)};
