@@ -17,13 +17,15 @@ std::string encoded_import(const std::string& domain, int64_t version) {
 
 }  // namespace
 
-// As in `Model::edit`, holding the model is the right to change its parts.
 void add_opset_import(Model& model, const Graph& graph, const std::string& domain, int64_t version) {
-  if (const_cast<Opsets&>(model.header().opsets).try_emplace(domain, version).second)
+  if (!model.header().opsets.contains(domain)) {
+    model.note_import(domain, version);
     model.set_extras(model.extras() + encoded_import<onnx::ModelProto>(domain, version));
-  auto* function = const_cast<Function*>(graph.function());
-  if (function && function->opsets.try_emplace(domain, version).second)
-    function->extras += encoded_import<onnx::FunctionProto>(domain, version);
+  }
+  if (!graph.function()) return;
+  Function& function = model.edit(*graph.function());
+  if (function.opsets.try_emplace(domain, version).second)
+    function.extras += encoded_import<onnx::FunctionProto>(domain, version);
 }
 
 }  // namespace onnx_rewrite

@@ -19,6 +19,12 @@ Graph& Model::edit(const Graph& graph) {
   return const_cast<Graph&>(graph);
 }
 
+Function& Model::edit(const Function& function) {
+  if (&function.body->model() != this)
+    throw std::logic_error("a model was asked to edit another model's function");
+  return const_cast<Function&>(function);
+}
+
 Graph& Model::add_graph(const Node* owner, const Function* function) {
   return graphs_.emplace_back(*this, owner, function);
 }

@@ -65,6 +65,11 @@ class Model {
   const std::vector<std::string_view>& reserved_names() const { return reserved_names_; }
 
   Graph& edit(const Graph& graph);
+  Function& edit(const Function& function);
+
+  /// For `add_opset_import`, which also writes the import into `extras`.
+  void note_import(const std::string& domain, int64_t version) { header_.opsets[domain] = version; }
+
   Graph& add_graph(const Node* owner, const Function* function);
   Function& add_function(std::string_view domain, std::string_view name, std::string_view overload);
 
