@@ -25,6 +25,13 @@ std::string graph_path(const Graph& graph) {
   return path;
 }
 
+std::vector<Remark> PassReport::unmet_limits(bool asked_for) const {
+  if (!pass->enforces_limit) return {};
+  std::vector<Remark> unmet = declined;
+  if (!asked_for) std::erase_if(unmet, [](const Remark& remark) { return remark.code == kTargetCode; });
+  return unmet;
+}
+
 void PassReport::record(const Patch& patch) {
   applied.push_back(remark_on(*patch.subject, {.detail = patch.description, .rule = patch.rule}));
   for (const auto& [other, description] : patch.other_subjects)
@@ -61,14 +68,6 @@ bool PipelineReport::changed() const {
 bool PipelineReport::fired(const std::function<bool(const Pass&)>& trait) const {
   return std::ranges::any_of(
       passes, [&](const PassReport& entry) { return !entry.applied.empty() && trait(*entry.pass); });
-}
-
-bool PipelineReport::meets_limits() const {
-  return std::ranges::none_of(passes, [](const PassReport& report) {
-    // A limit is there for the target's sake, so one that would harm it does not count.
-    const auto is_unmet = [](const Remark& remark) { return remark.code != kTargetCode; };
-    return report.pass->enforces_limit && std::ranges::any_of(report.declined, is_unmet);
-  });
 }
 
 Fidelity PipelineReport::fidelity() const {

@@ -36,6 +36,10 @@ struct PassReport {
   Fidelity fidelity = Fidelity::kExact;  ///< That of the weakest rewrite that was made.
   double seconds = 0;
 
+  /// The nodes that are still over the pass's limit. Those that stay for the target's sake count only if the
+  /// user `asked_for` it.
+  std::vector<Remark> unmet_limits(bool asked_for) const;
+
   /// Before the patch is applied.
   void record(const Patch& patch);
 
@@ -62,8 +66,6 @@ struct PipelineReport {
 
   /// Whether a pass with that trait made a rewrite.
   bool fired(const std::function<bool(const Pass&)>& trait) const;
-  bool meets_limits() const;
-
   /// The weakest promise among the passes that fired.
   Fidelity fidelity() const;
 };

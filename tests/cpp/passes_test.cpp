@@ -23,7 +23,8 @@ Counts rewrite_and_compare(LoadedModel loaded, size_t limit, int64_t size = 3) {
   const PipelineReport report = run_passes(loaded.model, passes, options);
 
   assert_integrity(*loaded.model);
-  EXPECT_TRUE(report.changed() && report.settled && report.meets_limits());
+  EXPECT_TRUE(report.changed() && report.settled);
+  for (const PassReport& pass : report.passes) EXPECT_TRUE(pass.unmet_limits(/*asked_for=*/true).empty());
   EXPECT_TRUE(run(before, size) == run(serialized(loaded), size));
   EXPECT_FALSE(run_passes(loaded.model, passes, options).changed());
   return measure(*loaded.model).operators;

@@ -107,3 +107,10 @@ def test_no_fix_is_offered_that_frees_nothing(rewrite):
     text = "g (float[4] x) => (int64[4] y) { i = Cast <to = 7> (x)  y = Mul (i, i) }"
     findings = rewrite(text, "--target", "webgpu", "--no-narrow-int64")["target"]["findings"]
     assert [finding["fix"] for finding in findings if "Mul" in finding["operators"]] == [None]
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--max-outputs", "6"], 1)])
+def test_a_limit_that_would_harm_the_target_fails_only_if_it_was_asked_for(rewrite, profile, flags, status):
+    path = profile('format = 1\n[[operators]]\nnames = ["Split", "Slice"]\nsupported = false')
+    text = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0> ($p*-8) }"
+    assert codes(rewrite(text, "--target", path, *flags, status=status), "split-tree") == ["target"]

@@ -3,6 +3,7 @@
 //   y = x[2:][:, 1:][:3]   =>   y = x[2:5, 1:]
 #include <algorithm>
 #include <utility>
+
 #include "ops/slice.h"
 #include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
@@ -82,8 +83,10 @@ Outcome drop_whole_slice(const Node& node, Context& context) {
   const std::optional<Cuts> cuts = read_cuts(node, context.shapes);
   const bool is_open =
       cuts && std::ranges::all_of(*cuts, [](const auto& entry) { return entry.second == Cut(); });
-  if (is_open) return bypass(node, *node.input(0));
-  return keeps_order(node, cuts, context.shapes) ? drop_if_shape_is_kept(node, context) : kNotACandidate;
+  const bool takes_all = is_open || (keeps_order(node, cuts, context.shapes) &&
+                                     keeps_shape(*node.input(0), *node.output(0), context.shapes));
+  if (!takes_all) return kNotACandidate;
+  return bypass(node, *node.input(0));
 }
 
 Outcome merge_slices(const Node& node, Context& context) {

@@ -164,7 +164,7 @@ Dim broadcast_of(const Dim& a, const Dim& b) {
 Dim float_product(const Dim& size, const Dim& factor) {
   constexpr double kLastExact = 0x1p24;
   constexpr float kLargest = 1e15F;
-  const Dim exact = size * factor;
+  Dim exact = size * factor;
   if (!exact.is_known() || exact.bounds().high <= kLastExact) return exact;
   if (size.number() && factor.number()) {
     const float product = static_cast<float>(*size.number()) * static_cast<float>(*factor.number());

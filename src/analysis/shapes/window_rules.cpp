@@ -128,7 +128,7 @@ Dim scaled_length(const Dim& length, double scale) {
     return scaled >= 0 && scaled < kLargest ? Dim(static_cast<int64_t>(scaled)) : Dim::symbol();
   }
   const double eighths = scale * kDenominator;
-  if (!(eighths > 0 && eighths < kLargest) || eighths != std::floor(eighths)) return Dim::symbol();
+  if (eighths <= 0 || eighths >= kLargest || eighths != std::floor(eighths)) return Dim::symbol();
   const auto numerator = static_cast<int64_t>(eighths);
   const int64_t common = std::gcd(numerator, kDenominator);
   return floor_div(float_product(length, numerator / common), kDenominator / common);

@@ -13,17 +13,12 @@
 namespace onnx_rewrite::cli {
 namespace {
 
-void log_unmet_limits(const PassReport& report) {
+void log_unmet_limits(std::string_view pass, std::span<const Remark> unmet) {
   constexpr size_t kMostListed = 10;
-  if (!report.pass->enforces_limit) return;
-  for (const Remark& remark :
-       std::span(report.declined).first(std::min(kMostListed, report.declined.size()))) {
-    log_error(fmt::format("{} is still over the limit of {}: {}", node_text(remark), report.pass->name,
-                          remark.detail));
-  }
-  if (report.declined.size() > kMostListed) {
-    log_error(fmt::format("so are {} more, which --explain lists", report.declined.size() - kMostListed));
-  }
+  for (const Remark& remark : unmet.first(std::min(kMostListed, unmet.size())))
+    log_error(fmt::format("{} is still over the limit of {}: {}", node_text(remark), pass, remark.detail));
+  if (unmet.size() > kMostListed)
+    log_error(fmt::format("so are {} more, which --explain lists", unmet.size() - kMostListed));
 }
 
 class RewriteCommand final : public Command {
@@ -39,7 +34,8 @@ class RewriteCommand final : public Command {
     std::ranges::for_each(report_.warnings, log_warning);
     if (report_.verification) std::ranges::for_each(report_.verification->warnings, log_warning);
     print_results();
-    std::ranges::for_each(report_.pipeline.passes, log_unmet_limits);
+    for (const PassReport& pass : report_.pipeline.passes)
+      log_unmet_limits(pass.pass->name, call.settings.unmet_limits(pass));
     if (call.settings.fail_if_changed && report_.pipeline.changed())
       log_error("a rewrite fired, and --fail-if-changed is set");
     if (report_.target) log_target_verdict(*report_.target, call.settings);

@@ -55,7 +55,7 @@ std::string parse_into(const std::string& text, onnx::ModelProto& model) {
   if (text.find('\0') != std::string::npos) return "it is binary. If it is a model, name it *.onnx";
   try {
     const PlainLocale locale;
-    onnx::OnnxParser parser(text.c_str());
+    onnx::OnnxParser parser(text);
     const auto status = parser.Parse(model);
     return status.IsOK() ? std::string() : status.ErrorMessage();
   } catch (const std::exception& error) {  // A number that is out of range.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -42,9 +43,13 @@ struct ResolvedSettings {
   bool accepts(const TargetReport& report) const {
     return !report.has(Severity::kFails) && !(fail_on_fallback && report.has(Severity::kFallsBack));
   }
+  std::vector<Remark> unmet_limits(const PassReport& report) const {
+    return report.unmet_limits(choice.by_user(*report.pass).has_value());
+  }
   bool accepts(const RewriteReport& report) const {
-    return report.pipeline.meets_limits() && !(fail_if_changed && report.pipeline.changed()) &&
-           (!report.target || accepts(*report.target));
+    const auto meets_limit = [this](const PassReport& pass) { return unmet_limits(pass).empty(); };
+    return std::ranges::all_of(report.pipeline.passes, meets_limit) &&
+           !(fail_if_changed && report.pipeline.changed()) && (!report.target || accepts(*report.target));
   }
 };
 
