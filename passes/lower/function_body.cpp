@@ -13,11 +13,30 @@
 namespace onnx_rewrite {
 namespace {
 
-/// These bodies subtract the square of the mean from the mean of squares, or overflow where the operator does
-/// not.
-bool has_unstable_body(const Node& node) {
-  return node.is_one_of({"GroupNormalization", "LayerNormalization", "MeanVarianceNormalization",
-                         "ReduceLogSumExp", "Softplus"});
+/// Other rules replace these, whose bodies lose the variance under a large mean, or overflow.
+bool has_own_rule(const Node& node) {
+  return node.is_one_of({"GroupNormalization", "LayerNormalization", "Softplus"});
+}
+
+/// Bodies are written for float. In other types they truncate attributes, round constants to float, or
+/// overflow.
+bool is_body_faithful(const Node& node, ElementType type) {
+  if (node.is_one_of({"CastLike", "CenterCropPad", "Clip", "GreaterOrEqual", "LessOrEqual", "Relu"}))
+    return true;
+  if (type == ElementType::kFloat) return !node.is_one_of({"MeanVarianceNormalization", "ReduceLogSumExp"});
+  return type == ElementType::kFloat16 &&
+         node.is_one_of({"Attention", "Celu", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu",
+                         "LogSoftmax", "Mish", "PRelu", "RMSNormalization", "ReduceL1", "ReduceSumSquare",
+                         "RotaryEmbedding", "Selu", "Softmax", "Softsign", "Swish"});
+}
+
+std::optional<Refusal> find_unfaithful_body(const Node& node, ShapeAnalysis& shapes) {
+  const ElementType type = shapes.element_type(*node.input(0));
+  if (is_body_faithful(node, type)) return std::nullopt;
+  if (type == ElementType::kUndefined)
+    return decline("unknown-shape", "the type of '{}' is not known", node.input(0)->name());
+  return decline("inexact-body", "for {}, the function by which ONNX defines it may give other results",
+                 type_name(type));
 }
 
 std::vector<StatedType> input_types_of(const Node& node, ShapeAnalysis& shapes) {
@@ -37,7 +56,8 @@ std::vector<StatedType> input_types_of(const Node& node, ShapeAnalysis& shapes) 
 }  // namespace
 
 Outcome expand_function_body(const Node& node, Context& context) {
-  if (!node.is_standard() || !node.subgraphs().empty() || may_be_random(node) || has_unstable_body(node))
+  if (!node.is_standard() || !node.subgraphs().empty() || may_be_random(node) || has_own_rule(node) ||
+      !node.input(0))
     return kNotACandidate;
   if (node.is("Attention") && is_read(node.output(3)))
     return decline("statistics-in-use",
@@ -45,6 +65,7 @@ Outcome expand_function_body(const Node& node, Context& context) {
   if (std::optional<Refusal> refusal = find_attribute_reference(node)) return *std::move(refusal);
   const std::unique_ptr<Model> holder = operator_body(node, input_types_of(node, context.shapes));
   if (!holder || has_nested_graphs(*holder)) return kNotACandidate;
+  if (std::optional<Refusal> refusal = find_unfaithful_body(node, context.shapes)) return *std::move(refusal);
 
   std::optional<Attribute> fallback;
   const auto attribute_named = [&](std::string_view name) -> const AttributeValue* {
@@ -56,7 +77,7 @@ Outcome expand_function_body(const Node& node, Context& context) {
   instantiate(builder, *holder->functions().front().body,
               Operands(node.inputs().begin(), node.inputs().end()),
               Operands(node.outputs().begin(), node.outputs().end()), attribute_named);
-  return builder.finish("became the nodes by which ONNX defines it");
+  return builder.finish("was replaced by its ONNX function body");
 }
 
 }  // namespace onnx_rewrite

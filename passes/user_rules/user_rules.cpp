@@ -9,6 +9,7 @@
 #include "fail.h"
 #include "io/file/input_file.h"
 #include "io/opset_import.h"
+#include "passes/pipeline.h"
 #include "passes/user_rules/loop_detector.h"
 #include "rewrite/pattern/parse.h"
 #include "rewrite/pattern/validate.h"
@@ -37,8 +38,17 @@ std::string read_rule_file(const std::string& path) {
   }
 }
 
+bool is_built_in_rule(const std::string& name) {
+  return std::ranges::any_of(all_passes(), [&](const Pass& pass) {
+    return std::ranges::count(rules_of(pass, {}), name, &Rule::name) > 0;
+  });
+}
+
 void add_rule(TextRule rule, UserRules& all) {
   pattern::validate_operators(rule);
+  if (is_built_in_rule(rule.name))
+    fail(ErrorKind::kUsage, "{}:{}: '{}' is the name of a built-in rule. Choose another", rule.file,
+         rule.line, rule.name);
   for (const auto& other : all.rules) {
     if (other->name != rule.name) continue;
     fail(ErrorKind::kUsage, "{}:{}: there is a rule '{}' already, at {}:{}", rule.file, rule.line, rule.name,

@@ -6,7 +6,7 @@
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
-#include "job/cure.h"
+#include "job/replay/cure.h"
 #include "job/rewritten_model.h"
 #include "job/same_results.h"
 #include "job/target_check.h"
@@ -37,6 +37,7 @@ class RewriteJob {
     if (!request_.pass_options.target) loaded_.model.reset();  // While the checker runs anyway.
     end_stage("encode");
     if (request_.pass_options.target) {
+      encoded.fault.wait();  // Trying a fix may fork, and must not copy a lock that the checker holds.
       report_.target = check_with_hints(std::move(loaded_.model), loaded_.files.model, request_);
       end_stage("target");
     }

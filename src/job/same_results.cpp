@@ -2,7 +2,7 @@
 
 #include "fail.h"
 #include "job/interface_flaws.h"
-#include "job/replay.h"
+#include "job/replay/replay.h"
 #include "verify/verifier.h"
 
 namespace onnx_rewrite {
@@ -21,7 +21,7 @@ std::string advice(const std::optional<RewriteStep>& culprit) {
                                          ? "and please report it as a fault in onnx-rewrite"
                                          : "or allow the error with --atol and --rtol if it is acceptable";
   const std::string place = culprit->node.empty() ? "" : fmt::format(" at the node '{}'", culprit->node);
-  return fmt::format("The results first differ after the rule {0}{1}. Turn it off with --skip-rule {0}, {2}",
+  return fmt::format("The first difference comes from the rule {0}{1}. Turn it off with --skip-rule {0}, {2}",
                      culprit->rule, place, otherwise);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "job/proposals.h"
+#include "job/replay/cure.h"
 #include "job/rewritten_model.h"
 #include "onnx_rewrite/error.h"
 #include "passes/pipeline.h"
@@ -12,11 +13,17 @@
 namespace onnx_rewrite {
 namespace {
 
-/// Nothing if the flags would end in an error.
-std::optional<TargetReport> check_after(const InputFilePtr& input, const RewriteRequest& request) {
+/// Nothing if the flags would end in an error. A test load takes time, so it is left to those that promise
+/// something.
+std::optional<TargetReport> check_after(const InputFilePtr& input, RewriteRequest request,
+                                        bool with_test_load) {
   try {
-    return check_as_loaded(load_rewritten(input, request, request.passes).loaded.model,
-                           *request.pass_options.target);
+    RewrittenModel result = load_rewritten(input, request, request.passes);
+    if (with_test_load) {
+      LoadCheck check(result, request);
+      cure(result, request, check);
+    }
+    return check_as_loaded(std::move(result.loaded.model), *request.pass_options.target);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -56,7 +63,12 @@ TargetReport check_with_hints(std::unique_ptr<Model> model, const InputFilePtr& 
   for (const Proposal& proposal : proposals) {
     if (std::ranges::all_of(report.findings, [](const Finding& each) { return each.freed == each.count; }))
       break;
-    const std::optional<TargetReport> after = check_after(input, proposal.request);
+    std::optional<TargetReport> after = check_after(input, proposal.request, /*with_test_load=*/false);
+    const auto is_helped = [&](const Finding& finding) {
+      return count_freed(finding, report, *after) > finding.freed;
+    };
+    if (!after || std::ranges::none_of(report.findings, is_helped)) continue;
+    after = check_after(input, proposal.request, /*with_test_load=*/true);
     for (Finding& finding : report.findings) {
       const size_t freed = after ? count_freed(finding, report, *after) : 0;
       if (freed <= finding.freed) continue;

@@ -174,7 +174,8 @@ Difference compare_numbers(Numbers expected, Numbers actual, const Tensor& form,
     if (wants_cosine && is_finite) continue;
     if ((wants_same_bits || !is_allowed) && difference.fault.empty()) {
       difference.fault =
-          fmt::format("has {:.9g} in place of {:.9g} at element {}", actual[i], expected[i], i);
+          fmt::format("has {0:.{3}g} in place of {1:.{3}g} at element {2}", actual[i], expected[i], i,
+                      static_cast<float>(actual[i]) == static_cast<float>(expected[i]) ? 17 : 9);
     }
   }
   if (wants_cosine && !is_close && difference.cosine < kLeastCosine && difference.fault.empty()) {

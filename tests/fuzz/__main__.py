@@ -47,8 +47,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def list_passes(tool: Binary) -> Passes:
-    """Asks a copy, so that the workers inherit no running server."""
-    return {entry["name"]: entry for entry in type(tool)(tool.path)("passes")["passes"]}
+    """Asks a copy, so that the workers inherit no running server. The pass for users' rules has none to fire."""
+    entries = type(tool)(tool.path)("passes")["passes"]
+    return {entry["name"]: entry for entry in entries if entry["fidelity"] != "unproven"}
 
 
 def shrink(worker: Worker, recipe: Recipe, outcome: Outcome) -> tuple[Recipe, Outcome]:

@@ -114,3 +114,66 @@ def test_a_limit_that_would_harm_the_target_fails_only_if_it_was_asked_for(rewri
     path = profile('format = 1\n[[operators]]\nnames = ["Split", "Slice"]\nsupported = false')
     text = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0> ($p*-8) }"
     assert codes(rewrite(text, "--target", path, *flags, status=status), "split-tree") == ["target"]
+
+
+def lacking(profile, *operators):
+    return profile(f"format = 1\n[[operators]]\nnames = {list(operators)}\nsupported = false")
+
+
+@pytest.mark.parametrize(
+    ("operator", "element"),
+    [("ReduceL2", "int32"), ("ReduceL2", "double"), ("ReduceL2", "float16"), ("Shrink", "int32")],
+)
+def test_a_body_is_not_used_for_a_type_that_it_gets_wrong(rewrite, profile, operator, element):
+    text = f"g ({element}[4] x) => ({element}[?] y) {{ y = {operator} (x) }}"
+    assert codes(rewrite(text, "--target", lacking(profile, operator), opset=18)) == ["inexact-body"]
+
+
+def test_a_quantized_unit_gets_no_float_constant(without):
+    text = """g (float[2,8] x) => (float[2,8] y) <float s = {0.1}, uint8 z = {128}> {
+        q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)  n = Neg (d)
+        r = QuantizeLinear (n, s, z)  y = DequantizeLinear (r, s, z) }"""
+    assert codes(without("Neg", text)) == ["quantized"]
+
+
+def test_a_chain_takes_the_rule_whose_operators_the_target_has(without):
+    assert (
+        "Clip"
+        in without("Softplus Relu Max", "g (float[2,8] x) => (float[2,8] y) { y = Softplus (x) }", opset=18)[
+            "operators"
+        ]
+    )
+
+
+def test_an_empty_remainder_in_a_body_is_dropped(rewrite):
+    text = (
+        "g (float[1,2,3,8] x, float[1,3,4] c, float[1,3,4] s) => (float[1,2,3,8] y) { y = RotaryEmbedding (x, c, s) }"
+    )
+    assert rewrite(text, "--target", "coreml", "--verify", opset=23)["target"]["verdict"] == "runs"
+
+
+def test_no_fix_is_offered_that_the_runtime_would_not_load(rewrite, profile):
+    text = "g (uint64[4] x) => (uint64[4] y) <uint64 a = {0}, uint64 b = {1}> { y = Clip (x, a, b) }"
+    report = rewrite(text, "--target", lacking(profile, "Clip"), opset=18)
+    assert codes(report) == ["runtime-load"]
+    assert [finding["fix"] for finding in report["target"]["findings"]] == [None]
+
+
+def test_a_users_rule_in_a_chain_gets_the_blame(tool, save, profile):
+    rules = profile('format 1 rule mine "Wrong" kind lower match { y = Erf (x) } replace { y = Tanh (x) }', "my.rules")
+    source = save("g (float[2,8] x) => (float[2,8] y) { y = Gelu (x) }", 20)
+    done = tool(
+        source, "--dry-run", "--target", lacking(profile, "Gelu", "Erf"), "--rules", rules, "--verify", status=4
+    )
+    assert "--skip-rule mine" in done.stderr
+
+
+@pytest.mark.parametrize(("name", "status"), [("drop-identity", 2), ("huge", 0)])
+def test_a_users_rule_takes_no_built_in_name_and_no_number_that_overflows(tool, save, profile, name, status):
+    rules = profile(
+        f'format 1 rule {name} "Scale" match {{ y = Abs (x) }} replace {{ y = Mul (x, 100000) }}', "my.rules"
+    )
+    done = tool(
+        save("g (float16[2] x) => (float16[2] y) { y = Abs (x) }"), "--dry-run", "--rules", rules, status=status
+    )
+    assert "built-in rule" in done.stderr if status else "unfit-number" in done.stdout

@@ -23,6 +23,19 @@ TensorPtr cast_constant(const Node& node, ElementType type) {
   return numbers ? make_floating_tensor(type, tensor->dims, *numbers) : nullptr;
 }
 
+/// A body may cut off a remainder and join it again, even if that is empty.
+std::optional<Patch> drop_empty_parts(const Node& concat, ShapeAnalysis& shapes) {
+  const std::optional<int64_t> axis = concat.attribute_or<int64_t>("axis", 0);
+  Builder builder(concat);
+  NewNode shorter = builder.clone_and_replace(concat);
+  const auto is_empty = [&](const Operand& part) {
+    return axis && part.existing && shapes.static_dim(*part.existing, *axis) == 0;
+  };
+  if (std::erase_if(shorter.inputs, is_empty) == 0 || shorter.inputs.empty()) return std::nullopt;
+  builder.add(std::move(shorter));
+  return builder.finish("");
+}
+
 std::optional<Patch> resolve(const Node& node, ShapeAnalysis& shapes) {
   if (node.outputs().size() != 1 || !node.output(0)) return std::nullopt;
   const Value& output = *node.output(0);
@@ -41,7 +54,7 @@ std::optional<Patch> resolve(const Node& node, ShapeAnalysis& shapes) {
     cast.outputs = {&output};
     builder.add(std::move(cast));
   } else {
-    return std::nullopt;
+    return node.is("Concat") ? drop_empty_parts(node, shapes) : std::nullopt;
   }
   return builder.finish("");
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/schemas.h"
 #include "rewrite/lowering/clean_up.h"
@@ -35,8 +36,9 @@ class TargetGuard::Lowering {
     if (std::optional<Refusal> refusal = find_flaw(nodes)) return *std::move(refusal);
     Patch patch = draft_.to_patch();
     patch.fidelity = fidelity_;
+    if (!unproven_rule_.empty()) patch.rule = unproven_rule_;  // It is the one to blame, and to skip.
     if (!further_rules_.empty())
-      patch.description += fmt::format(", and then {}", fmt::join(further_rules_, ", "));
+      patch.description += fmt::format(", and then rewritten by {}", fmt::join(further_rules_, ", "));
     if (std::optional<Refusal> refusal = find_obstacle(patch)) return *std::move(refusal);
     return patch;
   }
@@ -47,20 +49,29 @@ class TargetGuard::Lowering {
     judge_.add(draft_.nodes(), Workload::Kind::kData);
     for (const Node* node : nodes) {
       if (depth == 0 || node->is_removed() || !judge_.rejection_of(*node)) continue;
-      if (const std::optional<Patch> patch = first_patch_for(*node)) {
+      if (const std::optional<Patch> patch = best_patch_for(*node)) {
         fidelity_ = std::max(fidelity_, patch->fidelity);
         further_rules_.insert(patch->rule);
+        if (patch->fidelity >= Fidelity::kUnproven) unproven_rule_ = patch->rule;
         lower_rejected(draft_.refine(*patch), depth - 1);
       }
     }
   }
 
-  std::optional<Patch> first_patch_for(const Node& node) {
+  /// Only one draft can live, so these patches are not judged. They are ranked by the operators that the
+  /// target lacks.
+  std::optional<Patch> best_patch_for(const Node& node) {
+    const auto is_lacking = [&](const NewNode& each) {
+      return !supports(judge_.profile(), Operator{each.domain, each.op}.qualified_name());
+    };
+    const auto rank = [&](const Patch& patch) {
+      return std::pair(std::ranges::count_if(patch.nodes, is_lacking), patch.fidelity);
+    };
     std::optional<Patch> best;
     for (const Rule* rule : rules_.rules_for(node)) {
       Outcome outcome = apply_rule(*rule, node, context_);
       auto* patch = std::get_if<Patch>(&outcome);
-      if (patch && patch->removed.size() == 1 && (!best || patch->fidelity < best->fidelity))
+      if (patch && patch->removed.size() == 1 && (!best || rank(*patch) < rank(*best)))
         best = std::move(*patch);
     }
     return best;
@@ -69,8 +80,8 @@ class TargetGuard::Lowering {
   std::optional<Refusal> find_flaw(std::span<const Node* const> nodes) const {
     for (const Node* node : nodes) {
       if (std::optional<std::string> fault = find_schema_fault(*node, context_.shapes)) {
-        return decline("old-opset", "its replacement needs a {} that opset {} does not have: {}",
-                       node->op().name, node->graph().opset(), *fault);
+        return decline("old-opset", "its replacement needs {}, but at opset {} {}", node->op().name,
+                       node->graph().opset(), *fault);
       }
       if (is_quantized_ && leaves_quantization(*node)) {
         return decline(
@@ -82,11 +93,17 @@ class TargetGuard::Lowering {
     return std::nullopt;
   }
 
-  /// Whether the node hands floats straight to another node of the replacement.
+  /// Whether the node reads a new float constant, or hands floats straight to another node of the
+  /// replacement.
   bool leaves_quantization(const Node& node) const {
     if (is_quantize(&node) || is_dequantize(&node) ||
         judge_.workload().kind_of(node) != Workload::Kind::kData)
       return false;
+    const auto is_float_constant = [&](const Value* input) {
+      const TensorPtr constant = input && &input->graph() == &node.graph() ? constant_of(input) : nullptr;
+      return constant && is_floating(constant->type);
+    };
+    if (!node.is("Clip") && std::ranges::any_of(node.inputs(), is_float_constant)) return true;
     const auto is_float_reader = [](const Use& use) { return use.node && !is_quantize(use.node); };
     return std::ranges::any_of(node.outputs(), [&](const Value* output) {
       return output && std::ranges::any_of(output->uses(), is_float_reader);
@@ -102,6 +119,7 @@ class TargetGuard::Lowering {
   Draft draft_;
   Fidelity fidelity_;
   std::set<std::string> further_rules_;
+  std::string unproven_rule_;
 };
 
 Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
@@ -122,8 +140,9 @@ Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
     }
   }
   if (best) return *std::move(best);
-  return first_refusal.value_or(decline("no-rule", "no rule has another form for it. On {}: {}",
-                                        judge_.profile().name, rejection->cause));
+  return first_refusal.value_or(
+      decline("no-rule", "{} rejects it ({}), and no rule that is on can replace it{}", judge_.profile().name,
+              rejection->cause, node.graph().function() ? ". Try --inline-functions" : ""));
 }
 
 }  // namespace onnx_rewrite

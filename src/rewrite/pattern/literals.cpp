@@ -40,7 +40,14 @@ std::optional<std::vector<double>> elements_of(const Value& value) {
 
 TensorPtr to_tensor(const Numbers& numbers, ElementType type) {
   Dims dims = numbers.is_list ? Dims{std::ssize(numbers.elements)} : Dims{};
-  if (float_range(type)) return make_floating_tensor(type, std::move(dims), numbers.elements);
+  if (float_range(type)) {
+    const auto overflows = [&](double number) {
+      return std::isfinite(number) && std::isinf(rounded_to(type, number));
+    };
+    return std::ranges::any_of(numbers.elements, overflows)
+               ? nullptr
+               : make_floating_tensor(type, std::move(dims), numbers.elements);
+  }
   if ((!is_integer(type) && type != ElementType::kBool) || bit_width(type) < 8) return nullptr;
   std::string bytes;
   for (const double number : numbers.elements) {

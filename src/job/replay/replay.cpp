@@ -1,4 +1,4 @@
-#include "job/replay.h"
+#include "job/replay/replay.h"
 
 #include <fmt/ranges.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "job/loadable.h"
+#include "job/replay/loadable.h"
 
 namespace onnx_rewrite {
 

@@ -1,4 +1,4 @@
-#include "job/graph_windows.h"
+#include "job/replay/graph_windows.h"
 
 #include <algorithm>
 #include <set>

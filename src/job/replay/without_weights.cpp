@@ -1,4 +1,4 @@
-#include "job/without_weights.h"
+#include "job/replay/without_weights.h"
 
 #include <fmt/format.h>
 

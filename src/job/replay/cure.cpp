@@ -1,4 +1,4 @@
-#include "job/cure.h"
+#include "job/replay/cure.h"
 
 #include <fmt/ranges.h>
 
@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "fail.h"
-#include "job/replay.h"
+#include "job/replay/replay.h"
 #include "job/validity.h"
 #include "passes/pipeline.h"
 

@@ -1,16 +1,18 @@
-#include "job/loadable.h"
+#include "job/replay/loadable.h"
 
 #include <algorithm>
 #include <functional>
 #include <utility>
 
+#include "analysis/schemas.h"
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
-#include "job/graph_windows.h"
+#include "ir/runtime_operators.h"
 #include "job/interface_flaws.h"
+#include "job/replay/graph_windows.h"
+#include "job/replay/without_weights.h"
 #include "job/validity.h"
-#include "job/without_weights.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -30,6 +32,11 @@ bool is_long(const Model& model) {
 
 /// ONNX cannot type its results for the function's callers.
 bool is_foreign_in_function(const Node& node) { return node.graph().function() && node.op().is_foreign(); }
+
+bool is_plugin(const Node& node) {
+  const Operator& op = node.op();
+  return op.is_foreign() && !is_onnx_operator(op.domain, op.name) && !is_runtime_operator(op.domain, op.name);
+}
 
 bool may_fold_to_huge_tensor(const Model& model) {
   ShapeAnalysis shapes(model);
@@ -63,6 +70,8 @@ LoadCheck::LoadCheck(const RewrittenModel& result, const RewriteRequest& request
       is_large_(result.loaded.files.total_size() > kMostBytesToLoad) {
   if (request.check == CheckDepth::kNone) return;
   const Model& model = *result.loaded.model;
+  // A user's rule may bring in an operator that only another runtime has.
+  if (result.pipeline.fidelity() >= Fidelity::kUnproven && has_node(model, is_plugin)) return;
   const bool has_subgraphs = has_nested_graphs(model);
   const bool states_sizes = !result.pinned.empty() || result.pipeline.fired(&Pass::states_shapes);
   const bool is_reworked = states_sizes || result.pipeline.fired(is_opt_in);
