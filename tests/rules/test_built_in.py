@@ -35,8 +35,10 @@ def test_rule_has_a_case_and_fits_its_pass(rule):
     assert rule.is_exact or rule.is_lowering, "simplify is exact"
 
 
-def test_files_pass_the_checks_that_a_users_files_get(rewrite):
-    flags = [word for path in FILES for word in ("--rules", path)]
+def test_files_pass_the_checks_that_a_users_files_get(rewrite, tmp_path):
+    for path in FILES:
+        (tmp_path / path.name).write_text(path.read_text().replace("\nrule ", "\nrule my-"))
+    flags = [word for path in FILES for word in ("--rules", tmp_path / path.name)]
     result = rewrite("g (float[2] x) => (float[2] y) { a = Abs (x)  y = Abs (a) }", *flags)
     assert result.text == "y = Abs (x)"
 
