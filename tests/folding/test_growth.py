@@ -86,7 +86,8 @@ def test_a_higher_limit_lets_them_fold(tool, tmp_path):
 )
 def test_a_constant_that_takes_too_long_is_declined(tool, size, step, tmp_path):
     model = build_model(f"""g (float x) => (float y) <int64[4] size = {{{size}}}> {{
-        c = ConstantOfShape <value = float[1] {{1}}> (size)  h = {step}  s = ReduceSum <keepdims = 0> (h)  y = Add (x, s) }}""")
+        c = ConstantOfShape <value = float[1] {{1}}> (size)  h = {step}
+        s = ReduceSum <keepdims = 0> (h)  y = Add (x, s) }}""")
     assert "too-slow" in rewrite(tool, model, tmp_path, "-O")[2]
 
 

@@ -92,7 +92,8 @@ def test_a_quantized_unit_stays_quantized(without):
 
 
 def test_a_subgraph_is_lowered(without):
-    text = """g (float[2,8] x) => (float[2,8] y) <float zero = {0}> { s = ReduceSum <keepdims = 0> (x)  c = Less (s, zero)
+    text = """g (float[2,8] x) => (float[2,8] y) <float zero = {0}> {
+        s = ReduceSum <keepdims = 0> (x)  c = Less (s, zero)
         y = If (c) <then_branch = a () => (float[2,8] t) { t = HardSwish (x) },
                     else_branch = b () => (float[2,8] e) { e = Softsign (x) }> }"""
     assert without("HardSwish Softsign", text)["target"]["verdict"] == "runs"
