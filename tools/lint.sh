@@ -58,7 +58,7 @@ clang_tidy_by_folder() {
   mapfile -t units < <(sed -n 's/^ *"file": "\(.*\.cxx\)",*$/\1/p' "$folder/compile_commands.json")
   included=$(cat "${units[@]}")
   for source; do
-    [[ $included == *"/$source\""* ]] || units+=("$source")
+    [[ $included == *[/\"]"$source\""* ]] || units+=("$source")
   done
   clang_tidy "$folder" "${units[@]}"
 }

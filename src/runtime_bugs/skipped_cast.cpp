@@ -198,7 +198,10 @@ bool SkippedCasts::separate(Model& model, std::vector<std::string>& warnings,
     if (const std::optional<Patch> patch = put_abs_before(cast)) {
       applier.apply(*patch);
       changed = true;
-    } else if ((left += exposure_of(cast)) > inseparable_before_) {
+      continue;
+    }
+    left += exposure_of(cast);
+    if (left > inseparable_before_) {
       fault =
           decline("runtime-optimizer",
                   "ONNX Runtime may drop the integer Cast before '{}', so 0.5 becomes true instead of false",

@@ -149,6 +149,11 @@ bool has_same_bits(double a, double b) {
   return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b) || (std::isnan(a) && std::isnan(b));
 }
 
+std::string describe_element(double expected, double actual, size_t index) {
+  const int digits = static_cast<float>(actual) == static_cast<float>(expected) ? 17 : 9;
+  return fmt::format("has {0:.{3}g} in place of {1:.{3}g} at element {2}", actual, expected, index, digits);
+}
+
 Difference compare_numbers(Numbers expected, Numbers actual, const Tensor& form, const Bound& bound) {
   const bool wants_same_bits = bound.fidelity == Fidelity::kExact && !bound.is_custom();
   const bool wants_cosine = bound.fidelity == Fidelity::kLossy && !bound.is_custom();
@@ -172,11 +177,8 @@ Difference compare_numbers(Numbers expected, Numbers actual, const Tensor& form,
     }
     is_close = is_close && is_allowed;
     if (wants_cosine && is_finite) continue;
-    if ((wants_same_bits || !is_allowed) && difference.fault.empty()) {
-      difference.fault =
-          fmt::format("has {0:.{3}g} in place of {1:.{3}g} at element {2}", actual[i], expected[i], i,
-                      static_cast<float>(actual[i]) == static_cast<float>(expected[i]) ? 17 : 9);
-    }
+    if ((wants_same_bits || !is_allowed) && difference.fault.empty())
+      difference.fault = describe_element(expected[i], actual[i], i);
   }
   if (wants_cosine && !is_close && difference.cosine < kLeastCosine && difference.fault.empty()) {
     difference.fault =

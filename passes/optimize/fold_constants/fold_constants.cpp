@@ -36,6 +36,15 @@ Patch replace_with_branch(const Node& node, const Graph& branch) {
   return builder.finish("was replaced by the only branch that can run");
 }
 
+Outcome forward_constant(const Node& identity, Context& /*context*/) {
+  if (!constant_of(identity.input(0)) || !is_read(identity.output(0)) ||
+      has_fixed_reader(*identity.output(0)))
+    return kNotACandidate;
+  Builder builder(identity);
+  builder.redirect(*identity.output(0), *identity.input(0));
+  return builder.finish("was dropped, and its readers read the constant");
+}
+
 class Sweep {
  public:
   explicit Sweep(Context& context) : context_(context), shapes_(context.shapes), plan_(context) {}
@@ -44,15 +53,6 @@ class Sweep {
     const Graph* branch = taken_branch(node, shapes_);
     if (!branch) branch = forced_.forced_branch(node, shapes_);
     return branch ? Outcome(replace_with_branch(node, *branch)) : kNotACandidate;
-  }
-
-  Outcome forward_constant(const Node& identity) {
-    if (!constant_of(identity.input(0)) || !is_read(identity.output(0)) ||
-        has_fixed_reader(*identity.output(0)))
-      return kNotACandidate;
-    Builder builder(identity);
-    builder.redirect(*identity.output(0), *identity.input(0));
-    return builder.finish("was dropped, and its readers read the constant");
   }
 
   Outcome fold_sizes(const Node& node) {
@@ -174,8 +174,11 @@ Pass fold_constants_pass() {
       .enabled_by = EnabledBy::kOptimize,
       .rules = {rule("take-branch", "Replace an If with the only branch that can run", &Sweep::take_branch,
                      {"If"}),
-                rule("forward-constant", "Drop an Identity of a constant", &Sweep::forward_constant,
-                     {"Identity"}),
+                {"forward-constant",
+                 "Drop an Identity of a constant",
+                 fold::forward_constant,
+                 {"Identity"},
+                 Fidelity::kRounding},
                 rule("fold-sizes", "Compute or shorten arithmetic on sizes", &Sweep::fold_sizes),
                 rule("evaluate-constant", "Compute a node whose inputs are constant", &Sweep::evaluate),
                 rule("constant-shape", "Give a Reshape or an Expand a constant shape", &Sweep::fold_target,

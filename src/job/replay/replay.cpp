@@ -42,9 +42,8 @@ std::string kind_of(const Patch& patch) {
   for (const Value* input : patch.subject->inputs()) {
     const TensorPtr constant = constant_of(input);
     const Node* producer = input ? input->producer() : nullptr;
-    kind += fmt::format(",{}", constant   ? std::string(type_name(constant->type))
-                               : producer ? producer->op().name
-                                          : "");
+    const std::string_view source = producer ? std::string_view(producer->op().name) : "";
+    kind += fmt::format(",{}", constant ? type_name(constant->type) : source);
   }
   std::set<std::string> readers;
   for (const Value* output : patch.subject->outputs()) {

@@ -32,8 +32,7 @@ class WeightRemover {
       read_new_input(*nodes.rbegin(), tensor);
       return true;
     };
-    initializers.erase(std::remove_if(initializers.begin(), initializers.end(), is_replaced),
-                       initializers.end());
+    initializers.erase(std::ranges::remove_if(initializers, is_replaced).begin(), initializers.end());
     std::rotate(nodes.pointer_begin(), nodes.pointer_begin() + old_nodes, nodes.pointer_end());
   }
 

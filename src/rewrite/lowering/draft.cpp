@@ -17,9 +17,7 @@ Graph& DraftSpace::graph_like(const Graph& graph) {
 }
 
 Draft::Draft(DraftSpace& space, ShapeAnalysis& shapes, const Patch& patch)
-    : patch_(patch),
-      model_(space.model()),
-      graph_(space.graph_like(patch.subject->graph())) {
+    : patch_(patch), model_(space.model()), graph_(space.graph_like(patch.subject->graph())) {
   for (const NewNode& node : patch.nodes) {
     for (const Operand& output : node.outputs) {
       if (!output.existing) continue;

@@ -1,5 +1,6 @@
 #include "rewrite/pattern/literals.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
