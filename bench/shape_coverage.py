@@ -17,7 +17,7 @@ from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference  # typ
 
 from models.fetch import CACHE, read_manifest
 
-FUNCTIONS = {"min", "max", "int", "broadcast", "floor", "ceiling", "Min", "Max", "Mod"}
+FUNCTIONS = {"min", "max", "int", "broadcast", "float_product", "floor", "ceiling", "Min", "Max", "Mod"}
 
 
 @dataclass(frozen=True)

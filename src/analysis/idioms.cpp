@@ -131,7 +131,8 @@ bool is_centered(const Value* value) {
 void match_norm(const Node& mean, Idioms::Members& members) {
   const Value* x = squared_operand(mean.input(0)->producer());
   if (!x) return;
-  Trail trail(mean);
+  Trail trail(*mean.input(0)->producer());
+  trail.take({"ReduceMean"});
   trail.take_with_parameter({"Add"});
   if (!trail.take({"Pow", "Sqrt"})) return;
   if (!trail.take({"Reciprocal"})) trail.take_with_parameter({"Div"});

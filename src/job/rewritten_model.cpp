@@ -75,7 +75,7 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
   const std::vector<size_t> incomplete = incomplete_outputs(*result.loaded.model);
   std::optional<GraphBugs> bugs;  // The default passes bring none of them into play.
   if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
-    bugs.emplace(*result.loaded.model, request.pass_options.assumed_ranges);
+    bugs.emplace(*result.loaded.model, request.pass_options);
   result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
   complete_outputs(*result.loaded.model);
   result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);

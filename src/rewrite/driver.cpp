@@ -34,19 +34,24 @@ class Driver {
   void run(std::span<Stage> stages, PipelineReport& pipeline) {
     const auto lowering =
         std::ranges::find(stages, Phase::kLower, [](const Stage& stage) { return stage.pass().phase; });
-    pipeline.settled = settle({stages.begin(), lowering});
-    if (options_.may_grow && growth_.has_waiting_folds()) {
-      growth_.open();
-      pipeline.settled = settle({stages.begin(), lowering});
-      pipeline.outgrew_limit = growth_.is_split();
-    }
-    if (lowering != stages.end() && options_.target && sweep(*lowering)) pipeline.settled = settle(stages);
+    settle_with_growth({stages.begin(), lowering}, pipeline);
+    if (lowering != stages.end() && options_.target && sweep(*lowering)) settle_with_growth(stages, pipeline);
     const auto fired = [](const Stage& stage) { return !stage.report.applied.empty(); };
     if (std::ranges::any_of(stages, fired) && has_nested_graphs(model_))
       rename_shadowing_values(model_, applier_.names());
   }
 
  private:
+  /// The folds that add to the model wait until the others are done.
+  void settle_with_growth(std::span<Stage> stages, PipelineReport& pipeline) {
+    pipeline.settled = settle(stages);
+    if (options_.may_grow && growth_.has_waiting_folds()) {
+      growth_.open();
+      pipeline.settled = settle(stages);
+    }
+    pipeline.outgrew_limit = growth_.is_split();
+  }
+
   /// Ends when every pass has seen the final graph, so the refusals are about that graph. False if it never
   /// does.
   bool settle(std::span<Stage> stages) {

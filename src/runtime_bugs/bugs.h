@@ -38,13 +38,14 @@ class SkippedCasts {
   using Losses = std::multiset<std::pair<ElementType, ElementType>>;
 
   /// `input` is the model before the passes.
-  SkippedCasts(const Model& input, AssumedRanges declared);
+  SkippedCasts(const Model& input, AssumedRanges declared, bool may_add_abs);
 
   /// Returns whether it changed the model. Sets `fault` if a new pair of Casts has to stay together.
   bool separate(Model& model, std::vector<std::string>& warnings, std::optional<Refusal>& fault) const;
 
  private:
   AssumedRanges declared_;
+  bool may_add_abs_;
   Losses losses_before_;
   size_t inseparable_before_ = 0;
   bool was_miscomputed_ = false;

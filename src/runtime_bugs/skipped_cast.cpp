@@ -175,10 +175,12 @@ std::optional<Patch> put_abs_before(const MisledCast& misled) {
 
 }  // namespace
 
-SkippedCasts::SkippedCasts(const Model& input, AssumedRanges declared) : declared_(std::move(declared)) {
+SkippedCasts::SkippedCasts(const Model& input, AssumedRanges declared, bool may_add_abs)
+    : declared_(std::move(declared)), may_add_abs_(may_add_abs) {
   const std::vector<MisledCast> misled = CastChains(input, declared_).misled();
   losses_before_ = losses_of(misled);
-  for (const MisledCast& cast : misled) inseparable_before_ += put_abs_before(cast) ? 0 : exposure_of(cast);
+  for (const MisledCast& cast : misled)
+    inseparable_before_ += may_add_abs_ && put_abs_before(cast) ? 0 : exposure_of(cast);
   was_miscomputed_ = std::ranges::any_of(misled, &MisledCast::is_direct);
 }
 
@@ -195,7 +197,7 @@ bool SkippedCasts::separate(Model& model, std::vector<std::string>& warnings,
   size_t left = 0;
   bool changed = false;
   for (const MisledCast& cast : misled) {
-    if (const std::optional<Patch> patch = put_abs_before(cast)) {
+    if (const std::optional<Patch> patch = may_add_abs_ ? put_abs_before(cast) : std::nullopt) {
       applier.apply(*patch);
       changed = true;
       continue;

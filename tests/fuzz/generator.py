@@ -171,6 +171,7 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
         flags += [word for word in narrowing_flags(rng, draft) if not (has_profile and word == "--narrow-io")]
     may_refuse_pins = bool(pin_flags) and draft.has_guarded_branch
     flawed = flawed_copy(rng, model) if rng.random() < 0.04 else None
-    counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator
     profile = random_profile(profile_rng, model) if has_profile else None
+    has_fallback = '"fails"' not in (profile or "")  # Without one, the CPU's fusions are beside the point.
+    counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator and has_fallback
     return Case(model, outputs, flags, runs, has_data_file, may_refuse_pins, flawed, counts_fusions, profile)

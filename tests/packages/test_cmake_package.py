@@ -95,7 +95,7 @@ def test_unmet_limit_is_no_exception(unpacked, consumer, here):
     ("source", "scenario", "message"),
     [
         ("in.onnx", "unknown-pass", "usage: there is no pass 'fold-everything'"),
-        ("in.onnx", "bad-limit", "usage: max_outputs: 1 is too small"),
+        ("in.onnx", "bad-limit", "usage: --max-outputs: '1' is not a whole number of at least 2"),
         ("", "default", "usage: a path is empty"),
         ("missing.onnx", "default", "other: "),
     ],

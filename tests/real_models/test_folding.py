@@ -11,11 +11,12 @@ from tests.support.runtime import assert_match, load_session
 
 FLAGS = ("--fold-batchnorm", "--fold-affine")
 SLOW_TO_VERIFY = {"piper-ljspeech-medium"}  # half a minute; its folds are still compared in the runtime
+# The constants of a HardSwish, a GELU and a norm stay, for runtimes to fuse.
 MOST_NODES = {
     "ppocr-v4-detection": 239,
     "ppocr-v4-recognition": 342,
-    "ppocr-classifier": 177,
-    "all-minilm-l6-v2": 485,
+    "ppocr-classifier": 186,
+    "all-minilm-l6-v2": 491,
     "piper-ljspeech-medium": 3833,
 }
 

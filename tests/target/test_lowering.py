@@ -178,3 +178,16 @@ def test_a_users_rule_takes_no_built_in_name_and_no_number_that_overflows(tool, 
         save("g (float16[2] x) => (float16[2] y) { y = Abs (x) }"), "--dry-run", "--rules", rules, status=status
     )
     assert "built-in rule" in done.stderr if status else "unfit-number" in done.stdout
+
+
+@pytest.mark.parametrize(("severity", "refusals"), [("falls-back", ["idiom"]), ("fails", [])])
+def test_a_part_of_an_idiom_is_lowered_only_if_it_would_fail(rewrite, profile, severity, refusals):
+    path = profile(f'format = 1\n[[operators]]\nnames = ["Pow"]\nsupported = false\nseverity = "{severity}"')
+    text = """g (float[2,8] x) => (float[2,8] y) <float two = {2}, float eps = {1e-5}> {
+        p = Pow (x, two)  m = ReduceMean <axes = [1]> (p)  a = Add (m, eps)  s = Sqrt (a)  y = Div (x, s) }"""
+    assert codes(rewrite(text, "--target", path)) == refusals
+
+
+def test_a_repair_for_the_runtime_adds_nothing_that_the_target_lacks(without):
+    text = "g (float[2,8] x) => (bool[2,8] y) { i = Cast <to = 6> (x)  c = Identity (i)  y = Cast <to = 9> (c) }"
+    assert without("Abs", text, "-O")["target"]["verdict"] == "runs"

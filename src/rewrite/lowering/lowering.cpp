@@ -11,6 +11,7 @@
 #include "rewrite/lowering/clean_up.h"
 #include "rewrite/lowering/target_guard.h"
 #include "rewrite/obstacles.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 
@@ -125,11 +126,16 @@ class TargetGuard::Lowering {
 Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
   const std::optional<Objection> rejection = judge_.rejection_of(node);
   if (!rejection || rejection->code == "dynamic-input") return kNotACandidate;  // Only pins cure that.
+  // On the fallback the whole idiom is one kernel. A node that fails has no such way out.
+  const std::optional<Refusal> idiom =
+      rejection->basis->severity == Severity::kFails ? std::nullopt : find_broken_idiom(node, context.idioms);
   std::optional<Patch> best;
   std::optional<Refusal> first_refusal;
   const auto rank = [](const Patch& patch) { return std::pair(patch.fidelity, patch.nodes.size()); };
   for (const Rule* rule : rules.rules_for(node)) {
     Outcome outcome = apply_rule(*rule, node, context);
+    if (idiom && rule->fidelity < Fidelity::kUnproven && std::holds_alternative<Patch>(outcome))
+      outcome = *idiom;
     if (const auto* first = std::get_if<Patch>(&outcome))
       outcome = Outcome(Lowering(*this, rules, context, *first).run());
     if (auto* patch = std::get_if<Patch>(&outcome); patch && (!best || rank(*patch) < rank(*best)))
