@@ -1,5 +1,7 @@
 #include "target/check.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_map>
 

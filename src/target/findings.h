@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "ir/node.h"
 #include "target/profile.h"
 
 namespace onnx_rewrite {
