@@ -52,12 +52,12 @@ void give_up_in_time(int channel) {
   answer_and_exit(channel, kUnknownMark);
 }
 
-[[noreturn]] void load_as_child(const Runtime& runtime, const std::filesystem::path& model,
+[[noreturn]] void load_as_child(const Runtime& runtime, const std::vector<std::filesystem::path>& models,
                                 Optimizer optimizer, int channel) noexcept {
   detach_from_parent();
   try {
     std::thread(give_up_in_time, channel).detach();
-    Session::from_file(runtime, model, optimizer);
+    for (const std::filesystem::path& model : models) Session::from_file(runtime, model, optimizer);
     answer_and_exit(channel, kLoadsMark);
   } catch (const RuntimeFailure& failure) {
     const bool lacks_memory = std::string_view(failure.what()).find("bad_alloc") != std::string_view::npos;
@@ -87,7 +87,8 @@ bool is_killed_from_outside(pid_t child) {
 
 }  // namespace
 
-TestLoad test_load(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer) {
+TestLoad test_load(const Runtime& runtime, const std::vector<std::filesystem::path>& models,
+                   Optimizer optimizer) {
   using enum TestLoad::Outcome;
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) return {};
@@ -100,7 +101,7 @@ TestLoad test_load(const Runtime& runtime, const std::filesystem::path& model, O
     child = ::fork();
     if (child == 0) {
       ::close(parents_end.get());
-      load_as_child(runtime, model, optimizer, childs_end.get());
+      load_as_child(runtime, models, optimizer, childs_end.get());
     }
   }
   if (child < 0) return {};

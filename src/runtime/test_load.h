@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "runtime/session.h"
 
@@ -18,8 +19,9 @@ struct TestLoad {
   bool fails() const { return outcome == Outcome::kFails; }
 };
 
-/// Loads the model in a child process, since the runtime's optimizer may crash. The child gets a minute, and
-/// ends when this process does.
-TestLoad test_load(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer);
+/// Loads the models in turn in one child process, since the runtime's optimizer may crash. The child gets a
+/// minute, and ends when this process does.
+TestLoad test_load(const Runtime& runtime, const std::vector<std::filesystem::path>& models,
+                   Optimizer optimizer);
 
 }  // namespace onnx_rewrite

@@ -1,7 +1,9 @@
 #include "job/replay/loadable.h"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
+#include <iterator>
 #include <utility>
 
 #include "analysis/schemas.h"
@@ -132,30 +134,46 @@ bool LoadCheck::input_loads(Optimizer optimizer) {
   const LoadedModel repaired = load_repaired(input_);
   // Its own files come first, since the way that they store a weight can decide it.
   const bool tries_files = !is_large_ && !is_long(*repaired.model) && !input_->is_from_stream();
-  if (tries_files && test_load(runtime(), input_->path(), optimizer).loads()) return true;
+  if (tries_files && test_load(runtime(), {input_->path()}, optimizer).loads()) return true;
   return load(repaired, optimizer, ExternalData::kAuto).loads();
 }
 
 TestLoad LoadCheck::load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage) {
   const EncodedModel encoded = encode_model(*loaded.model, CheckDepth::kNone);
   if (!is_long(*loaded.model)) return load(encoded, loaded.files, optimizer, storage);
-  TestLoad outcome;
-  for_each_window(*loaded.model, without_weights(encoded), [&](const EncodedModel& window) {
-    outcome = load(window, loaded.files, optimizer, ExternalData::kNever);
+  // A fork takes time in step with the size of the whole graph, so one child loads several windows.
+  constexpr size_t kWindowsAtOnce = 24;
+  std::deque<ScratchModel> copies;
+  TestLoad outcome{TestLoad::Outcome::kLoads};
+  const auto load_copies = [&] {
+    std::vector<std::filesystem::path> paths;
+    std::ranges::transform(copies, std::back_inserter(paths), &ScratchModel::path);
+    outcome = load_in_child(paths, encoded, optimizer);
+    copies.clear();
     return outcome.loads();
+  };
+  for_each_window(*loaded.model, without_weights(encoded), [&](const EncodedModel& window) {
+    copies.emplace_back(window, loaded.files, ExternalData::kNever);
+    return copies.size() < kWindowsAtOnce || load_copies();
   });
+  if (!copies.empty()) load_copies();
   return outcome;
 }
 
 TestLoad LoadCheck::load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,
                          ExternalData storage) {
-  const Runtime& library = runtime();
   const ScratchModel copy(is_large_ ? without_weights(model) : model, files, storage);
+  return load_in_child({copy.path()}, model, optimizer);
+}
+
+TestLoad LoadCheck::load_in_child(const std::vector<std::filesystem::path>& paths,
+                                  const EncodedModel& checked, Optimizer optimizer) {
+  const Runtime& library = runtime();
   // The child must not inherit a lock that another thread holds.
-  model.fault.wait();
+  checked.fault.wait();
   prepare_checker().wait();
   has_loaded_ = true;
-  return test_load(library, copy.path(), optimizer);
+  return test_load(library, paths, optimizer);
 }
 
 const Runtime& LoadCheck::runtime() { return runtime_ ? *runtime_ : runtime_.emplace(runtime_options_); }

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "job/rewritten_model.h"
 #include "runtime/test_load.h"
@@ -30,6 +31,8 @@ class LoadCheck {
   TestLoad load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage);
   TestLoad load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,
                 ExternalData storage);
+  TestLoad load_in_child(const std::vector<std::filesystem::path>& paths, const EncodedModel& checked,
+                         Optimizer optimizer);
   bool input_loads(Optimizer optimizer);
 
   InputFilePtr input_;
