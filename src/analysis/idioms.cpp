@@ -114,10 +114,12 @@ void match_gated(const Node& gate, const GatedActivation& form, Idioms::Members&
   trail.add_to(members, form.name);
 }
 
-/// The `x` of `x * x` or `x ** 2`. Null for any other node.
+/// The `x` of `x * x` or `x ** 2`, where the 2 may be an overridable default. Null for any other node.
 const Value* squared_operand(const Node* node) {
-  const bool is_square = node && ((node->is("Pow") && scalar_of(node->input(1)) == 2) ||
-                                  (node->is("Mul") && node->input(0) == node->input(1)));
+  const bool is_square =
+      node &&
+      ((node->is("Pow") && is_parameter(node->input(1)) && scalar_of(node->input(1)).value_or(2) == 2) ||
+       (node->is("Mul") && node->input(0) == node->input(1)));
   return is_square ? node->input(0) : nullptr;
 }
 
