@@ -44,29 +44,22 @@ target_include_directories(onnx_rewrite SYSTEM PRIVATE ${ORT_INCLUDE_DIR})
 set_source_files_properties(src/version.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNX_REWRITE_VERSION="${PROJECT_VERSION}")
 
-# The profiles in targets/ are built in, as string literals.
-file(GLOB profiles CONFIGURE_DEPENDS targets/*.toml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
-foreach(profile IN LISTS profiles)
-  cmake_path(GET profile STEM name)
-  file(READ ${profile} text)
-  string(APPEND profile_rows "{\"${name}\", R\"profile(${text})profile\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/built_in_profiles.inc CONTENT "@profile_rows@" @ONLY)
-set_source_files_properties(src/target/built_in.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
-
-# So are the files of rules/.
-file(GLOB rule_files CONFIGURE_DEPENDS rules/*.rules)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_files})
-foreach(rule_file IN LISTS rule_files)
-  cmake_path(GET rule_file FILENAME name)
-  file(READ ${rule_file} text)
-  string(APPEND rule_rows "{\"rules/${name}\", R\"rules(${text})rules\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/built_in_rules.inc CONTENT "@rule_rows@" @ONLY)
-set_source_files_properties(src/rewrite/pattern/built_in.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+# Builds files in, as rows of a name and a string literal that `source` includes. The name is `prefix` and
+# the `name_part` of the file's path.
+function(embed_files pattern prefix name_part output source)
+  file(GLOB paths CONFIGURE_DEPENDS ${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+  set(rows "")
+  foreach(path IN LISTS paths)
+    cmake_path(GET path ${name_part} name)
+    file(READ ${path} text)
+    string(APPEND rows "{\"${prefix}${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT generated/${output} CONTENT "@rows@" @ONLY)
+  set_source_files_properties(${source} PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()
+embed_files(targets/*.toml "" STEM built_in_profiles.inc src/target/built_in.cpp)
+embed_files(rules/*.rules rules/ FILENAME built_in_rules.inc src/rewrite/pattern/built_in.cpp)
 
 add_executable(onnx-rewrite ${cli_sources})
 target_link_libraries(onnx-rewrite

@@ -11,12 +11,16 @@ HARD_SWISH = "g (float[2,8] x) => (float[2,8] y) { y = HardSwish (x) }"
 LAYER_NORM = "g (float[2,8] x, float[8] p_s, float[8] w_b) => (float[2,8] y) { y = LayerNormalization (x, p_s, w_b) }"
 
 
+def lacking(profile, *operators):
+    return profile(f"format = 1\n[[operators]]\nnames = {list(operators)}\nsupported = false")
+
+
 @pytest.fixture
 def without(profile, rewrite, tmp_path):
     """Rewrites for a target that lacks some operators. Gives the report, once the results are known to match."""
 
     def run(operators, text, *flags, opset=17, offset=0):
-        path = profile(f"format = 1\n[[operators]]\nnames = {operators.split()}\nsupported = false")
+        path = lacking(profile, *operators.split())
         report = rewrite(text, "--target", path, *flags, opset=opset)
         feeds = {"x": np.random.default_rng(0).normal(offset, 3, (2, 8)).astype(np.float32)}
         for load in (load_session, default_session):
@@ -84,11 +88,12 @@ def test_a_norm_whose_statistics_are_read_stays(without):
     assert codes(without("LayerNormalization", text)) == ["statistics-in-use"]
 
 
-def test_a_quantized_unit_stays_quantized(without):
-    text = """g (float[2,8] x) => (float[2,8] y) <float s = {0.1}, uint8 z = {128}> {
-        q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)  h = HardSwish (d)
-        r = QuantizeLinear (h, s, z)  y = DequantizeLinear (r, s, z) }"""
-    assert codes(without("HardSwish", text)) == ["quantized"]
+@pytest.mark.parametrize("operator", ["HardSwish", "Neg"], ids=["float-inner-edge", "float-constant"])
+def test_a_quantized_unit_stays_quantized(without, operator):
+    text = f"""g (float[2,8] x) => (float[2,8] y) <float s = {{0.1}}, uint8 z = {{128}}> {{
+        q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)  h = {operator} (d)
+        r = QuantizeLinear (h, s, z)  y = DequantizeLinear (r, s, z) }}"""
+    assert codes(without(operator, text)) == ["quantized"]
 
 
 def test_a_subgraph_is_lowered(without):
@@ -112,13 +117,9 @@ def test_no_fix_is_offered_that_frees_nothing(rewrite):
 
 @pytest.mark.parametrize(("flags", "status"), [([], 0), (["--max-outputs", "6"], 1)])
 def test_a_limit_that_would_harm_the_target_fails_only_if_it_was_asked_for(rewrite, profile, flags, status):
-    path = profile('format = 1\n[[operators]]\nnames = ["Split", "Slice"]\nsupported = false')
+    path = lacking(profile, "Split", "Slice")
     text = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0> ($p*-8) }"
     assert codes(rewrite(text, "--target", path, *flags, status=status), "split-tree") == ["target"]
-
-
-def lacking(profile, *operators):
-    return profile(f"format = 1\n[[operators]]\nnames = {list(operators)}\nsupported = false")
 
 
 @pytest.mark.parametrize(
@@ -128,13 +129,6 @@ def lacking(profile, *operators):
 def test_a_body_is_not_used_for_a_type_that_it_gets_wrong(rewrite, profile, operator, element):
     text = f"g ({element}[4] x) => ({element}[?] y) {{ y = {operator} (x) }}"
     assert codes(rewrite(text, "--target", lacking(profile, operator), opset=18)) == ["inexact-body"]
-
-
-def test_a_quantized_unit_gets_no_float_constant(without):
-    text = """g (float[2,8] x) => (float[2,8] y) <float s = {0.1}, uint8 z = {128}> {
-        q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)  n = Neg (d)
-        r = QuantizeLinear (n, s, z)  y = DequantizeLinear (r, s, z) }"""
-    assert codes(without("Neg", text)) == ["quantized"]
 
 
 def test_a_chain_takes_the_rule_whose_operators_the_target_has(without):
