@@ -5,7 +5,7 @@
 namespace onnx_rewrite {
 namespace {
 
-void infer_shapes(std::unique_ptr<Model>& model, PassReport& report) {
+void infer_shapes(std::unique_ptr<Model>& model, const PassOptions& /*options*/, PassReport& report) {
   update_value_info(*model, ValueInfoScope::kEveryValue, report);
 }
 

@@ -64,7 +64,7 @@ class DebugInfoStripper {
   size_t places_ = 0;
 };
 
-void strip_debug_info(std::unique_ptr<Model>& model, PassReport& report) {
+void strip_debug_info(std::unique_ptr<Model>& model, const PassOptions& /*options*/, PassReport& report) {
   for_each_graph(*model, [&](const Graph& graph) {
     const size_t places = DebugInfoStripper(*model, graph).run();
     if (places == 0) return;

@@ -83,9 +83,14 @@ class Graph {
   void rename(const Value& value, std::string_view name);
   void rename(const Node& node, std::string_view name);
   void set_extras(const Node& node, std::string_view extras);
+  /// After the opset has changed, decides anew which nodes are too new for the rules.
+  void review_versions();
   void add_input(Declaration input);
   void add_output(Declaration output);
   void add_value_info(Declaration info);
+  /// Each replaces the whole list. A value that leaves it stays in the graph.
+  void set_inputs(std::vector<Declaration> inputs);
+  void set_outputs(std::vector<Declaration> outputs);
 
   /// Changes the type in one of this graph's inputs, outputs or value_info.
   void set_stated_type(const Declaration& entry, StatedType type);

@@ -67,7 +67,8 @@ class Model {
   Graph& edit(const Graph& graph);
   Function& edit(const Function& function);
 
-  /// For `add_opset_import`, which also writes the import into `extras`.
+  /// For `src/io`, which also writes the import or the version into `extras`.
+  void note_ir_version(int64_t version) { header_.ir_version = version; }
   void note_import(const std::string& domain, int64_t version) { header_.opsets[domain] = version; }
 
   Graph& add_graph(const Node* owner, const Function* function);

@@ -50,7 +50,7 @@ size_t count_freed(const Finding& finding, const TargetReport& before, const Tar
 
 TargetReport check_as_loaded(std::unique_ptr<Model> model, const Profile& profile) {
   PassReport inlining{.pass = &pass_named("inline-functions")};
-  inlining.pass->rewrite_model(model, inlining);
+  inlining.pass->rewrite_model(model, {}, inlining);
   return check_target(*model, profile);
 }
 

@@ -152,7 +152,7 @@ void edit_whole_model(std::unique_ptr<Model>& model, Phase phase, const PassOpti
   for (PassReport& report : pipeline.passes) {
     if (report.pass->phase != phase || options.skipped_rules.contains(report.pass->name)) continue;
     Stopwatch stopwatch;
-    report.pass->rewrite_model(model, report);
+    report.pass->rewrite_model(model, options, report);
     report.credit(report.pass->name);
     report.seconds = stopwatch.lap();
   }

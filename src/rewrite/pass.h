@@ -16,8 +16,10 @@ struct PassReport;
 
 /// In the order in which they run.
 enum class Phase {
+  kInterface,  ///< Each pass edits the inputs and outputs once, before sizes are pinned.
   kPrepare,   ///< Each pass edits the whole model once.
   kOptimize,  ///< The passes repeat until none fires.
+  kPrecision,  ///< Its passes change element types, once the phase before has settled.
   kLower,     ///< Its rules see only what the target rejects. The phase before cleans up after them.
   kAnnotate,  ///< Each pass edits the whole model once.
 };
@@ -54,8 +56,8 @@ struct Pass {
   std::optional<Refusal> (*review)(Patch&, Context&) = nullptr;
   /// Ends each sweep, with the edits that belong to no node.
   void (*end_sweep)(Model&, const PassOptions&, PassReport&) = nullptr;
-  /// In place of rules, in the first and the last phase.
-  void (*rewrite_model)(std::unique_ptr<Model>&, PassReport&) = nullptr;
+  /// In place of rules, for an edit of the whole model.
+  void (*rewrite_model)(std::unique_ptr<Model>&, const PassOptions&, PassReport&) = nullptr;
   /// Retypes inputs and outputs. It runs before the other passes, and they again after it as long as it
   /// fires.
   PassReport (*edit_interface)(Model&, const PassOptions&) = nullptr;

@@ -178,7 +178,7 @@ class Inliner {
   std::map<FunctionId, Refusal> refusals_;
 };
 
-void inline_functions(std::unique_ptr<Model>& model, PassReport& report) {
+void inline_functions(std::unique_ptr<Model>& model, const PassOptions& /*options*/, PassReport& report) {
   if (!model->functions().empty()) Inliner(model, report).run();
 }
 
