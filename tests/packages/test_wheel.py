@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import onnx
 import pytest
 
 from tests.packages.outside import assert_optimizes
@@ -159,3 +160,44 @@ def test_interrupt_lets_the_program_clean_up(package, here, monkeypatch):
         package.rewrite("pipe.onnx", "out.onnx", report="report.json")
     signal.signal(signal.SIGALRM, previous)
     assert list(here.glob(".onnx-rewrite-*")) == []
+
+
+def test_a_model_in_memory_comes_back_in_its_form(package, model, here):
+    proto = onnx.load(model)
+    package.rewrite(model, "out.onnx", optimize=True)
+    written = (here / "out.onnx").read_bytes()
+
+    assert package.rewrite(proto, optimize=True) == onnx.load_from_string(written)
+    assert package.rewrite(model.read_bytes(), optimize=True) == written
+    assert package.rewrite_in_memory(proto, optimize=True)[1]["changed"]
+    assert proto == onnx.load(model)
+
+
+def test_a_model_in_memory_goes_to_a_file_or_a_report(package, model, here):
+    assert package.rewrite(onnx.load(model), dry_run=True, optimize=True)["changed"]
+    assert package.rewrite(onnx.load(model), "out.onnx", optimize=True)["changed"]
+    onnx.checker.check_model(here / "out.onnx")
+
+
+def test_a_run_in_memory_warns_and_raises(package, model):
+    with pytest.warns(UserWarning, match="no effect"):
+        package.rewrite(onnx.load(model), max_outputs=4, split_tree=False)
+    with pytest.raises(package.RewriteError) as refusal:
+        package.rewrite(b"no model")
+    assert (refusal.value.status, refusal.value.model) == (3, None)
+    with pytest.raises(TypeError, match="not dict"):
+        package.rewrite({})
+
+
+def test_a_result_that_fails_on_its_target_is_in_the_error(package):
+    dynamic = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 17]> g (float[N] x) => (float[N] y) {y = Abs(x)}')
+    with pytest.raises(package.RewriteError) as refusal:
+        package.rewrite(dynamic, target="qnn", fail_on_fallback=True)
+    assert (refusal.value.status, refusal.value.model.graph.node[0].op_type) == (1, "Abs")
+
+
+def test_mappings_take_the_separator_of_their_option(package, model):
+    name = onnx.load(model).graph.input[0].name
+    result = package.rewrite(onnx.load(model), rename={name: "a:b"}, metadata={"source": "https://x=y"})
+    assert result.graph.input[0].name == "a:b"
+    assert {entry.key: entry.value for entry in result.metadata_props}["source"] == "https://x=y"
