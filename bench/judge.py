@@ -15,6 +15,8 @@ from typing import Any
 import onnx
 import onnxruntime as ort  # type: ignore[import-untyped]
 
+from models import zoo
+
 # By name, because the tests have no annotations and stay out of the type check.
 inputs, graphs, runtime = map(
     import_module, ("tests.real_models.inputs", "tests.support.graphs", "tests.support.runtime")
@@ -58,4 +60,5 @@ def judge(original: Path, path: Path, all_feeds: list[dict[str, Any]]) -> dict[s
 
 if __name__ == "__main__":
     model_name, original_path, optimized_path = sys.argv[1:]
-    print(json.dumps(judge(Path(original_path), Path(optimized_path), inputs.FEEDS[model_name])))
+    model_feeds = [zoo.feeds_of(model_name)] if model_name in zoo.NAMES else inputs.FEEDS[model_name]
+    print(json.dumps(judge(Path(original_path), Path(optimized_path), model_feeds)))

@@ -19,7 +19,6 @@ INPUT_SHAPES = {
     "ppocr-v4-recognition": (1, 3, 48, 320),
     "ppocr-classifier": (1, 3, 48, 192),
 }
-RESNET_SHAPE = (1, 3, 224, 224)
 OPTIMIZER_LEVELS = (ort.GraphOptimizationLevel.ORT_DISABLE_ALL, ort.GraphOptimizationLevel.ORT_ENABLE_ALL)
 WARM_UP_RUNS = 3
 
@@ -59,14 +58,11 @@ def measure_model(tool: Path, source: Path, shape: tuple[int, ...], runs: int) -
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev python -m bench.latency", description=__doc__)
     parser.add_argument("--tool", type=Path, default=Path(__file__).parent.parent / "build" / "onnx-rewrite")
-    parser.add_argument("--resnet", type=Path, help="a model that models/export_resnet.py wrote")
     parser.add_argument("--runs", type=int, default=30, help="measured runs of each model (default: %(default)s)")
     args = parser.parse_args()
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     models = {read_manifest()[name].cached_in(CACHE): shape for name, shape in INPUT_SHAPES.items()}
-    if args.resnet:
-        models[args.resnet] = RESNET_SHAPE
     if missing := [str(path) for path in (args.tool, *models) if not path.exists()]:
         parser.error(f"there is no {', '.join(missing)}; see ./dev build and ./dev fetch-models")
     print("| Model | Input | Nodes | Optimizer off | Optimizer on |\n|---|---|---|---|---|")

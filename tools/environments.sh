@@ -92,6 +92,7 @@ need_peers_environment() {
 
 need_export_environment() {
   need_environment "$EXPORT_ENV" "$ROOT/tools/export-environment.yml"
+  need_requirements "$EXPORT_ENV" "$ROOT/tools/export-requirements.txt"
 }
 
 # in_build_environment COMMAND...

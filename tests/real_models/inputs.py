@@ -1,4 +1,4 @@
-"""Inputs at two sizes for each model of the manifest, and for the benchmark's PyTorch exports."""
+"""Inputs at two sizes for each model of the manifest."""
 
 import numpy as np
 
@@ -27,14 +27,6 @@ def sentences(batch, length):
     return {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
 
 
-def prompts(batch, length):
-    """Every prompt but the first is padded, so that the mask matters."""
-    ids = token_ids(8192, batch, length)
-    mask = np.ones_like(ids)
-    mask[1:, -3:] = 0
-    return {"input_ids": ids, "attention_mask": mask}
-
-
 def phonemes(length):
     # Noise, length and duration-noise scales: zero noise takes the random operators out of the result.
     scales = np.array([0, 1, 0], np.float32)
@@ -48,7 +40,4 @@ FEEDS = {
     "silero-vad": [audio(1, 576, 16000), audio(3, 288, 8000)],  # each rate takes its own branch
     "all-minilm-l6-v2": [sentences(1, 8), sentences(3, 40)],
     "piper-ljspeech-medium": [phonemes(9), phonemes(31)],
-    "resnet-50": [images(1, 224, 224), images(2, 224, 224)],
-    "vit": [{"pixel_values": noise(batch, 3, 224, 224)} for batch in (1, 3)],
-    "gpt-2": [prompts(1, 8), prompts(3, 40)],
 }
