@@ -28,25 +28,19 @@ run_linter() {
   "${@:2}" || FAILED_LINTERS+=("$1")
 }
 
-# Runs a Clang tool on each file named on standard input. Clang does not know where conda's GCC keeps its standard library.
-# on_each_source TOOL ARGS...
-on_each_source() {
-  local triple=x86_64-conda-linux-gnu libgcc
-  libgcc=$("$BUILD_ENV/bin/$triple-g++" -print-libgcc-file-name)
-  xargs -0 -n 1 -P "$(nproc)" "$LINT_ENV/bin/$1" "${@:2}" --extra-arg=-Wno-unknown-warning-option \
-    --extra-arg="--gcc-install-dir=${libgcc%/*}" --extra-arg="--sysroot=$BUILD_ENV/$triple/sysroot"
-}
-
+# Clang does not know where conda's GCC keeps its standard library.
 # clang_tidy BUILD_FOLDER SOURCE...
 clang_tidy() {
-  printf '%s\0' "${@:2}" | on_each_source clang-tidy -p "$1" --quiet --warnings-as-errors='*'
+  local triple=x86_64-conda-linux-gnu libgcc
+  libgcc=$("$BUILD_ENV/bin/$triple-g++" -print-libgcc-file-name)
+  printf '%s\0' "${@:2}" | xargs -0 -n 1 -P "$(nproc)" "$LINT_ENV/bin/clang-tidy" -p "$1" --quiet --warnings-as-errors='*' \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg="--gcc-install-dir=${libgcc%/*}" --extra-arg="--sysroot=$BUILD_ENV/$triple/sysroot"
 }
 
 # Compiling a folder as one file hides a missing include, so each source is also parsed by itself.
 parse_separately() {
   in_build_environment cmake -S "$ROOT" --preset lint --fresh >/dev/null
-  printf '%s\0' "$@" |
-    on_each_source clang-check -p "$BUILD/lint" --extra-arg=-w
+  "$LINT_ENV/bin/python" -I "$ROOT/tools/parse_separately.py" "$BUILD/lint"
 }
 
 # Most of clang-tidy's time goes into the libraries' headers, so the whole project is read a folder at a time, as they are
@@ -74,7 +68,7 @@ lint_cpp() {
   need_libraries
   if ((IS_WHOLE_PROJECT)); then
     run_linter clang-tidy clang_tidy_by_folder "${sources[@]}"
-    run_linter clang-check parse_separately "${sources[@]}"
+    run_linter "missing includes" parse_separately
   else
     in_build_environment cmake -S "$ROOT" --preset lint --fresh >/dev/null
     run_linter clang-tidy clang_tidy "$BUILD/lint" "${sources[@]}"
