@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/same_shape.h"
 #include "options/values.h"
 #include "passes/lower/inner_edges.h"
 #include "passes/lower/tree.h"
@@ -48,22 +49,13 @@ void write_chain(Builder& builder, InnerEdges& edges, size_t width) {
   }
 }
 
-bool have_same_shape(const Value& a, const Value& b, ShapeAnalysis& shapes) {
-  if (&a == &b) return true;
-  const std::optional<int64_t> rank = shapes.rank(a);
-  if (!rank || rank != shapes.rank(b)) return false;
-  for (int64_t axis = 0; axis < *rank; ++axis) {
-    if (!shapes.same_dim(a, axis, b, axis)) return false;
-  }
-  return true;
-}
-
 /// Whether a Concat, Max or Min gives the same bits however its inputs are grouped.
 bool is_associative(const Node& node, ShapeAnalysis& shapes) {
   const Value& first = *node.input(0);
   if (node.is("Concat") || is_integer(shapes.element_type(first))) return true;
-  return std::ranges::all_of(node.inputs(),
-                             [&](const Value* input) { return have_same_shape(first, *input, shapes); });
+  return std::ranges::all_of(node.inputs(), [&](const Value* input) {
+    return input == &first || have_same_shape(first, *input, shapes);
+  });
 }
 
 size_t most_inputs(const Node& node, const Context& context) {

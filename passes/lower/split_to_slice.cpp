@@ -8,6 +8,7 @@
 #include "ops/split.h"
 #include "rewrite/builder.h"
 #include "rewrite/pass.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -19,9 +20,7 @@ Outcome split_to_slice(const Node& split, Context& context) {
     return decline("dynamic-sizes", "its sizes '{}' are known only at run time", split.input(1)->name());
   }
   std::optional<int64_t> axis = split.attribute_or<int64_t>("axis", 0);
-  if (!axis)
-    return decline("depends-on-caller",
-                   "its axis is set by each call of its function. Add --inline-functions");
+  if (!axis) return depends_on_caller("axis");
   if (parts->kind != SplitParts::Kind::kKnown) {
     return decline("dynamic-axis",
                    "it cuts equal parts from an axis whose length is known only at run time. Pin that with "

@@ -7,6 +7,7 @@
 
 #include "passes/lower/inner_edges.h"
 #include "rewrite/pass.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -17,11 +18,8 @@ Outcome sum_to_add(const Node& sum, Context& context) {
       std::ranges::count(terms, nullptr) > 0) {
     return decline("malformed", "one of its inputs or its output is missing");
   }
+  if (terms.size() == 1) return bypass(sum, *terms.front(), "it has one input");
   Builder builder(sum);
-  if (terms.size() == 1) {
-    builder.redirect(*sum.output(0), *terms.front());
-    return builder.finish("had one input, which its readers now read");
-  }
   if (builder.opset() < 7) return decline("old-opset", "ONNX Runtime has no Add before opset 7");
 
   Operand total = terms.front();
@@ -33,9 +31,8 @@ Outcome sum_to_add(const Node& sum, Context& context) {
       total = edges.cross(partial);
     }
   }
-  builder.add({.op = "Add", .inputs = {total, terms.back()}, .outputs = {sum.output(0)}, .replaces = &sum});
-  return builder.finish(terms.size() == 2 ? "became an Add"
-                                          : fmt::format("became {} Adds", terms.size() - 1));
+  return replace_with(builder, {.op = "Add", .inputs = {total, terms.back()}},
+                      terms.size() == 2 ? "became an Add" : fmt::format("became {} Adds", terms.size() - 1));
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ class DebugInfoStripper {
     if (graph_.is_main()) {
       if (auto rest = strip(Annotated::kModel, model_.extras())) model_.set_extras(*std::move(rest));
     } else if (!graph_.owner()) {
-      auto& function = const_cast<Function&>(*graph_.function());  // Holding the model is the right to edit.
+      Function& function = model_.edit(*graph_.function());
       if (auto rest = strip(Annotated::kFunction, function.extras)) function.extras = *std::move(rest);
     }
   }

@@ -16,6 +16,7 @@
 #include "passes/optimize/folding/branches.h"
 #include "passes/optimize/folding/parameters.h"
 #include "rewrite/pass.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -27,11 +28,7 @@ bool is_batchnorm(const Node& node) {
 
 /// Why the node is not a fixed scale and shift for each channel.
 std::optional<Refusal> find_other_mode(const Node& norm) {
-  for (const std::string_view name : {"epsilon", "is_test", "spatial", "training_mode"}) {
-    const Attribute* attribute = norm.attribute(name);
-    if (attribute && attribute->as<AttributeReference>())
-      return decline("depends-on-caller", "its attribute '{}' is set by each call of its function", name);
-  }
+  if (auto refusal = find_attribute_reference(norm, "momentum")) return refusal;
   bool is_training = norm.attribute_or<int64_t>("training_mode", 0) != 0 ||
                      (norm.graph().opset() < 7 && norm.attribute_or<int64_t>("is_test", 0) == 0);
   for (const Value* statistic : norm.outputs().subspan(1)) {

@@ -15,6 +15,8 @@
 #include "ir/graph.h"
 #include "ops/builders.h"
 #include "rewrite/pass.h"
+#include "rewrite/refusals.h"
+#include "rewrite/simple_patches.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite {
@@ -27,10 +29,7 @@ bool takes_axis(const Node& node) { return !node.op().is_standard() || node.grap
 /// Why the node's scales would not meet the same elements at another rank.
 std::optional<Refusal> find_layout_obstacle(const Node& node, int64_t rank, ShapeAnalysis& shapes) {
   const std::optional<ScaleLayout> layout = scale_layout(node);
-  if (!layout) {
-    return decline("depends-on-caller",
-                   "its axis or block size is set by each call of its function. Add --inline-functions");
-  }
+  if (!layout) return depends_on_caller("axis or block size");
   if (layout->block_size != 0)
     return decline("blocked", "it works in blocks of {}, whose scales have the data's rank",
                    layout->block_size);
@@ -137,10 +136,7 @@ class RankWrapper {
                                               : wide_value("dequantized_4d", real_type(node, shapes_));
     copy.inputs.front() = data;
     copy.outputs = {result};
-    if (const std::optional<int64_t> axis = shifted_axis(node)) {
-      std::erase_if(copy.attributes, [](const Attribute& attribute) { return attribute.name == "axis"; });
-      copy.attributes.push_back({"axis", *axis});
-    }
+    if (const std::optional<int64_t> axis = shifted_axis(node)) set_attribute(copy, "axis", *axis);
     const bool is_safe = runtime_bugs::withstand_propagation(node, copy, builder_, shapes_);
     if (!is_safe && is_quantize(&node)) copy.inputs.front() = add_barrier(node, data);
     builder_.add(std::move(copy));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/walk.h"
 #include "fail.h"
 
 namespace onnx_rewrite {
@@ -15,9 +16,7 @@ struct SweepNumber {
 };
 
 size_t count_all_nodes(const Model& model) {
-  size_t count = 0;
-  for_each_graph(model, [&](const Graph& graph) { count += std::ranges::distance(graph.nodes()); });
-  return count;
+  return count_nodes_if(model, [](const Node&) { return true; });
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "analysis/walk.h"
 #include "fail.h"
 #include "io/file/input_file.h"
 #include "io/opset_import.h"
@@ -99,12 +100,10 @@ std::vector<Rule> user_lowering_rules(const PassOptions& options) {
 void import_user_domains(Model& model, const PassOptions& options, PassReport& /*report*/) {
   const Opsets& imports = options.get<UserRules>().imports;
   if (imports.empty()) return;
-  for_each_graph(model, [&](const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      const auto entry = imports.find(node.op().domain);
-      if (entry != imports.end() && graph.opset(entry->first) == 0)
-        add_opset_import(model, graph, entry->first, entry->second);
-    }
+  for_each_node(model, [&](const Node& node) {
+    const auto entry = imports.find(node.op().domain);
+    if (entry != imports.end() && node.graph().opset(entry->first) == 0)
+      add_opset_import(model, node.graph(), entry->first, entry->second);
   });
 }
 

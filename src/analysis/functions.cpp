@@ -1,4 +1,5 @@
 #include "analysis/functions.h"
+#include "analysis/walk.h"
 
 #include <algorithm>
 #include <functional>
@@ -42,12 +43,8 @@ class CallerWalk {
   }
 
   static bool holds_for_all_calls(const Function& function, const std::function<bool(const Node&)>& holds) {
-    bool all_hold = true;
-    for_each_graph(function.body->model(), [&](const Graph& graph) {
-      for (const Node& node : graph.nodes())
-        all_hold = all_hold && (node.op().function != &function || holds(node));
-    });
-    return all_hold;
+    const auto fails = [&](const Node& node) { return node.op().function == &function && !holds(node); };
+    return count_nodes_if(function.body->model(), fails) == 0;
   }
 
   std::set<std::pair<const Function*, std::string_view>> asked_;

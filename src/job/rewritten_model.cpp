@@ -7,6 +7,7 @@
 #include "interface/value_info.h"
 #include "job/interface_flaws.h"
 #include "rewrite/driver.h"
+#include "runtime_bugs/bugs.h"
 #include "runtime_bugs/guards.h"
 
 namespace onnx_rewrite {
@@ -78,6 +79,7 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
     bugs.emplace(*result.loaded.model, request.pass_options);
   result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
   complete_outputs(*result.loaded.model);
+  if (!result.pinned.empty()) runtime_bugs::separate_pairs_in_decided_branches(*result.loaded.model);
   result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);
   if (result.pipeline.outgrew_limit) {
     result = {};

@@ -17,11 +17,15 @@ std::optional<Refusal> find_broken_idiom(const Node& node, Idioms& idioms) {
                  node.op().name, node.label(), idiom);
 }
 
-std::optional<Refusal> find_attribute_reference(const Node& node) {
+Refusal depends_on_caller(std::string_view attribute) {
+  return decline("depends-on-caller", "the {} is set by each call of its function. Add --inline-functions",
+                 attribute);
+}
+
+std::optional<Refusal> find_attribute_reference(const Node& node, std::string_view harmless) {
   for (const Attribute& attribute : node.attributes()) {
-    if (!attribute.as<AttributeReference>()) continue;
-    return decline("depends-on-caller", "its {} is set by each call of its function. Add --inline-functions",
-                   attribute.name);
+    if (attribute.as<AttributeReference>() && attribute.name != harmless)
+      return depends_on_caller(fmt::format("{} of '{}'", attribute.name, node.label()));
   }
   return std::nullopt;
 }

@@ -13,8 +13,9 @@ Refusal too_large(double added_bytes, const GrowthBudget& budget);
 /// Why the node has to stay, if it is a part of an idiom.
 std::optional<Refusal> find_broken_idiom(const Node& node, Idioms& idioms);
 
-/// Why the node has to stay, if the caller of its function sets one of its attributes.
-std::optional<Refusal> find_attribute_reference(const Node& node);
+Refusal depends_on_caller(std::string_view attribute);
+/// Why the node has to stay, if the caller of its function sets one of its attributes other than `harmless`.
+std::optional<Refusal> find_attribute_reference(const Node& node, std::string_view harmless = {});
 
 /// For a node that `is_too_new`.
 Refusal too_new(const Node& node);

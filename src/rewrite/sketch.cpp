@@ -9,6 +9,7 @@
 
 #include "analysis/constants.h"
 #include "ir/graph.h"
+#include "rewrite/orphans.h"
 #include "rewrite/patch.h"
 
 namespace onnx_rewrite {
@@ -101,8 +102,11 @@ Box box_of(std::string_view name, bool is_constant) {
 class PatchSteps {
  public:
   explicit PatchSteps(const Patch& patch)
-      : patch_(patch), gone_(patch.removed), is_gone_(gone_.begin(), gone_.end()) {
-    add_orphans();
+      : patch_(patch),
+        gone_(nodes_gone_with(patch, kMostNodesSketched)),
+        is_gone_(gone_.begin(), gone_.end()) {
+    std::erase_if(gone_, [&](const Node* node) { return node != patch.subject && node->is("Constant"); });
+    std::ranges::reverse(gone_);  // Producers first, where positions are equal.
     std::ranges::stable_sort(gone_, {}, &Node::position);
   }
 
@@ -128,28 +132,6 @@ class PatchSteps {
   }
 
  private:
-  /// The applier also removes the producers that the patch leaves unread.
-  void add_orphans() {
-    std::set<const Value*> still_read;
-    for (const NewNode& node : patch_.nodes) {
-      for (const Operand& input : node.inputs) still_read.insert(input.existing);
-    }
-    for (const Redirect& redirect : patch_.redirects) still_read.insert(redirect.to);
-    const auto stays = [&](const Value* value) {
-      return value && (still_read.contains(value) || leaves(*value));
-    };
-    for (size_t i = 0; i < gone_.size() && gone_.size() < kMostNodesSketched; ++i) {
-      for (const Value* input : gone_[i]->inputs()) {
-        const Node* producer = input ? input->producer() : nullptr;
-        if (!producer || is_gone_.contains(producer) || producer->is("Constant")) continue;
-        if (std::ranges::any_of(producer->outputs(), stays)) continue;
-        is_gone_.insert(producer);
-        gone_.push_back(producer);
-      }
-    }
-    std::ranges::reverse(gone_);  // Producers first, where positions are equal.
-  }
-
   Step step_of(const Node& node) const {
     const Operands inputs(node.inputs().begin(), node.inputs().end());
     const Operands outputs(node.outputs().begin(), node.outputs().end());

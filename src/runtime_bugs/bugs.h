@@ -23,6 +23,10 @@ bool starts_merged_qdq_pairs(const Node& node, ShapeAnalysis& shapes);
 bool is_gathered_output_range(const Node& node, ShapeAnalysis& shapes);
 bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes);
 
+bool has_decided_branch(const Model& model);
+/// Parts the Q/DQ pairs that the optimizer would merge once it has unwrapped a branch.
+void separate_pairs_in_decided_branches(Model& model);
+
 /// Gives `copy`, a Q or DQ that will stand beside an Unsqueeze or a Squeeze, an equal form that the optimizer
 /// gets right. False if there is none, so that a barrier has to go between the two.
 bool withstand_propagation(const Node& node, NewNode& copy, Builder& builder, ShapeAnalysis& shapes);

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/shapes/branches.h"
-#include "ir/model.h"
+#include "analysis/walk.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite::runtime_bugs {
@@ -51,14 +51,12 @@ bool is_dropped(const Node& node, const Culprits& fragile, ShapeAnalysis& shapes
 Culprits find_culprits(const Model& model, ShapeAnalysis& shapes) {
   const bool has_subgraphs = has_nested_graphs(model);
   std::vector<const Node*> culprits;
-  for_each_graph(model, [&](const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      // What an If hides may be wrong behind it too. And a Range runs on lists of one, but does not load once
-      // that shows.
-      const bool may_be_exposed = has_subgraphs || node.is("Range");
-      if (graph.owner() ? is_objectionable(node, shapes) : may_be_exposed && shapes.objection_to(node))
-        culprits.push_back(&node);
-    }
+  for_each_node(model, [&](const Node& node) {
+    // What an If hides may be wrong behind it too. And a Range runs on lists of one, but does not load once
+    // that shows.
+    const bool may_be_exposed = has_subgraphs || node.is("Range");
+    if (node.graph().owner() ? is_objectionable(node, shapes) : may_be_exposed && shapes.objection_to(node))
+      culprits.push_back(&node);
   });
   // An If that has to stay keeps its other branch, and the culprits in that.
   Culprits fragile;

@@ -1,8 +1,7 @@
 #include "runtime_bugs/guards.h"
+#include "analysis/walk.h"
 
 #include <array>
-
-#include "ir/model.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -26,10 +25,8 @@ constexpr std::array kCountedBugs{
 std::vector<size_t> count_bugs(const Model& model) {
   ShapeAnalysis shapes(model);
   std::vector<size_t> counts(kCountedBugs.size());
-  for_each_graph(model, [&](const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      for (size_t i = 0; i < counts.size(); ++i) counts[i] += kCountedBugs[i].is_at(node, shapes) ? 1 : 0;
-    }
+  for_each_node(model, [&](const Node& node) {
+    for (size_t i = 0; i < counts.size(); ++i) counts[i] += kCountedBugs[i].is_at(node, shapes) ? 1 : 0;
   });
   return counts;
 }

@@ -1,25 +1,65 @@
 // Versions: 1.24 to 1.32.
 // Seen: the optimizer replaces two Q/DQ pairs in a row with one of a new scale, which rounds otherwise.
-// Done: the patch that leaves two such pairs without any other reader is declined.
+// It does so only in the main graph, into which it first unwraps each If whose condition is known.
+// Done: the patch that leaves two such pairs without any other reader is declined. Where pins decide an If, a
+// Max of one input goes between the pairs.
 #include <algorithm>
+#include <vector>
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
+#include "analysis/shapes/branches.h"
+#include "analysis/walk.h"
+#include "rewrite/applier.h"
+#include "rewrite/obstacles.h"
 #include "runtime_bugs/bugs.h"
 #include "runtime_bugs/no_ops.h"
 
 namespace onnx_rewrite::runtime_bugs {
+namespace {
 
-bool starts_merged_qdq_pairs(const Node& node, ShapeAnalysis& shapes) {
+/// The QuantizeLinear of the second pair, if `node` starts the first.
+const Node* merged_quantizer(const Node& node, ShapeAnalysis& shapes) {
   const auto has_one_scale = [](const Node* end) {
     return constant_number(end->input(1)) && constant_of(end->input(2));
   };
-  if (!is_quantize(&node) || !has_one_scale(&node)) return false;
+  if (!is_quantize(&node) || !has_one_scale(&node)) return nullptr;
   const Node* middle = sole_reader(node, shapes);
   const Node* second = is_dequantize(middle) ? sole_reader(*middle, shapes) : nullptr;
-  return is_quantize(second) && has_one_scale(second) && !quantize_alike(node, *second) &&
-         storage_type(node, shapes) == storage_type(*second, shapes) &&
-         std::ranges::all_of(second->output(0)->uses(), is_dequantize, &Use::node);
+  const bool is_merged = is_quantize(second) && has_one_scale(second) && !quantize_alike(node, *second) &&
+                         storage_type(node, shapes) == storage_type(*second, shapes) &&
+                         std::ranges::all_of(second->output(0)->uses(), is_dequantize, &Use::node);
+  return is_merged ? second : nullptr;
+}
+
+bool is_unwrapped(const Graph& graph, ShapeAnalysis& shapes) {
+  return !graph.owner() ||
+         (taken_branch(*graph.owner(), shapes) == &graph && is_unwrapped(*graph.parent(), shapes));
+}
+
+}  // namespace
+
+bool starts_merged_qdq_pairs(const Node& node, ShapeAnalysis& shapes) {
+  return merged_quantizer(node, shapes) != nullptr;
+}
+
+void separate_pairs_in_decided_branches(Model& model) {
+  if (!has_nested_graphs(model)) return;
+  ShapeAnalysis shapes(model);
+  std::vector<const Node*> quantizers;
+  for_each_node(model, [&](const Node& node) {
+    const Node* second = merged_quantizer(node, shapes);
+    if (second && second->graph().owner() && is_unwrapped(second->graph(), shapes))
+      quantizers.push_back(second);
+  });
+  Applier applier(model);
+  for (const Node* quantizer : quantizers) {
+    Builder builder(*quantizer);
+    NewNode copy = builder.clone_and_replace(*quantizer);
+    copy.inputs.front() = builder.call("Max", {quantizer->input(0)});
+    builder.add(std::move(copy));
+    if (const Patch patch = builder.finish("reads a Max"); !find_obstacle(patch)) applier.apply(patch);
+  }
 }
 
 }  // namespace onnx_rewrite::runtime_bugs

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analysis/constants.h"
+#include "analysis/walk.h"
 #include "ir/model.h"
 #include "rewrite/report.h"
 #include "runtime_bugs/bugs.h"
@@ -87,11 +88,7 @@ bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes) {
   const auto is_exposed = [&](const Node& node) {
     return is_misinferred_slice(node) && std::ranges::all_of(node.inputs().subspan(1), is_known);
   };
-  bool found = false;
-  for_each_graph(*call.op().function->body, [&](const Graph& graph) {
-    found = found || std::ranges::any_of(graph.nodes(), is_exposed);
-  });
-  return found;
+  return count_nodes_if(*call.op().function->body, is_exposed) > 0;
 }
 
 }  // namespace onnx_rewrite::runtime_bugs

@@ -9,6 +9,7 @@
 #include "analysis/quantization.h"
 #include "analysis/quantization/stored_numbers.h"
 #include "ir/model.h"
+#include "rewrite/simple_patches.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite::runtime_bugs {
@@ -90,8 +91,7 @@ bool spread_over_channels(const Node& node, NewNode& wide, Builder& builder, Sha
   wide.inputs[1] = builder.constant(repeated_number(*constant_of(node.input(1)), channels), "scale");
   if (const TensorPtr point = constant_of(node.input(2)))
     wide.inputs[2] = builder.constant(repeated_number(*point, channels), "zero_point");
-  std::erase_if(wide.attributes, [](const Attribute& attribute) { return attribute.name == "axis"; });
-  wide.attributes.push_back({"axis", int64_t{3}});
+  set_attribute(wide, "axis", int64_t{3});
   return true;
 }
 
@@ -128,9 +128,7 @@ bool withstand_propagation(const Node& node, NewNode& copy, Builder& builder, Sh
   }
   // The optimizer moves an int8 pair to uint8, and overlooks this attribute, which it also adds itself.
   const bool is_retyped = storage == ElementType::kInt8 && node.op().is_standard() && builder.opset() >= 21;
-  if (is_quantize(&node) && is_retyped)
-    std::erase_if(copy.attributes,
-                  [](const Attribute& attribute) { return attribute.name == "output_dtype"; });
+  if (is_quantize(&node) && is_retyped) erase_attribute(copy, "output_dtype");
   if (is_floating(storage)) return false;
   return is_quantize(&node) || !(is_bias || is_retyped || is_read_in_subgraph(*node.output(0)));
 }

@@ -8,7 +8,7 @@
 #include "analysis/ranges/conversions.h"
 #include "analysis/ranges/ranges.h"
 #include "analysis/shapes/branches.h"
-#include "ir/model.h"
+#include "analysis/walk.h"
 #include "rewrite/applier.h"
 #include "rewrite/obstacles.h"
 #include "runtime_bugs/bugs.h"
@@ -32,11 +32,6 @@ bool is_conversion(const Node* node) {
 /// What separates two Casts, from the least to the most. The last is whatever only the optimizer removes.
 enum class Between { kNothing, kCasts, kNoOps };
 
-size_t output_index(const Value& value) {
-  const ValueList outputs = value.producer()->outputs();
-  return std::ranges::find(outputs, &value) - outputs.begin();
-}
-
 bool is_function_body(const Graph& graph) { return graph.function() && !graph.owner(); }
 
 /// The optimizer folds such a reader away.
@@ -57,11 +52,9 @@ bool may_be_read_by_casts_alone(const Value& value) {
 class CastChains {
  public:
   CastChains(const Model& model, const AssumedRanges& declared) : shapes_(model), ranges_(shapes_, declared) {
-    for_each_graph(model, [&](const Graph& graph) {
-      for (const Node& node : graph.nodes()) {
-        if (node.op().function) calls_[node.op().function].push_back(&node);
-        if (is_conversion(&node)) casts_.push_back(&node);
-      }
+    for_each_node(model, [&](const Node& node) {
+      if (node.op().function) calls_[node.op().function].push_back(&node);
+      if (is_conversion(&node)) casts_.push_back(&node);
     });
   }
 

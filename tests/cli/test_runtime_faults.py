@@ -212,11 +212,27 @@ def test_failure_of_the_optimizer_is_cured(try_here, text, flags):
     assert loads_by_default("out.onnx")
 
 
+@pytest.mark.both_runtimes
+def test_a_fixed_branch_is_unwrapped(rewrite):
+    report = rewrite(FIXED_BRANCH, "--dim N=1")
+    assert report["after"]["operators"] == {"Mul": 1}
+    assert loads_by_default("out.onnx")
+
+
 @pytest.mark.oldest_runtime
-def test_a_fixed_branch_is_unwrapped(try_here):
-    report = try_here(FIXED_BRANCH, "--dim N=1")
-    assert "turned on fold-constants" in report["warnings"][0]
-    assert "If" not in report["after"]["operators"]
+def test_a_pass_is_turned_on_to_cure_the_pins(try_here):
+    assert "turned on fold-constants" in try_here(FUSED_RESHAPES, "--dim N=2")["warnings"][0]
+
+
+@pytest.mark.parametrize("flags", ["", "-O", "--no-fold-constants"])
+def test_pairs_in_a_fixed_branch_are_not_merged(rewrite, flags):
+    pairs = """<float s = {0.25}, uint8 z = {128}, uint8 n = {0}> {
+        q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)
+        r = QuantizeLinear (d, s, n)  e = DequantizeLinear (r, s, n)  p = Neg (e) }"""
+    rewrite(FIXED_BRANCH.replace("<float[40] w = {$2*40}> { p = Mul (x, w) }", pairs), f"--dim N=1 {flags}")
+    feeds = {"x": random_floats(1, 40)}
+    before, after = (ort.InferenceSession(name).run(None, feeds)[0] for name in ("in.onnx", "out.onnx"))
+    assert before.tolist() == after.tolist()
 
 
 def clips(count, weight=""):

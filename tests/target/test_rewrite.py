@@ -117,3 +117,18 @@ def test_profile_assumes_several_ranges(rewrite, profile):
     path = profile('format = 1\noptions.assume-range = ["a:0,9", "b:-5,5"]')
     report = rewrite("g (int64[4] a, int64[4] b) => (int64[4] y) { y = Add (a, b) }", "--target", path, "--narrow-io")
     assert report["narrowed_inputs"] == ["a", "b"]
+
+
+def test_a_function_gains_no_nodes_whose_rank_is_unknown(rewrite, profile):
+    text = """<ir_version: 10, opset_import: ["" : 18, "local" : 1]>
+        g (float[2] s) => (float[2,2] y) { y = local.F (s) }
+        <domain: "local", opset_import: ["" : 18]>
+        F (s) => (y) { k = Constant <value = int8[2,2] {1, 2, 3, 4}> ()  y = DequantizeLinear (k, s) }"""
+    report = rewrite(text, "--target", profile("format = 1\nlimits.max-rank = 3"), "--wrap-qdq-rank")
+    assert report["target"]["verdict"] == "runs"
+
+
+def test_the_rank_of_a_joined_sequence_is_judged(check, profile):
+    text = """g (float[2,2] x) => (float[8] y) <int64[1] flat = {-1}> {
+        s = SequenceConstruct (x, x)  c = ConcatFromSequence <axis = 0, new_axis = 1> (s)  y = Reshape (c, flat) }"""
+    assert "rank" in [each["code"] for each in check(text, profile("format = 1\nlimits.max-rank = 2"))["findings"]]

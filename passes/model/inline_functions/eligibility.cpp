@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/schemas.h"
+#include "analysis/walk.h"
 #include "ir/runtime_operators.h"
 
 namespace onnx_rewrite {
@@ -25,15 +26,13 @@ bool has_aliased_outputs(const Graph& body) {
 /// The nodes of the body whose built-in operators mean something else, or may, under the model's imports.
 std::vector<const Node*> displaced_nodes(const Function& function, const Opsets& opsets) {
   std::vector<const Node*> displaced;
-  for_each_graph(*function.body, [&](const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      const Operator& op = node.op();
-      const auto outer = opsets.find(op.domain);
-      if (op.function || outer == opsets.end() || outer->second == graph.opset(op.domain)) continue;
-      const std::optional<int> version = operator_version(op.domain, op.name, graph.opset(op.domain));
-      if (!version || version != operator_version(op.domain, op.name, outer->second))
-        displaced.push_back(&node);
-    }
+  for_each_node(*function.body, [&](const Node& node) {
+    const Operator& op = node.op();
+    const auto outer = opsets.find(op.domain);
+    if (op.function || outer == opsets.end() || outer->second == node.graph().opset(op.domain)) return;
+    const std::optional<int> version = operator_version(op.domain, op.name, node.graph().opset(op.domain));
+    if (!version || version != operator_version(op.domain, op.name, outer->second))
+      displaced.push_back(&node);
   });
   return displaced;
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "analysis/walk.h"
 #include "io/inliner.h"
 #include "passes/model/inline_functions/eligibility.h"
 #include "rewrite/pass.h"
@@ -32,13 +33,11 @@ using Usages = std::map<const Function*, Usage>;
 
 Usages find_usages(const Model& model) {
   Usages usages;
-  for_each_graph(model, [&](const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      ++usages[graph.function()].size;
-      if (!node.op().function) continue;
-      Usage& usage = usages[node.op().function];
-      graph.function() ? usage.callers.push_back(graph.function()) : usage.calls.push_back(&node);
-    }
+  for_each_node(model, [&](const Node& node) {
+    ++usages[node.graph().function()].size;
+    if (!node.op().function) return;
+    Usage& usage = usages[node.op().function];
+    node.graph().function() ? usage.callers.push_back(node.graph().function()) : usage.calls.push_back(&node);
   });
   return usages;
 }
@@ -160,15 +159,13 @@ class Inliner {
   }
 
   void report_calls_left() {
-    for_each_graph(*model_, [&](const Graph& graph) {
-      for (const Node& node : graph.nodes()) {
-        if (!node.op().function) continue;
-        const Refusal fallback = graph.function()
-                                     ? decline("in-kept-function", "it is in a function that stays")
-                                     : decline("recursive", "its function calls itself");
-        report_.declined.push_back(
-            remark_on(node, stays(node.op().function) ? refusals_.at(id_of(*node.op().function)) : fallback));
-      }
+    for_each_node(*model_, [&](const Node& node) {
+      if (!node.op().function) return;
+      const Refusal fallback = node.graph().function()
+                                   ? decline("in-kept-function", "it is in a function that stays")
+                                   : decline("recursive", "its function calls itself");
+      report_.declined.push_back(
+          remark_on(node, stays(node.op().function) ? refusals_.at(id_of(*node.op().function)) : fallback));
     });
   }
 

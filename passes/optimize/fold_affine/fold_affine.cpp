@@ -9,8 +9,7 @@
 #include <utility>
 
 #include "analysis/constants.h"
-#include "passes/optimize/fold_affine/sides.h"
-#include "passes/optimize/fold_affine/without_layer.h"
+#include "passes/optimize/fold_affine/rules.h"
 #include "passes/optimize/folding/linear_layer.h"
 
 namespace onnx_rewrite {

@@ -1,7 +1,7 @@
 #include <ranges>
 #include <utility>
 
-#include "passes/optimize/fold_affine/sides.h"
+#include "passes/optimize/fold_affine/rules.h"
 #include "passes/optimize/folding/branches.h"
 
 namespace onnx_rewrite {

@@ -3,7 +3,7 @@
 
 #include "analysis/quantization.h"
 #include "ir/floats.h"
-#include "passes/optimize/fold_affine/sides.h"
+#include "passes/optimize/fold_affine/rules.h"
 #include "passes/optimize/folding/absorb.h"
 #include "passes/optimize/folding/cancellation.h"
 #include "passes/optimize/folding/parameters.h"

@@ -1,6 +1,8 @@
+// Folds that round, and that change no weight of a layer.
+//
 //   y = (x * 2) / 8                 =>   y = x * 0.25
 //   y = Gemm(Transpose(a), b)       =>   y = Gemm<transA = 1>(a, b)
-#include "passes/optimize/fold_affine/without_layer.h"
+#include "passes/optimize/fold_affine/rules.h"
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +18,7 @@
 #include "passes/optimize/folding/cancellation.h"
 #include "passes/optimize/folding/parameters.h"
 #include "passes/optimize/neutral_operand.h"
-#include "rewrite/builder.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -51,7 +53,7 @@ std::optional<ScalarStep> match_scalar_step(const Node* node) {
 }  // namespace
 
 Outcome drop_zero_shift(const Node& node, FoldSweep& sweep) {
-  if ((!node.is("Add") && !node.is("Sub")) || node.graph().opset() < 7) return kNotACandidate;
+  if (node.graph().opset() < 7) return kNotACandidate;
   const std::optional<NeutralOperand> neutral = find_neutral_operand(node, sweep.shapes);
   if (!neutral || !neutral->loses_negative_zero || stands_beside_quantization(*neutral->data, node))
     return kNotACandidate;
@@ -85,30 +87,27 @@ Outcome merge_scalar_steps(const Node& node, FoldSweep& sweep) {
     return *std::move(refusal);
   Builder builder(node);
   builder.replace_weights();
-  builder.add({.op = first->scales ? "Mul" : "Add",
-               .inputs = {first->data, builder.constant(*constant, "constant")},
-               .outputs = {node.output(0)},
-               .replaces = &node});
-  return builder.finish(fmt::format("was merged with the {} '{}'", earlier->op().name, earlier->label()));
+  const Operands inputs{first->data, builder.constant(*constant, "constant")};
+  return replace_with(builder, {.op = first->scales ? "Mul" : "Add", .inputs = inputs},
+                      merged_with(*earlier));
 }
 
 Outcome fold_transposes_into_gemm(const Node& node, FoldSweep& sweep) {
-  if (!node.is("Gemm") || !node.output(0)) return kNotACandidate;
+  if (!node.output(0)) return kNotACandidate;
   for (const size_t index : {0, 1}) {
     const std::string flag = index == 0 ? "transA" : "transB";
-    const Node* transpose = node.input(index) ? node.input(index)->producer() : nullptr;
+    const Node* transpose = producer_if(node.input(index), "Transpose");
     const std::optional<int64_t> is_transposed = node.attribute_or<int64_t>(flag, 0);
-    if (!transpose || !transpose->is("Transpose") || !is_transposed) continue;
+    if (!transpose || !is_transposed) continue;
     if (permutation_of(*transpose, sweep.shapes) != std::vector<int64_t>{1, 0}) continue;
     if (stands_beside_quantization(*transpose->input(0), node)) continue;
     if (auto refusal = sweep.find_harm({}, *node.output(0))) return *std::move(refusal);
     Builder builder(node);
     NewNode replacement = builder.clone_and_replace(node);
     replacement.inputs[index] = transpose->input(0);
-    std::erase_if(replacement.attributes, [&](const Attribute& attribute) { return attribute.name == flag; });
+    erase_attribute(replacement, flag);
     if (is_transposed == 0) replacement.attributes.push_back({flag, int64_t{1}});
-    builder.add(std::move(replacement));
-    return builder.finish(fmt::format("was merged with the Transpose '{}'", transpose->label()));
+    return replace_with(builder, std::move(replacement), merged_with(*transpose));
   }
   return kNotACandidate;
 }

@@ -14,8 +14,6 @@ namespace {
 
 bool is_constant_or_omitted(const Value* value) { return !value || constant_of(value); }
 
-bool is_reference(const Attribute& attribute) { return attribute.as<AttributeReference>() != nullptr; }
-
 }  // namespace
 
 bool has_constant_inputs(const Node& node) {
@@ -36,9 +34,7 @@ std::optional<Refusal> reason_to_keep(const Node& node) {
     return decline("unknown-operator", "{} is no standard operator, so it may not be a pure function",
                    op.qualified_name());
   if (!is_repeatable(node)) return decline("random", "it may give other numbers in every run");
-  if (std::ranges::any_of(node.attributes(), is_reference))
-    return decline("depends-on-caller", "the function's callers set one of its attributes");
-  return std::nullopt;
+  return find_attribute_reference(node);
 }
 
 std::optional<Refusal> overridable_input(const Node& node) {

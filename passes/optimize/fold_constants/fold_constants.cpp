@@ -18,9 +18,9 @@
 #include "passes/optimize/fold_constants/plan.h"
 #include "passes/optimize/fold_constants/shortcuts.h"
 #include "passes/optimize/fold_constants/targets.h"
-#include "rewrite/builder.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/redirect.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite {
 namespace fold {
@@ -40,9 +40,7 @@ Outcome forward_constant(const Node& identity, Context& /*context*/) {
   if (!constant_of(identity.input(0)) || !is_read(identity.output(0)) ||
       has_fixed_reader(*identity.output(0)))
     return kNotACandidate;
-  Builder builder(identity);
-  builder.redirect(*identity.output(0), *identity.input(0));
-  return builder.finish("was dropped, and its readers read the constant");
+  return bypass(identity, *identity.input(0), "its readers can read the constant");
 }
 
 class Sweep {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/shapes/branches.h"
+#include "analysis/walk.h"
 #include "ir/graph.h"
 #include "ops/builders.h"
 #include "passes/optimize/fold_constants/eligibility.h"
@@ -14,11 +15,10 @@ constexpr int kMostSteps = 8;
 
 /// Exporters give each If its own Cast of the condition.
 const Value* condition_of(const Node& node) {
-  const Value* condition = node.input(0);
-  const Node* cast = condition ? condition->producer() : nullptr;
-  const bool is_to_bool = cast && cast->is("Cast") &&
-                          cast->attribute_or<int64_t>("to", 0) == static_cast<int64_t>(ElementType::kBool);
-  return is_to_bool ? cast->input(0) : condition;
+  const Node* cast = producer_if(node.input(0), "Cast");
+  const bool is_to_bool =
+      cast && cast->attribute_or<int64_t>("to", 0) == static_cast<int64_t>(ElementType::kBool);
+  return (is_to_bool ? cast : &node)->input(0);
 }
 
 /// Notes that `value` has to have rank 3, and what follows for the If that it comes from.
@@ -28,7 +28,7 @@ void require_rank_three(const Value* value, const Graph& graph, ShapeAnalysis& s
   for (int step = 0; step < kMostSteps && value && value->producer() && &value->graph() == &graph; ++step) {
     const Node& source = *value->producer();
     if (source.is("If")) {
-      const size_t index = std::ranges::find(source.outputs(), value) - source.outputs().begin();
+      const size_t index = output_index(*value);
       const auto fails = [&](bool condition) {
         const Graph* branch = branch_for(source, condition);
         return branch && shapes.rank(*branch->outputs()[index].value).value_or(rank) != rank;

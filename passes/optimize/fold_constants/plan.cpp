@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "ir/model.h"
+#include "analysis/walk.h"
 #include "passes/optimize/fold_constants/eligibility.h"
 #include "passes/optimize/fold_constants/explore.h"
 #include "passes/optimize/fold_constants/growth.h"
@@ -14,10 +14,8 @@ namespace {
 
 std::vector<const Node*> all_seeds(const Model& model) {
   std::vector<const Node*> seeds;
-  for_each_graph(model, [&](const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      if (has_constant_inputs(node)) seeds.push_back(&node);
-    }
+  for_each_node(model, [&](const Node& node) {
+    if (has_constant_inputs(node)) seeds.push_back(&node);
   });
   return seeds;
 }

@@ -3,11 +3,11 @@
 // A shortcut leaves fewer nodes, or as many with a more direct operator, so that rewriting comes to an end.
 #include "passes/optimize/fold_constants/shortcuts.h"
 
-#include <unordered_map>
 #include <utility>
 
 #include "passes/optimize/fold_constants/eligibility.h"
 #include "rewrite/builder.h"
+#include "rewrite/orphans.h"
 
 namespace onnx_rewrite::fold {
 namespace {
@@ -20,20 +20,9 @@ int directness(std::string_view op) {
 /// How many nodes of shape arithmetic go with the subject. It stops counting at a number that is plenty.
 size_t count_orphans(const Patch& patch) {
   constexpr size_t kPlenty = 32;
-  std::unordered_map<const Value*, int64_t> lost_reads;
-  for (const NewNode& node : patch.nodes) {
-    for (const Operand& input : node.inputs) --lost_reads[input.existing];
-  }
-  std::vector<const Node*> orphans{patch.subject};
-  for (size_t i = 0; i < orphans.size() && i < kPlenty; ++i) {
-    if (orphans[i]->is_one_of({"Shape", "Size"})) continue;
-    for (const Value* input : orphans[i]->inputs()) {
-      const Node* producer = input ? input->producer() : nullptr;
-      if (!producer || producer->is("Constant") || producer->outputs().size() != 1) continue;
-      if (++lost_reads[input] == std::ssize(input->uses())) orphans.push_back(producer);
-    }
-  }
-  return orphans.size();
+  const auto reads_data = [](const Node& node) { return node.is_one_of({"Shape", "Size"}); };
+  return std::ranges::count_if(nodes_gone_with(patch, kPlenty, reads_data),
+                               [](const Node* node) { return !node->is("Constant"); });
 }
 
 /// Builds a list or a scalar of int64 sizes from what is at hand.

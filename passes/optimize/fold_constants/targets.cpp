@@ -2,12 +2,11 @@
 //   Reshape(x[B,S,384], [B*S,384])     =>   Reshape(x, [-1,384])
 //   Expand(x[B,1,S], [B,4,S])          =>   Expand(x, [1,4,1])
 #include "passes/optimize/fold_constants/targets.h"
+#include "rewrite/simple_patches.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-
-#include "rewrite/builder.h"
 
 namespace onnx_rewrite::fold {
 namespace {
@@ -65,8 +64,7 @@ Outcome fix_target(const Node& node, ShapeAnalysis& shapes) {
   Builder builder(node);
   NewNode replacement = builder.clone_and_replace(node);
   replacement.inputs[1] = builder.integers(*entries, "shape");
-  std::erase_if(replacement.attributes,
-                [](const Attribute& attribute) { return attribute.name == "allowzero"; });
+  erase_attribute(replacement, "allowzero");
   builder.add(std::move(replacement));
   builder.replace_weights();
   return builder.finish(fmt::format("got the constant target [{}]", fmt::join(*entries, ",")));

@@ -8,6 +8,7 @@
 #include "passes/optimize/folding/cancellation.h"
 #include "passes/optimize/folding/parameters.h"
 #include "passes/optimize/folding/range_checks.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -133,8 +134,7 @@ void write_layer(Builder& builder, const LinearLayer& layer, const FoldedParamet
     if (node.is("MatMul")) replacement.op = "Gemm";
     replacement.inputs.resize(3);
     replacement.inputs[2] = bias;
-    std::erase_if(replacement.attributes,
-                  [](const Attribute& attribute) { return attribute.name == "beta"; });
+    erase_attribute(replacement, "beta");
     builder.add(std::move(replacement));
     return;
   }

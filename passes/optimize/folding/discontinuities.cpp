@@ -8,9 +8,9 @@
 
 #include "analysis/constants.h"
 #include "analysis/constants/parameters.h"
+#include "analysis/walk.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
-#include "ir/model.h"
 #include "passes/optimize/folding/linear_layer.h"
 
 namespace onnx_rewrite {
@@ -89,11 +89,9 @@ class BackwardSearch {
   static Found run(const Model& model, ShapeAnalysis& shapes) {
     BackwardSearch search;
     std::vector<const Node*> nodes;
-    for_each_graph(model, [&](const Graph& graph) {
-      for (const Node& node : graph.nodes()) {
-        nodes.push_back(&node);
-        if (node.op().function) search.calls_[node.op().function].push_back(&node);
-      }
+    for_each_node(model, [&](const Node& node) {
+      nodes.push_back(&node);
+      if (node.op().function) search.calls_[node.op().function].push_back(&node);
     });
     for (const Node* node : nodes) search.walk_back(stepped_inputs(*node, shapes), *node);
     return std::move(search.found_);

@@ -9,6 +9,7 @@
 #include "analysis/constants.h"
 #include "ir/graph.h"
 #include "passes/optimize/folding/parameters.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -124,11 +125,7 @@ Refusal no_bias(const Node& layer) {
 }
 
 OrRefusal<LinearLayer> read_linear_layer(const Node& node, ShapeAnalysis& shapes) {
-  for (const Attribute& attribute : node.attributes()) {
-    if (!attribute.as<AttributeReference>()) continue;
-    return decline("depends-on-caller", "the attribute '{}' of '{}' is set by each call of its function",
-                   attribute.name, node.label());
-  }
+  if (auto refusal = find_attribute_reference(node)) return *std::move(refusal);
   LinearLayer layer{.node = &node, .weight_index = layer_input(&node) == node.input(0) ? 1U : 0U};
   const OrRefusal<TensorPtr> weight = read_parameter(*node.input(layer.weight_index), shapes);
   if (!weight) return weight.refusal();

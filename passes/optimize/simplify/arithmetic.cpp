@@ -7,9 +7,9 @@
 
 #include "analysis/signed_zero.h"
 #include "passes/optimize/neutral_operand.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
 #include "rewrite/refusals.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

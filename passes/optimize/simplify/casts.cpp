@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "analysis/ranges/conversions.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
 #include "rewrite/pattern/match.h"
 #include "rewrite/pattern/parse.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 

@@ -6,8 +6,8 @@
 #include "analysis/constants.h"
 #include "ir/floats.h"
 #include "ops/builders.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

@@ -7,11 +7,12 @@
 #include "analysis/constants.h"
 #include "analysis/effects.h"
 #include "analysis/quantization.h"
+#include "analysis/same_shape.h"
 #include "ir/graph.h"
 #include "passes/optimize/simplify/attributes.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/quantized.h"
 #include "rewrite/redirect.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -48,8 +49,9 @@ size_t hash_of_dim(const Dim& dim) {
 /// An Identity is a gain only in place of a whole node that computes, and takes few types in old opsets.
 bool is_worth_merging(const Node& node, const Node& twin, ShapeAnalysis& shapes) {
   for (size_t i = 0; i < node.outputs().size(); ++i) {
-    if (!node.output(i) || !needs_identity(*node.output(i), *twin.output(i))) continue;
-    const ElementType type = shapes.element_type(*node.output(i));
+    const Value* output = node.output(i);
+    if (!output || !has_fixed_reader(*output) || can_hand_over(*twin.output(i), *output)) continue;
+    const ElementType type = shapes.element_type(*output);
     const bool has_kernel = bit_width(type) >= (is_floating(type) ? 16 : 8);
     if (node.outputs().size() > 1 || node.is("Constant") || !has_kernel) return false;
   }
@@ -124,7 +126,7 @@ const Node* CommonSubexpressions::find_same_sizes(const Node& node) {
   if (!twin || twin->outputs().size() != 1 || !twin->output(0)) return nullptr;
   const Facts& other = shapes_.of(*twin->output(0));
   const bool is_same_tensor = other.type == facts.type && other.contents &&
-                              keeps_shape(*twin->output(0), *node.output(0), shapes_) &&
+                              have_same_shape(*twin->output(0), *node.output(0), shapes_) &&
                               std::ranges::equal(*other.contents, *facts.contents, is_same);
   return is_same_tensor ? twin : nullptr;
 }

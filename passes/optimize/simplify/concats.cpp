@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 #include "ops/axes.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

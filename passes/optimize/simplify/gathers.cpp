@@ -3,10 +3,11 @@
 //   y = Unsqueeze(Gather(x, 2), [0])   =>   y = Gather(x, [2])
 #include <algorithm>
 #include "analysis/constants.h"
+#include "analysis/same_shape.h"
 #include "ops/axes.h"
 #include "ops/builders.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -20,7 +21,8 @@ std::optional<int64_t> gathered_axis(const Node& gather, ShapeAnalysis& shapes) 
 
 Outcome drop_whole_gather(const Node& node, Context& context) {
   const TensorPtr tensor = constant_of(node.input(1));
-  if (!tensor || tensor->dims.size() != 1 || !keeps_shape(*node.input(0), *node.output(0), context.shapes))
+  if (!tensor || tensor->dims.size() != 1 ||
+      !have_same_shape(*node.input(0), *node.output(0), context.shapes))
     return kNotACandidate;
   const auto indices = constant_integers(node.input(1));
   const auto is_in_place = [next = int64_t{0}](int64_t index) mutable { return index == next++; };

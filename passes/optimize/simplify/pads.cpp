@@ -9,8 +9,8 @@
 
 #include "analysis/constants.h"
 #include "ops/axes.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -84,8 +84,7 @@ Outcome merge_pad_into_conv(const Node& node, Context& context) {
   Builder builder(node);
   NewNode replacement = builder.clone_and_replace(node);
   replacement.inputs.front() = pad->input(0);
-  std::erase_if(replacement.attributes,
-                [](const Attribute& attribute) { return attribute.name == "auto_pad"; });
+  erase_attribute(replacement, "auto_pad");
   set_attribute(replacement, "pads", *std::move(pads));
   return replace_with(builder, std::move(replacement), merged_with(*pad));
 }

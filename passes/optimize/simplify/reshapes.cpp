@@ -6,11 +6,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/same_shape.h"
 #include "analysis/shapes/permutation.h"
 #include "ops/builders.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
 #include "rewrite/refusals.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -114,7 +115,7 @@ Outcome merge_reshapes(const Node& node, Context& context) {
   const Node* earlier = node.input(0)->producer();
   if (!earlier || !only_reshapes(*earlier, shapes) || !only_reshapes(node, shapes)) return kNotACandidate;
   const Value& source = *earlier->input(0);
-  if (keeps_shape(source, *node.output(0), shapes)) return cancel(node, *earlier);
+  if (have_same_shape(source, *node.output(0), shapes)) return cancel(node, *earlier);
   if (std::optional<Refusal> refusal = find_broken_idiom(node, context.idioms);
       refusal && node.is("Unsqueeze"))
     return *std::move(refusal);

@@ -6,8 +6,6 @@
 
 namespace onnx_rewrite::simplify_rules {
 
-NodeRewrite drop_dropout;
-
 NodeRewrite drop_neutral_operand;
 NodeRewrite drop_expand_before_broadcast;
 NodeRewrite merge_clips;

@@ -7,8 +7,8 @@
 #include "analysis/constants.h"
 #include "ops/slice.h"
 #include "ops/split.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -49,34 +49,27 @@ std::optional<std::vector<const Node*>> takers_of(const Value& sequence, size_t 
   return takers;
 }
 
-Patch as_gathers(const Node& split, int64_t axis, const std::vector<const Node*>& takers) {
-  Builder builder(split);
-  for (int64_t i = 0; i < std::ssize(takers); ++i) {
-    if (!takers[i]) continue;
-    builder.remove(*takers[i]);
-    builder.add({.op = "Gather",
-                 .inputs = {split.input(0), builder.integer(i, "index")},
-                 .outputs = {takers[i]->output(0)},
-                 .attributes = {{"axis", axis}},
-                 .replaces = takers[i]});
-  }
-  return builder.finish("became a Gather for each part that is read");
-}
-
-Patch as_slices(const Node& split, int64_t axis, const std::vector<int64_t>& sizes,
-                const std::vector<const Node*>& takers) {
+/// A Slice for each part that is read, or a Gather where the parts lose their axis.
+Patch as_single_parts(const Node& split, int64_t axis, const std::vector<int64_t>& sizes,
+                      const std::vector<const Node*>& takers, bool keeps_axis) {
   Builder builder(split);
   int64_t end = 0;
   for (size_t i = 0; i < takers.size(); ++i) {
     const int64_t start = std::exchange(end, end + sizes[i]);
     if (!takers[i]) continue;
     builder.remove(*takers[i]);
-    NewNode slice = slice_node(builder, split.input(0), {{axis, {start, end}}});
-    slice.outputs = {takers[i]->output(0)};
-    slice.replaces = takers[i];
-    builder.add(std::move(slice));
+    NewNode part{.op = "Gather", .inputs = {split.input(0)}, .attributes = {{"axis", axis}}};
+    if (keeps_axis) {
+      part = slice_node(builder, split.input(0), {{axis, {start, end}}});
+    } else {
+      part.inputs.push_back(builder.integer(start, "index"));
+    }
+    part.outputs = {takers[i]->output(0)};
+    part.replaces = takers[i];
+    builder.add(std::move(part));
   }
-  return builder.finish("became a Slice for each part that is read");
+  return builder.finish(
+      fmt::format("became a {} for each part that is read", keeps_axis ? "Slice" : "Gather"));
 }
 
 Patch as_split(const Node& split, int64_t axis, const std::vector<int64_t>& sizes,
@@ -124,10 +117,10 @@ Outcome split_without_sequence(const Node& node, Context& context) {
   const auto sizes = sequence_part_sizes(node, *axis, context.shapes);
   const auto takers = sizes ? takers_of(*node.output(0), sizes->size()) : std::nullopt;
   if (!takers) return kNotACandidate;
-  if (keeps_axis == 0) return as_gathers(node, *axis, *takers);
   // Also where split-tree is off, since an earlier run may have established the limit.
-  const bool is_too_wide = sizes->size() > context.options.max_outputs;
-  return (is_too_wide ? as_slices : as_split)(node, *axis, *sizes, *takers);
+  if (keeps_axis == 0 || sizes->size() > context.options.max_outputs)
+    return as_single_parts(node, *axis, *sizes, *takers, keeps_axis != 0);
+  return as_split(node, *axis, *sizes, *takers);
 }
 
 }  // namespace onnx_rewrite::simplify_rules

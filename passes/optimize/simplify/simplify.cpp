@@ -15,6 +15,7 @@
 #include "passes/optimize/simplify/unused.h"
 #include "rewrite/builder.h"
 #include "rewrite/pattern/text_rule.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite {
 namespace simplify_rules {
@@ -39,6 +40,13 @@ Outcome drop_unread(const Node& node, Context& /*context*/) {
   if (!is_free_of_effects(node))
     return decline("unknown-operator", "nothing reads it, but it may do more than compute its outputs");
   return Builder(node).finish("was dropped, since nothing reads it");
+}
+
+Outcome drop_dropout(const Node& node, Context& /*context*/) {
+  if (!is_inference_dropout(node)) return decline("training-mode", "it may drop elements at random");
+  if (const Value* mask = node.output(1); is_read(mask))
+    return decline("mask-is-read", "its mask '{}' is read", mask->name());
+  return bypass(node, *node.input(0));
 }
 
 Outcome merge_common_subexpression(const Node& node, Context& context) {

@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/same_shape.h"
 #include "ops/slice.h"
-#include "passes/optimize/simplify/common.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {
@@ -84,7 +85,7 @@ Outcome drop_whole_slice(const Node& node, Context& context) {
   const bool is_open =
       cuts && std::ranges::all_of(*cuts, [](const auto& entry) { return entry.second == Cut(); });
   const bool takes_all = is_open || (keeps_order(node, cuts, context.shapes) &&
-                                     keeps_shape(*node.input(0), *node.output(0), context.shapes));
+                                     have_same_shape(*node.input(0), *node.output(0), context.shapes));
   if (!takes_all) return kNotACandidate;
   return bypass(node, *node.input(0));
 }

@@ -7,6 +7,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/constants/equal_tensors.h"
+#include "analysis/walk.h"
 #include "ir/model.h"
 #include "rewrite/redirect.h"
 
@@ -45,16 +46,14 @@ const Value* find_visible(const std::map<const Graph*, const Value*>& kept, cons
 std::set<const Function*> reachable_functions(const Model& model) {
   std::set<const Function*> reached;
   std::vector<const Graph*> pending{&model.graph()};
-  const auto note_calls = [&](const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      const Function* callee = node.op().function;
-      if (callee && reached.insert(callee).second) pending.push_back(callee->body);
-    }
+  const auto note_call = [&](const Node& node) {
+    const Function* callee = node.op().function;
+    if (callee && reached.insert(callee).second) pending.push_back(callee->body);
   };
   while (!pending.empty()) {
     const Graph* graph = pending.back();
     pending.pop_back();
-    for_each_graph(*graph, note_calls);
+    for_each_node(*graph, note_call);
   }
   return reached;
 }

@@ -8,6 +8,7 @@
 #include "analysis/quantization.h"
 #include "analysis/quantization/stored_numbers.h"
 #include "ir/elements.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -50,10 +51,7 @@ bool is_uniform(const Node& node, ShapeAnalysis& shapes) {
 std::optional<Refusal> compare_layout(const QdqPair& pair, ShapeAnalysis& shapes) {
   const std::optional<ScaleLayout> first = scale_layout(pair.quantize);
   const std::optional<ScaleLayout> second = scale_layout(pair.dequantize);
-  if (!first || !second) {
-    return decline("depends-on-caller",
-                   "its axis or block size is set by each call of its function. Add --inline-functions");
-  }
+  if (!first || !second) return depends_on_caller("axis or block size");
   const std::optional<int64_t> rank = shapes.rank(pair.source());
   if (!rank && (first->axis < 0) != (second->axis < 0)) {
     return decline("unknown-rank", "the rank of '{}' is not known, so the axes {} and {} may differ",

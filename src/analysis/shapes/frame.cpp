@@ -141,6 +141,7 @@ void Frame::infer_operator(NodeView& view) {
     objection = infer_with_onnx(view);
     if (!objection) shape_rules().apply(view);
     if (!objection && node.is("SequenceAt")) infer_sequence_item(view, *this);
+    if (!objection && node.is("ConcatFromSequence")) infer_joined_sequence(view, *this);
   } else {
     infer_control_flow(view, *this, state_.inner_node_budget > 0);
     objection = objection_to_branches(view, *this);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/shapes/dim_functions.h"
+#include "analysis/walk.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -48,6 +49,13 @@ void infer_sequence_item(NodeView& view, Frame& frame) {
   } catch (const NotKnown&) {
     return;  // What ONNX has inferred stands.
   }
+}
+
+void infer_joined_sequence(NodeView& view, Frame& frame) {
+  const Node* construct = producer_if(view.node().input(0), "SequenceConstruct");
+  const std::optional<Shape>& item = construct ? frame.of(*construct->input(0)).shape : std::nullopt;
+  if (item && !view.output().shape)
+    view.output().shape.emplace(item->size() + (view.integer("new_axis", 0) != 0 ? 1 : 0));
 }
 
 }  // namespace onnx_rewrite

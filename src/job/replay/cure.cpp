@@ -12,6 +12,7 @@
 #include "job/replay/replay.h"
 #include "job/validity.h"
 #include "passes/pipeline.h"
+#include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -183,6 +184,20 @@ class Cure {
   std::string_view blocked_remedy_;
 };
 
+/// Turns on that one rule of fold-constants, since the runtime has bugs in doing the same.
+void take_decided_branches(RewrittenModel& result, RewriteRequest& request) {
+  const Pass& pass = pass_named("fold-constants");
+  const bool is_settled =
+      std::ranges::count(request.passes, &pass) + std::ranges::count(request.pass_options.turned_off, &pass) >
+      0;
+  if (is_settled || result.pinned.empty() || !runtime_bugs::has_decided_branch(*result.loaded.model)) return;
+  turn_on(request, &pass);
+  for (const Rule& rule : pass.rules) {
+    if (rule.name != "take-branch") request.pass_options.skipped_rules.insert(rule.name);
+  }
+  result = load_rewritten(InputFilePtr(result.loaded.files.model), request, request.passes);
+}
+
 /// That is a fault of this tool, which a cure would hide. The check of the result reports it.
 bool is_newly_invalid(const LoadedModel& result) {
   return check_fault(*result.model, CheckDepth::kStructure) &&
@@ -192,6 +207,7 @@ bool is_newly_invalid(const LoadedModel& result) {
 }  // namespace
 
 void cure(RewrittenModel& result, RewriteRequest& request, LoadCheck& check) {
+  take_decided_branches(result, request);
   std::optional<Refusal> fault = check.find_fault(result);
   if (!fault || is_newly_invalid(result.loaded)) return;
   Cure attempt(result.loaded.files.model, request, check, *std::move(fault));

@@ -58,7 +58,4 @@ class Draft {
   absl::flat_hash_map<const Value*, std::optional<StatedType>> stated_types_;
 };
 
-/// The nodes that go if the patch is applied: those that it removes, and those that only they were reading.
-std::vector<const Node*> nodes_gone_with(const Patch& patch);
-
 }  // namespace onnx_rewrite

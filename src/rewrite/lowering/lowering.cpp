@@ -11,6 +11,7 @@
 #include "rewrite/lowering/clean_up.h"
 #include "rewrite/lowering/target_guard.h"
 #include "rewrite/obstacles.h"
+#include "rewrite/orphans.h"
 #include "rewrite/refusals.h"
 
 namespace onnx_rewrite {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rewrite/orphans.h"
 #include "rewrite/redirect.h"
 
 namespace onnx_rewrite {
@@ -22,6 +23,14 @@ bool has_subgraph(const NewNode& node) {
                              [](const Attribute& each) { return each.as<const Graph*>() != nullptr; });
 }
 
+/// Whether the profile limits ranks or types, and the node's are not known.
+bool depends_on_unknown_tensor(const Node& node, const Profile& profile, ShapeAnalysis& shapes) {
+  return std::ranges::any_of(node.outputs(), [&](const Value* output) {
+    return output && ((profile.limits.max_rank && !shapes.rank(*output)) ||
+                      (profile.limits.types && shapes.element_type(*output) == ElementType::kUndefined));
+  });
+}
+
 }  // namespace
 
 Workload::Kind TargetGuard::kind_of(const Patch& patch) const {
@@ -38,8 +47,17 @@ std::optional<Refusal> TargetGuard::find_harm(const Patch& patch) {
   const Draft draft(space_, shapes_, whole);
   const std::vector<const Node*> nodes = draft.nodes();
   judge_.add(nodes, kind_of(patch));
-  if (!judge_.count_rejections(nodes).exceed(before)) return std::nullopt;
-  return rejected_replacement(nodes, kTargetCode);
+  if (judge_.count_rejections(nodes).exceed(before)) return rejected_replacement(nodes, kTargetCode);
+  const auto is_unknown = [&](const Node* node) {
+    return depends_on_unknown_tensor(*node, judge_.profile(), shapes_);
+  };
+  if (nodes.size() <= patch.removed.size() || !patch.subject->graph().function() ||
+      std::ranges::none_of(nodes, is_unknown))
+    return std::nullopt;
+  return decline(kTargetCode,
+                 "whether {} takes the nodes that would replace it depends on the callers of its function. "
+                 "Add --inline-functions",
+                 judge_.profile().name);
 }
 
 Refusal TargetGuard::rejected_replacement(std::span<const Node* const> nodes, std::string_view code) const {

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "analysis/constants.h"
+#include "analysis/same_shape.h"
 #include "analysis/signed_zero.h"
 #include "ir/graph.h"
 #include "rewrite/pattern/literals.h"
@@ -36,12 +37,6 @@ struct Predicate {
 bool have_same_type(const Value& a, const Value& b, ShapeAnalysis& shapes) {
   return shapes.element_type(a) != ElementType::kUndefined &&
          shapes.element_type(a) == shapes.element_type(b);
-}
-
-bool have_same_shape(const Value& a, const Value& b, ShapeAnalysis& shapes) {
-  const std::optional<Shape>& first = shapes.of(a).shape;
-  const std::optional<Shape>& second = shapes.of(b).shape;
-  return first && second && std::ranges::equal(*first, *second, is_same);
 }
 
 constexpr auto kPredicates = std::to_array<Predicate>({

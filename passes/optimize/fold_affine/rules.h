@@ -1,4 +1,4 @@
-// The two ways in which a step can reach a layer.
+// The rules of fold-affine.
 #pragma once
 
 #include <utility>
@@ -15,6 +15,13 @@ Outcome fold_into_producer(const AffineStep& first, FoldSweep& sweep);
 
 /// Folds the run that ends with `last` into the layer that reads it.
 Outcome fold_into_reader(const AffineStep& last, FoldSweep& sweep);
+
+/// `x + 0` is `x`, but for the sign of a zero.
+Outcome drop_zero_shift(const Node& node, FoldSweep& sweep);
+/// Two scales or two shifts by single numbers become one.
+Outcome merge_scalar_steps(const Node& node, FoldSweep& sweep);
+/// A Gemm reads past a Transpose, and may then sum in another order.
+Outcome fold_transposes_into_gemm(const Node& node, FoldSweep& sweep);
 
 /// The most steps in one patch. The rest of a longer run folds in later ones.
 inline constexpr size_t kMaxRunLength = 64;
