@@ -79,7 +79,8 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
     bugs.emplace(*result.loaded.model, request.pass_options);
   result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
   complete_outputs(*result.loaded.model);
-  if (!result.pinned.empty()) runtime_bugs::separate_pairs_in_decided_branches(*result.loaded.model);
+  if (!result.pinned.empty())
+    runtime_bugs::separate_pairs_in_decided_branches(*result.loaded.model, request.pass_options.target);
   result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);
   if (result.pipeline.outgrew_limit) {
     result = {};

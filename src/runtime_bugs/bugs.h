@@ -25,7 +25,7 @@ bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes);
 
 bool has_decided_branch(const Model& model);
 /// Parts the Q/DQ pairs that the optimizer would merge once it has unwrapped a branch.
-void separate_pairs_in_decided_branches(Model& model);
+void separate_pairs_in_decided_branches(Model& model, const Profile* target);
 
 /// Gives `copy`, a Q or DQ that will stand beside an Unsqueeze or a Squeeze, an equal form that the optimizer
 /// gets right. False if there is none, so that a barrier has to go between the two.
@@ -42,14 +42,14 @@ class SkippedCasts {
   using Losses = std::multiset<std::pair<ElementType, ElementType>>;
 
   /// `input` is the model before the passes.
-  SkippedCasts(const Model& input, AssumedRanges declared, bool may_add_abs);
+  SkippedCasts(Model& input, const PassOptions& options);
 
   /// Returns whether it changed the model. Sets `fault` if a new pair of Casts has to stay together.
   bool separate(Model& model, std::vector<std::string>& warnings, std::optional<Refusal>& fault) const;
 
  private:
   AssumedRanges declared_;
-  bool may_add_abs_;
+  const Profile* target_;
   Losses losses_before_;
   size_t inseparable_before_ = 0;
   bool was_miscomputed_ = false;

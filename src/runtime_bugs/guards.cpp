@@ -39,9 +39,8 @@ std::optional<Refusal> find_runtime_bug(const Patch& patch, const Pass& pass, Co
   return refusal ? refusal : runtime_bugs::find_summed_scan_slice(patch, context.shapes);
 }
 
-GraphBugs::GraphBugs(const Model& input, const PassOptions& options)
-    : casts_(input, options.assumed_ranges, !options.target || supports(*options.target, "Abs")),
-      counts_before_(count_bugs(input)) {}
+GraphBugs::GraphBugs(Model& input, const PassOptions& options)
+    : casts_(input, options), counts_before_(count_bugs(input)) {}
 
 GraphBugs::Repair GraphBugs::repair(Model& model, std::vector<std::string>& warnings) const {
   Repair done;

@@ -17,7 +17,7 @@ class GraphBugs {
   };
 
   /// `input` is the model before the pins and the passes.
-  GraphBugs(const Model& input, const PassOptions& options);
+  GraphBugs(Model& input, const PassOptions& options);
 
   Repair repair(Model& model, std::vector<std::string>& warnings) const;
 

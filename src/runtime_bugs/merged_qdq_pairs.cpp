@@ -11,7 +11,7 @@
 #include "analysis/shapes/branches.h"
 #include "analysis/walk.h"
 #include "rewrite/applier.h"
-#include "rewrite/obstacles.h"
+#include "runtime_bugs/barriers.h"
 #include "runtime_bugs/bugs.h"
 #include "runtime_bugs/no_ops.h"
 
@@ -43,7 +43,7 @@ bool starts_merged_qdq_pairs(const Node& node, ShapeAnalysis& shapes) {
   return merged_quantizer(node, shapes) != nullptr;
 }
 
-void separate_pairs_in_decided_branches(Model& model) {
+void separate_pairs_in_decided_branches(Model& model, const Profile* target) {
   if (!has_nested_graphs(model)) return;
   ShapeAnalysis shapes(model);
   std::vector<const Node*> quantizers;
@@ -52,13 +52,10 @@ void separate_pairs_in_decided_branches(Model& model) {
     if (second && second->graph().owner() && is_unwrapped(second->graph(), shapes))
       quantizers.push_back(second);
   });
+  Barriers barriers(model, target);
   Applier applier(model);
   for (const Node* quantizer : quantizers) {
-    Builder builder(*quantizer);
-    NewNode copy = builder.clone_and_replace(*quantizer);
-    copy.inputs.front() = builder.call("Max", {quantizer->input(0)});
-    builder.add(std::move(copy));
-    if (const Patch patch = builder.finish("reads a Max"); !find_obstacle(patch)) applier.apply(patch);
+    if (const std::optional<Patch> patch = barriers.before(*quantizer, "Max")) applier.apply(*patch);
   }
 }
 

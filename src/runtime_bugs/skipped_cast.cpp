@@ -10,7 +10,7 @@
 #include "analysis/shapes/branches.h"
 #include "analysis/walk.h"
 #include "rewrite/applier.h"
-#include "rewrite/obstacles.h"
+#include "runtime_bugs/barriers.h"
 #include "runtime_bugs/bugs.h"
 #include "runtime_bugs/no_ops.h"
 
@@ -153,27 +153,22 @@ SkippedCasts::Losses losses_of(std::span<const MisledCast> misled) {
 size_t exposure_of(const MisledCast& cast) { return 1 + cast.losses.size(); }
 
 /// Abs keeps zero apart from the rest, and no optimizer removes it.
-std::optional<Patch> put_abs_before(const MisledCast& misled) {
+std::optional<Patch> put_abs_before(const MisledCast& misled, Barriers& barriers) {
   const ElementType type = misled.read_type;
   const bool has_kernel = (is_integer(type) && bit_width(type) >= 8) || type == ElementType::kFloat ||
                           type == ElementType::kDouble || type == ElementType::kFloat16;
-  if (!has_kernel) return std::nullopt;
-  Builder builder(*misled.node);
-  NewNode cast = builder.clone_and_replace(*misled.node);
-  cast.inputs.front() = builder.call("Abs", {misled.node->input(0)});
-  builder.add(std::move(cast));
-  Patch patch = builder.finish("reads an Abs");
-  return find_obstacle(patch) ? std::nullopt : std::optional(std::move(patch));
+  return has_kernel ? barriers.before(*misled.node, "Abs") : std::nullopt;
 }
 
 }  // namespace
 
-SkippedCasts::SkippedCasts(const Model& input, AssumedRanges declared, bool may_add_abs)
-    : declared_(std::move(declared)), may_add_abs_(may_add_abs) {
+SkippedCasts::SkippedCasts(Model& input, const PassOptions& options)
+    : declared_(options.assumed_ranges), target_(options.target) {
   const std::vector<MisledCast> misled = CastChains(input, declared_).misled();
   losses_before_ = losses_of(misled);
+  Barriers barriers(input, target_);
   for (const MisledCast& cast : misled)
-    inseparable_before_ += may_add_abs_ && put_abs_before(cast) ? 0 : exposure_of(cast);
+    inseparable_before_ += put_abs_before(cast, barriers) ? 0 : exposure_of(cast);
   was_miscomputed_ = std::ranges::any_of(misled, &MisledCast::is_direct);
 }
 
@@ -186,11 +181,12 @@ bool SkippedCasts::separate(Model& model, std::vector<std::string>& warnings,
         "ONNX Runtime skips a Cast before a Cast to bool in the input, against the ONNX specification. The "
         "result follows the specification, so the two may differ there");
   }
+  Barriers barriers(model, target_);
   Applier applier(model);
   size_t left = 0;
   bool changed = false;
   for (const MisledCast& cast : misled) {
-    if (const std::optional<Patch> patch = may_add_abs_ ? put_abs_before(cast) : std::nullopt) {
+    if (const std::optional<Patch> patch = put_abs_before(cast, barriers)) {
       applier.apply(*patch);
       changed = true;
       continue;

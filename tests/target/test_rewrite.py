@@ -132,3 +132,9 @@ def test_the_rank_of_a_joined_sequence_is_judged(check, profile):
     text = """g (float[2,2] x) => (float[8] y) <int64[1] flat = {-1}> {
         s = SequenceConstruct (x, x)  c = ConcatFromSequence <axis = 0, new_axis = 1> (s)  y = Reshape (c, flat) }"""
     assert "rank" in [each["code"] for each in check(text, profile("format = 1\nlimits.max-rank = 2"))["findings"]]
+
+
+def test_no_barrier_is_added_that_the_target_rejects(rewrite, profile):
+    text = "g (float[4] x) => (bool[4] y) { i = Cast <to = 7> (x)  c = Identity (i)  y = Cast <to = 9> (c) }"
+    report = rewrite(text, "--target", profile('format = 1\nlimits.types = ["float", "bool"]'), "--simplify")
+    assert "Abs" not in report["after"]["operators"]
