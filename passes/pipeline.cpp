@@ -14,8 +14,10 @@ namespace onnx_rewrite {
 
 // One row a pass, in the order in which they run. Each file defines its `Pass NAME_pass()`.
 #define ONNX_REWRITE_PASSES(ROW) \
+  ROW(edit_interface)            \
   ROW(inline_functions)          \
   ROW(strip_debug_info)          \
+  ROW(convert_opset)             \
   ROW(constants_to_initializers) \
   ROW(user_rules)                \
   ROW(remove_qdq)                \
@@ -31,6 +33,7 @@ namespace onnx_rewrite {
   ROW(split_tree)                \
   ROW(input_tree)                \
   ROW(wrap_qdq_rank)             \
+  ROW(float16)                   \
   ROW(lower)                     \
   ROW(infer_shapes)
 
