@@ -6,11 +6,15 @@
 #include <map>
 #include <set>
 
+#include <ranges>
+#include <utility>
 #include "analysis/constants.h"
 #include "analysis/shapes.h"
 #include "analysis/shapes/branches.h"
 #include "fail.h"
 #include "interface/dim_expression.h"
+#include "interface/rename.h"
+#include "interface/resize/resize.h"
 #include "interface/value_info.h"
 #include "io/text_view.h"
 
@@ -38,7 +42,7 @@ bool allows(const StatedType& type, const Dims& dims) {
 std::vector<const Declaration*> open_inputs(const Graph& graph) {
   std::vector<const Declaration*> inputs;
   for (const Declaration& input : graph.inputs()) {
-    if (!constant_of(input.value)) inputs.push_back(&input);
+    if (!input.value->is_removed() && !constant_of(input.value)) inputs.push_back(&input);
   }
   return inputs;
 }
@@ -68,25 +72,39 @@ std::string_view only_input_to_feed(const Graph& graph) {
                                      inputs.size()));
 }
 
-std::map<std::string, Dims> shapes_by_input(const Graph& graph,
-                                            std::vector<std::pair<std::string, Dims>> shapes) {
+using Shapes = std::map<std::string, std::vector<StatedDim>>;
+
+Shapes shapes_by_input(const Graph& graph, const Pins& pins) {
+  auto shapes = pins.input_shapes;
   for (auto& [name, dims] : shapes) {
     if (name.empty()) name = only_input_to_feed(graph);
+    const Declaration& input = find_input(graph, name);
+    if (input.type && (!input.type->shape || input.type->shape->size() == dims.size())) continue;
+    fail(ErrorKind::kUsage, "--input-shape: '{}' is {}, which cannot be [{}]. Give every dimension", name,
+         type_text(input), fmt::join(dims | std::views::transform(stated_text), ","));
   }
   return without_repeats(shapes);
 }
 
-void pin_shape(Graph& graph, const std::string& name, const Dims& dims) {
-  const Declaration& input = find_input(graph, name);
-  if (!input.type || !allows(*input.type, dims)) {
-    fail(ErrorKind::kUsage,
-         "--input-shape: '{}' is {}, which cannot be [{}]. Give every dimension, and keep the fixed ones",
-         name, type_text(input), fmt::join(dims, ","));
+std::vector<SizeChange> size_changes(const Graph& graph, const Pins& pins) {
+  std::vector<SizeChange> changes;
+  for (const auto& [name, dims] : shapes_by_input(graph, pins)) {
+    const Declaration& input = find_input(graph, name);
+    for (size_t axis = 0; input.type->shape && axis < dims.size(); ++axis) {
+      const std::optional<int64_t> size = (*input.type->shape)[axis].size;
+      if (!size || dims[axis] == StatedDim() || dims[axis].size == size) continue;
+      changes.push_back({*size, dims[axis], {{input.value, axis}}});
+    }
   }
+  return changes;
+}
+
+void pin_shape(Graph& graph, const std::string& name, const std::vector<StatedDim>& dims) {
+  const Declaration& input = find_input(graph, name);
   StatedType type = *input.type;
   if (!type.shape) type.shape.emplace(dims.size());
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (dims[axis] >= 0) (*type.shape)[axis] = {.size = dims[axis]};
+    if (dims[axis].size) (*type.shape)[axis] = dims[axis];
   }
   graph.set_stated_type(input, std::move(type));
 }
@@ -112,6 +130,25 @@ std::set<std::string> dimension_names(const std::vector<const Declaration*>& ent
   }
   names.erase("");
   return names;
+}
+
+/// The rest of the model follows a new name, unless an input still has the old one.
+void name_dimensions(Model& model, const Shapes& shapes) {
+  Graph& graph = model.edit(model.graph());
+  std::map<std::string, std::string> new_names;
+  for (const auto& [name, dims] : shapes) {
+    const Declaration& input = find_input(graph, name);
+    StatedType type = *input.type;
+    if (!type.shape) type.shape.emplace(dims.size());
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (dims[axis].symbol.empty()) continue;
+      const StatedDim old = std::exchange((*type.shape)[axis], dims[axis]);
+      if (is_symbol_name(old.symbol)) new_names.try_emplace(old.symbol, dims[axis].symbol);
+    }
+    graph.set_stated_type(input, std::move(type));
+  }
+  for (const std::string& name : dimension_names(open_inputs(graph))) new_names.erase(name);
+  rename_dimensions(model, new_names);
 }
 
 /// The names inside those expressions whose every name is pinned. A pin of any other would do nothing.
@@ -199,21 +236,33 @@ void require_nodes_to_fit(const Model& model, ShapeAnalysis& unpinned, bool chec
 
 }  // namespace
 
+bool changes_fixed_sizes(const Model& model, const Pins& pins) {
+  return !size_changes(model.graph(), pins).empty();
+}
+
+void change_fixed_sizes(Model& model, const Pins& pins, InterfaceMap& map, PassReport& report) {
+  resize_inputs(model, size_changes(model.graph(), pins), map, report);
+}
+
 std::vector<PinnedInput> pin_inputs(Model& model, const Pins& pins, bool checks_subgraphs) {
   if (pins.empty()) return {};
   Graph& graph = model.edit(model.graph());
+  PassReport unreported;
+  InterfaceMap unused;
+  change_fixed_sizes(model, pins, unused, unreported);
   const std::deque<Declaration> before = graph.inputs();
   ShapeAnalysis unpinned(model);
   const NamedSizes symbols = without_repeats(pins.symbols);
+  const Shapes shapes = shapes_by_input(graph, pins);
+  name_dimensions(model, shapes);
   require_symbols(model, symbols);
-  for (const auto& [name, dims] : shapes_by_input(graph, pins.input_shapes)) pin_shape(graph, name, dims);
+  for (const auto& [name, dims] : shapes) pin_shape(graph, name, dims);
   for (const Declaration* input : open_inputs(graph)) pin_symbols(graph, *input, symbols);
   for_each_foreign_output(model, [&](const Graph& owner, const Declaration& entry) {
     pin_symbols(model.edit(owner), entry, symbols);
   });
   require_defaults_to_fit(graph);
   require_nodes_to_fit(model, unpinned, checks_subgraphs);
-  PassReport unreported;
   update_value_info(model, ValueInfoScope::kWhatIsStated, unreported);
   std::vector<PinnedInput> changed;
   for (size_t i = 0; i < before.size(); ++i) {

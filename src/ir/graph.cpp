@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <utility>
 #include "ir/model.h"
 #include "ir/operator_versions.h"
 
@@ -93,6 +94,32 @@ void Graph::add_value_info(Declaration info) {
   if (stored.value && !stored.value->declaration_) unlocked(*stored.value).declaration_ = &stored;
 }
 
+/// Also drops the value_info that names nothing, or a value that the interface now declares.
+void Graph::set_inputs(std::vector<Declaration> inputs) {
+  for (const auto* entries : {&inputs_, &outputs_, &value_info_}) {
+    for (const Declaration& entry : *entries) {
+      if (entry.value && entry.value->graph_ == this) edit(*entry.value).declaration_ = nullptr;
+    }
+  }
+  for (const Declaration& input : std::exchange(inputs_, {})) edit(*input.value).is_graph_input_ = false;
+  for (Declaration& input : inputs) add_input(std::move(input));
+  for (const Declaration& output : outputs_) {
+    if (!output.value->declaration_) unlocked(*output.value).declaration_ = &output;
+  }
+  for (Declaration& info : std::exchange(value_info_, {})) {
+    if (info.value && !info.value->declaration_ && !info.value->is_removed_) add_value_info(std::move(info));
+  }
+}
+
+void Graph::set_outputs(std::vector<Declaration> outputs) {
+  for (const Declaration& output : std::exchange(outputs_, {})) {
+    drop_nameless_use(*output.value);
+    unlocked(*output.value).declaration_ = nullptr;
+  }
+  for (Declaration& output : outputs) add_output(std::move(output));
+  set_inputs({inputs_.begin(), inputs_.end()});
+}
+
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): holding the graph is the right to edit.
 void Graph::set_stated_type(const Declaration& entry, StatedType type) {
   const_cast<Declaration&>(entry).type = std::move(type);
@@ -103,7 +130,12 @@ void Graph::set_encoded(const Declaration& entry, std::string encoded) {
   const_cast<Declaration&>(entry).encoded = std::move(encoded);
 }
 
+/// With a null tensor, the value is no initializer any more.
 void Graph::replace_initializer(const Value& value, TensorPtr tensor) {
+  if (!tensor) {
+    std::erase(initializers_, &value);
+    edit(value).sparse_initializer_ = nullptr;
+  }
   edit(value).initializer_ = std::move(tensor);
 }
 

@@ -6,6 +6,7 @@
 #include "interface/stale_sizes.h"
 #include "interface/value_info.h"
 #include "job/interface_flaws.h"
+#include "job/interface_phase.h"
 #include "rewrite/driver.h"
 #include "runtime_bugs/guards.h"
 
@@ -71,20 +72,25 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
                               const std::function<void(const LoadedModel&)>& on_loaded) {
   RewrittenModel result{load_model(input)};
   if (on_loaded) on_loaded(result.loaded);
-  require_fitting_ranges(*result.loaded.model, request.pass_options.assumed_ranges);
+  const InterfacePhase interface = edit_interface(result.loaded.model, request);
+  const PassOptions& options = interface.request.pass_options;
+  require_fitting_ranges(*result.loaded.model, options.assumed_ranges);
   const std::vector<size_t> incomplete = incomplete_outputs(*result.loaded.model);
   std::optional<GraphBugs> bugs;  // The default passes bring none of them into play.
   if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
-    bugs.emplace(*result.loaded.model, request.pass_options);
-  result.pinned = pin_inputs(*result.loaded.model, request.pins, request.check != CheckDepth::kNone);
+    bugs.emplace(*result.loaded.model, options);
+  result.pinned =
+      pin_inputs(*result.loaded.model, interface.request.pins, request.check != CheckDepth::kNone);
+  add_resized_inputs(*result.loaded.model, interface.map, result.pinned);
   complete_outputs(*result.loaded.model);
-  result.pipeline = run_pipeline(result.loaded.model, passes, request.pass_options);
+  result.pipeline = run_pipeline(result.loaded.model, passes, options);
   if (result.pipeline.outgrew_limit) {
     result = {};
     RewriteRequest without_growth = request;
     without_growth.pass_options.may_grow = false;
     return load_rewritten(input, without_growth, passes);
   }
+  report_interface(interface.report, *result.loaded.model, result.pipeline);
   if (!request.pins.empty() && result.pipeline.changed()) {
     // The passes may have let the pinned sizes reach further.
     PassReport unreported;

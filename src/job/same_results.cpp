@@ -1,7 +1,10 @@
 #include "job/same_results.h"
 
 #include "fail.h"
+#include "interface/edits.h"
+#include "job/cut_verification.h"
 #include "job/interface_flaws.h"
+#include "job/interface_phase.h"
 #include "job/replay/replay.h"
 #include "verify/verifier.h"
 
@@ -13,6 +16,13 @@ bool disagrees(const RewrittenModel& partial, const Verifier& verifier) {
   const Verification verification =
       verifier.check(load_model(open_model(copy.path())), partial.pipeline.fidelity());
   return verification.status != Verification::Status::kPassed;
+}
+
+/// The edits are quick, and making them again tells what they are.
+InterfacePhase interface_of(const InputFilePtr& input, const RewriteRequest& request) {
+  if (request.pins.empty() && request.pass_options.get<InterfaceEdits>().empty()) return {.request = request};
+  LoadedModel loaded = load_model(input);
+  return edit_interface(loaded.model, request);
 }
 
 std::string advice(const std::optional<RewriteStep>& culprit) {
@@ -31,10 +41,15 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
                           const std::filesystem::path& result, const RewriteRequest& request,
                           RewriteReport& report) {
   const LoadedModel candidate = load_model(open_model(result));
-  VerifyOptions options = *request.verify;
-  options.ranges = request.pass_options.assumed_ranges;
+  const InterfacePhase interface = interface_of(input.model, request);
+  VerifyOptions options = *interface.request.verify;
+  options.ranges = interface.request.pass_options.assumed_ranges;
   options.bridges_int32 = request.pass_options.narrow_io;
-  const Verifier verifier(runtime, load_repaired(input.model), *candidate.model, std::move(options));
+  const Verifier verifier =
+      chooses_values_at_cut(interface)
+          ? verifier_from_cut(runtime, input.model, *candidate.model, interface, request, std::move(options))
+          : Verifier(runtime, load_repaired(input.model), *candidate.model, std::move(options),
+                     interface.map);
   Verification& verification =
       report.verification.emplace(verifier.check(candidate, report.pipeline.fidelity()));
   if (verification.status == Verification::Status::kPassed) return;

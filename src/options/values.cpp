@@ -27,91 +27,6 @@ std::optional<double> bytes_per_unit(const std::string& unit) {
   return std::pow(rest == "b" ? 1000 : 1024, power + 1);
 }
 
-constexpr std::string_view kAfterName = ":=";
-
-/// A name in single quotes may hold anything.
-size_t find_name_end(std::string_view text) {
-  const size_t quote = text.starts_with('\'') ? text.find("':", 1) : std::string_view::npos;
-  return quote == std::string_view::npos ? text.find_first_of(kAfterName) : quote + 1;
-}
-
-/// Splits `a:1,3,b:1,4` before `b`. Names hold commas and colons too, so an item ends only at a comma that
-/// follows a name and sizes, and has another name after it.
-std::vector<std::string_view> split_named_items(std::string_view text) {
-  std::vector<std::string_view> items;
-  size_t separator = find_name_end(text);
-  while (separator < text.find_last_of(kAfterName)) {
-    const size_t sizes_end = text.find_first_not_of("0123456789xX?+-.,[]() \t", separator + 1);
-    const size_t comma = text.substr(separator, sizes_end - separator).rfind(',');
-    if (comma == std::string_view::npos) {
-      separator = text.find_first_of(kAfterName, sizes_end);
-      continue;
-    }
-    items.push_back(text.substr(0, separator + comma));
-    text = absl::StripLeadingAsciiWhitespace(text.substr(separator + comma + 1));
-    separator = find_name_end(text);
-  }
-  items.push_back(text);
-  return items;
-}
-
-bool is_between(std::string_view text, char open, char close) {
-  return text.size() >= 2 && text.front() == open && text.back() == close;
-}
-
-std::string_view inside(std::string_view text) { return text.substr(1, text.size() - 2); }
-
-[[noreturn]] void fail_shape(std::string_view item, std::string_view cause) {
-  fail(ErrorKind::kUsage,
-       "'{}' {}. Write a shape like NAME:1,3,224,224 or 1x3x224x224, with -1 for a size to leave", item,
-       cause);
-}
-
-int64_t parse_shape_size(std::string_view word, std::string_view item) {
-  word = absl::StripAsciiWhitespace(word);
-  if (word.empty()) fail_shape(item, "has an empty size");
-  int64_t size = -1;
-  if (word != "?" && (!absl::SimpleAtoi(word, &size) || size < -1))
-    fail_shape(item, fmt::format("has '{}' where a whole number of at least 0 belongs", word));
-  return size;
-}
-
-std::vector<int64_t> parse_shape(std::string_view text, std::string_view item) {
-  text = absl::StripAsciiWhitespace(text);
-  if (is_between(text, '[', ']') || is_between(text, '(', ')'))
-    text = absl::StripAsciiWhitespace(inside(text));
-  if (text.empty()) return {};
-  if (text.find_first_of("[]()") != std::string_view::npos) fail_shape(item, "has a stray bracket");
-  if (text.ends_with(',')) text.remove_suffix(1);  // As in Python's `(3,)`.
-  const bool has_letters = text.find_first_not_of("0123456789xX?+-, ") != std::string_view::npos;
-  const bool has_x = text.find_first_of("xX") != std::string_view::npos;
-  const bool has_comma = absl::StrContains(text, ',');
-  if (has_x && has_comma && !has_letters) fail_shape(item, "has both x and a comma between its sizes");
-  std::vector<int64_t> dims;
-  for (const std::string_view word : absl::StrSplit(text, absl::ByAnyChar(has_comma ? "," : "xX")))
-    dims.push_back(parse_shape_size(word, item));
-  return dims;
-}
-
-NamedShape parse_named_shape(std::string_view item) {
-  if (absl::StripAsciiWhitespace(item).empty()) fail_shape(item, "is empty");
-  const size_t separator = item.find_last_of(kAfterName);
-  if (separator == std::string_view::npos) return {.dims = parse_shape(item, item)};
-  std::string_view name = item.substr(0, separator);
-  if (item[separator] == '=') name = absl::StripAsciiWhitespace(name);
-  if (is_between(name, '\'', '\'')) name = inside(name);  // trtexec needs that for a name with a colon.
-  if (name.empty()) fail_shape(item, "has an empty name");
-  return {std::string(name), parse_shape(item.substr(separator + 1), item)};
-}
-
-std::pair<std::string, int64_t> parse_named_size(std::string_view item) {
-  const size_t separator = item.find_last_of(kAfterName);
-  const std::string_view name = absl::StripAsciiWhitespace(item.substr(0, separator));
-  if (separator == std::string_view::npos || name.empty())
-    fail(ErrorKind::kUsage, "'{}' is not of the form NAME=1", item);
-  return {std::string(name), parse_integer(item.substr(separator + 1), 0)};
-}
-
 [[noreturn]] void fail_storage_type(std::string_view name) {
   fail(ErrorKind::kUsage, "'{}' is not a quantized type. Name all, float8, or any of {}", name,
        fmt::join(storage_types() | std::views::transform(type_name), ", "));
@@ -161,18 +76,6 @@ double parse_tolerance(std::string_view text) {
     fail(ErrorKind::kUsage, "'{}' is not a number of at least 0, such as 1e-4", text);
   }
   return value;
-}
-
-std::vector<NamedShape> parse_named_shapes(std::string_view text) {
-  std::vector<NamedShape> shapes;
-  std::ranges::transform(split_named_items(text), std::back_inserter(shapes), parse_named_shape);
-  return shapes;
-}
-
-std::vector<std::pair<std::string, int64_t>> parse_named_sizes(std::string_view text) {
-  std::vector<std::pair<std::string, int64_t>> sizes;
-  std::ranges::transform(split_named_items(text), std::back_inserter(sizes), parse_named_size);
-  return sizes;
 }
 
 AssumedRange parse_assumed_range(std::string_view text) {

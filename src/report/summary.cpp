@@ -8,6 +8,7 @@
 #include <ranges>
 #include <vector>
 
+#include "interface/edits.h"
 #include "report/layout.h"
 
 namespace onnx_rewrite {
@@ -75,6 +76,15 @@ std::string results_text(const RewriteReport& report) {
   return "different: a lossy pass fired";
 }
 
+void add_edit_rows(const PipelineReport& pipeline, std::vector<Row>& rows) {
+  constexpr size_t kMostListed = 12;
+  for (const PassReport& pass : pipeline.passes) {
+    for (const Remark& edit : pass.applied | std::views::filter(is_edit_note) | std::views::take(kMostListed))
+      rows.push_back(
+          {"edited", fmt::format("{} {}", edit.op == "graph" ? "the graph" : node_text(edit), edit.detail)});
+  }
+}
+
 void add_interface_rows(const PipelineReport& pipeline, std::vector<Row>& rows) {
   if (!pipeline.narrowed_inputs.empty())
     rows.push_back({"int32 inputs", fmt::format("{}", fmt::join(pipeline.narrowed_inputs, ", "))});
@@ -102,6 +112,7 @@ std::string node_text(const Remark& remark) {
 std::string summary(const RewriteReport& report) {
   std::vector<Row> rows;
   rows.reserve(report.pinned.size() + report.pipeline.passes.size());
+  add_edit_rows(report.pipeline, rows);
   for (const PinnedInput& input : report.pinned)
     rows.push_back({"pinned", fmt::format("{} as {}", input.name, input.type)});
   for (const PassReport& pass : report.pipeline.passes) {

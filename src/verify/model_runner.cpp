@@ -16,7 +16,7 @@ ModelRunner::ModelRunner(Runtime runtime, const LoadedModel& loaded, const Seedi
       outputs_(output_names(*loaded.model)),
       is_random_(has_random_operators(*loaded.model)),
       path_(loaded.files.model->path()) {
-  const bool is_edited = seed_random_operators(*loaded.model, seeding);
+  const bool is_edited = seed_random_operators(*loaded.model, seeding) || fallback == Fallback::kAlwaysCopy;
   if (is_edited || loaded.files.model->is_from_stream() || is_text_model(path_)) {
     open_copy(loaded);
     return;

@@ -18,7 +18,8 @@ std::vector<std::string> output_names(const Model& model);
 class ModelRunner {
  public:
   /// Whether a copy may stand in for files that the runtime refuses. Not for those that we wrote.
-  enum class Fallback { kCopy, kNone };
+  /// One has to if the model was edited after its load.
+  enum class Fallback { kCopy, kNone, kAlwaysCopy };
 
   /// Seeds the random operators of `loaded`.
   ModelRunner(Runtime runtime, const LoadedModel& loaded, const Seeding& seeding, Fallback fallback);

@@ -43,8 +43,8 @@ bool are_same_feeds(const Feeds& a, const Feeds& b) {
 /// Adds the trials for one set of the user's data, which may be empty.
 class TrialSearch {
  public:
-  TrialSearch(ModelRunner& original, const Interface& interface, const VerifyOptions& options, DataSet given,
-              Reference& reference)
+  TrialSearch(const RunModel& original, const Interface& interface, const VerifyOptions& options,
+              DataSet given, Reference& reference)
       : original_(original),
         interface_(interface),
         given_(std::move(given)),
@@ -128,7 +128,7 @@ class TrialSearch {
       return true;
     }
     try {
-      std::vector<RunValue> outputs = original_.run(feeds);
+      std::vector<RunValue> outputs = original_(feeds);
       const bool is_all_given = !feeds.empty() && feeds.size() == given_.feeds.size();
       trials.push_back(
           {is_all_given ? given_.label : label_of(scenario, variant), std::move(feeds), std::move(outputs)});
@@ -146,7 +146,7 @@ class TrialSearch {
     return fmt::format("{}", fmt::join(parts, ", "));
   }
 
-  ModelRunner& original_;
+  const RunModel& original_;
   const Interface& interface_;
   DataSet given_;
   InputShapes shapes_;
@@ -159,7 +159,7 @@ class TrialSearch {
 
 }  // namespace
 
-Reference make_reference(ModelRunner& original, const Interface& interface, const VerifyOptions& options,
+Reference make_reference(const RunModel& original, const Interface& interface, const VerifyOptions& options,
                          std::vector<DataSet> sets) {
   if (sets.empty()) sets.emplace_back();
   Reference reference;

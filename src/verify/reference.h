@@ -7,6 +7,7 @@
 #include "verify/inputs/test_data.h"
 #include "verify/model_runner.h"
 #include "verify/options.h"
+#include "verify/single_runs.h"
 
 namespace onnx_rewrite {
 
@@ -22,7 +23,7 @@ struct Reference {
 };
 
 /// Throws `RuntimeFailure` if the original accepts nothing, or not one of the user's sets.
-Reference make_reference(ModelRunner& original, const Interface& interface, const VerifyOptions& options,
+Reference make_reference(const RunModel& original, const Interface& interface, const VerifyOptions& options,
                          std::vector<DataSet> sets);
 
 /// Such as `x[1,3,32,32], sr[]`.

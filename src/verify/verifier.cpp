@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include <utility>
 #include "fail.h"
 #include "verify/arithmetic.h"
 #include "verify/weak_outputs.h"
@@ -29,9 +30,11 @@ std::string_view advice_on_load_failure(std::string_view message) {
   return "'onnx-rewrite check --full-check' says whether the model is valid";
 }
 
-ModelRunner open_original(const Runtime& runtime, const LoadedModel& original, const Seeding& seeding) {
+ModelRunner open_original(const Runtime& runtime, const LoadedModel& original, const Seeding& seeding,
+                          bool is_edited) {
   try {
-    return {runtime, original, seeding, ModelRunner::Fallback::kCopy};
+    return {runtime, original, seeding,
+            is_edited ? ModelRunner::Fallback::kAlwaysCopy : ModelRunner::Fallback::kCopy};
   } catch (const RuntimeFailure& failure) {
     fail_unverified(
         fmt::format("ONNX Runtime {} cannot load the original: {}", runtime.version(), failure.what()),
@@ -53,6 +56,28 @@ std::map<std::string, Dims> checked_test_shapes(const Interface& interface,
   return shapes;
 }
 
+AssumedRanges with_old_names(AssumedRanges ranges, const InterfaceMap& edits) {
+  for (AssumedRange& range : ranges) range.input = edits.old_name(range.input);
+  return ranges;
+}
+
+/// Test data is often older than a `--rename`.
+std::vector<DataSet> read_data_by_either_name(std::span<const std::filesystem::path> paths,
+                                              Interface interface, const InterfaceMap& edits) {
+  try {
+    return read_test_data(paths, interface);
+  } catch (const Error&) {
+    if (edits.new_names.empty()) throw;
+  }
+  for (InputSpec& input : interface.inputs) input.name = edits.old_name(input.name);
+  std::vector<DataSet> sets = read_test_data(paths, interface);
+  for (DataSet& set : sets) {
+    for (auto& [name, value] : std::exchange(set.feeds, {}))
+      set.feeds[edits.new_name(name)] = std::move(value);
+  }
+  return sets;
+}
+
 RunRecord record_of(const Trial& trial) {
   RunRecord record{trial.label};
   for (const auto& [name, value] : trial.feeds) {
@@ -69,23 +94,29 @@ std::string trial_text(const Trial& trial) {
 }  // namespace
 
 Verifier::Verifier(Runtime runtime, const LoadedModel& original, const Model& candidate,
-                   VerifyOptions options)
+                   VerifyOptions options, const InterfaceMap& edits)
     : runtime_(std::move(runtime)),
       options_(std::move(options)),
       seeding_(choose_seeding(*original.model, candidate, options_.seed)),
       arithmetic_(narrowest_arithmetic(*original.model)),
-      outputs_(output_names(*original.model)) {
-  require_fitting_ranges(*original.model, options_.ranges);
-  const Interface interface = read_interface(*original.model, candidate, options_.ranges);
+      interface_bridge_(*original.model, candidate, edits),
+      inputs_(interface_bridge_.inputs()),
+      outputs_(interface_bridge_.outputs()) {
+  require_fitting_ranges(*original.model, with_old_names(options_.ranges, edits));
+  const Interface interface = read_interface(*original.model, candidate, options_.ranges, edits);
   options_.shapes = checked_test_shapes(interface, options_.shapes);
   for (const InputSpec& input : interface.inputs) {
-    inputs_.push_back(input.name);
     if (input.type || input.has_default) continue;
     fail_unverified(fmt::format("the input '{}' is neither a tensor nor a sequence of tensors", input.name),
                     "Compare the two models in your own program");
   }
   if (outputs_.empty()) fail_unverified("the original has no outputs", "Export it with those that you need");
-  run_original(original, interface);
+  run_original(original, interface, edits);
+  if (!edits.extents.empty()) {
+    reference_.warnings.push_back(
+        fmt::format("the original takes only one size of '{}', so it was run with that size left open",
+                    edits.extents.begin()->first));
+  }
   for (std::string& warning : warn_of_weak_outputs(outputs_, reference_.trials)) {
     reference_.warnings.push_back(std::move(warning));
   }
@@ -98,22 +129,26 @@ Verifier::Verifier(Runtime runtime, const LoadedModel& original, const Model& ca
   }
 }
 
-void Verifier::run_original(const LoadedModel& original, const Interface& interface) {
-  std::vector<DataSet> sets = read_test_data(options_.data, interface);
-  ModelRunner runner = open_original(runtime_, original, seeding_);
+void Verifier::run_original(const LoadedModel& original, const Interface& interface,
+                            const InterfaceMap& edits) {
+  std::vector<DataSet> sets = read_data_by_either_name(options_.data, interface, edits);
+  ModelRunner runner =
+      open_original(runtime_, original, seeding_, interface_bridge_.prepare(*original.model));
+  const RunModel run = [&](const Feeds& feeds) { return interface_bridge_.run(runner, feeds); };
   try {
-    reference_ = make_reference(runner, interface, options_, std::move(sets));
-    require_deterministic(runner);
+    reference_ = make_reference(run, interface, options_, std::move(sets));
+    require_deterministic(run);
+    for (Trial& trial : reference_.trials) interface_bridge_.hand_over(trial);
   } catch (const RuntimeFailure& failure) {
     fail_unverified(fmt::format("the original does not run {}", failure.what()),
                     "Pass sizes that it accepts with --test-shape, or values with --test-data");
   }
 }
 
-void Verifier::require_deterministic(ModelRunner& original) const {
+void Verifier::require_deterministic(const RunModel& original) const {
   for (const Trial& trial : reference_.trials) {
-    const std::vector<RunValue> again = original.run(trial.feeds);
-    for (size_t i = 0; i < again.size(); ++i) {
+    const std::vector<RunValue> again = original(trial.feeds);
+    for (size_t i = 0; i < outputs_.size(); ++i) {
       if (is_identical(trial.outputs[i], again[i])) continue;
       fail_unverified(
           fmt::format("the original is not deterministic: two runs {} give different values of '{}'",

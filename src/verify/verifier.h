@@ -8,6 +8,7 @@
 #include "io/loader.h"
 #include "verify/compare.h"
 #include "verify/int32_bridge.h"
+#include "verify/interface_bridge.h"
 #include "verify/options.h"
 #include "verify/reference.h"
 #include "verify/verification.h"
@@ -16,17 +17,18 @@ namespace onnx_rewrite {
 
 class Verifier {
  public:
-  /// `candidate` tells which sizes are pinned. Throws an input error if the original cannot run or is not
-  /// deterministic.
-  Verifier(Runtime runtime, const LoadedModel& original, const Model& candidate, VerifyOptions options);
+  /// `candidate` tells which sizes are pinned, and `edits` what else differs. Throws an input error if the
+  /// original cannot run or is not deterministic.
+  Verifier(Runtime runtime, const LoadedModel& original, const Model& candidate, VerifyOptions options,
+           const InterfaceMap& edits = {});
 
   /// `fidelity` is what the candidate promises.
   Verification check(const LoadedModel& candidate, Fidelity fidelity,
                      ModelRunner::Fallback fallback = ModelRunner::Fallback::kNone) const;
 
  private:
-  void run_original(const LoadedModel& original, const Interface& interface);
-  void require_deterministic(ModelRunner& original) const;
+  void run_original(const LoadedModel& original, const Interface& interface, const InterfaceMap& edits);
+  void require_deterministic(const RunModel& original) const;
   std::string interface_fault(const Model& candidate) const;
   std::string run_candidate(ModelRunner& candidate, Int32Bridge& bridge, const Bound& bound,
                             Verification& verification) const;
@@ -35,6 +37,7 @@ class Verifier {
   VerifyOptions options_;
   Seeding seeding_;
   ElementType arithmetic_;
+  InterfaceBridge interface_bridge_;
   std::vector<std::string> inputs_;
   std::vector<std::string> outputs_;
   Reference reference_;

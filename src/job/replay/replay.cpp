@@ -65,6 +65,7 @@ Replay::Replay(InputFilePtr input, RewriteRequest request)
   const PipelineReport pipeline = load_rewritten(input_, recorded, recorded.passes).pipeline;
   std::map<std::string, const Pass*> owners;
   for (const PassReport& report : pipeline.passes) {
+    if (report.pass->phase == Phase::kInterface) continue;  // What the user asked for is in every replay.
     std::set<std::string_view> rules;
     for (const Remark& remark : report.applied) {
       owners.emplace(step_id(remark.rule, remark.graph, remark.node), report.pass);

@@ -83,13 +83,13 @@ std::string joined_text(const toml::node& node) {
   return fmt::to_string(fmt::join(items, ","));
 }
 
-void add_texts(const toml::node& node, std::vector<std::string>& texts) {
+void add_texts(const toml::node& node, char separator, std::vector<std::string>& texts) {
   const toml::array* list = node.as_array();
   if (const toml::table* table = node.as_table()) {
     for (const auto& [name, value] : *table)
-      texts.push_back(fmt::format("{}:{}", name.str(), joined_text(value)));
+      texts.push_back(fmt::format("{}{}{}", name.str(), separator, joined_text(value)));
   } else if (list && std::ranges::none_of(*list, &toml::node::is_number)) {
-    for (const toml::node& item : *list) add_texts(item, texts);
+    for (const toml::node& item : *list) add_texts(item, separator, texts);
   } else {
     texts.push_back(joined_text(node));
   }
@@ -105,7 +105,8 @@ std::vector<ConfigEntry> read_config_file(const std::filesystem::path& path) {
                        .line = key.source().begin.line,
                        .is_boolean = value.is_boolean(),
                        .is_table = value.is_table()});
-    add_texts(value, entries.back().texts);
+    add_texts(value, ':', entries.back().texts);
+    add_texts(value, '=', entries.back().equations);
   }
   std::ranges::sort(entries, {}, &ConfigEntry::line);
   return entries;

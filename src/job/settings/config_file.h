@@ -17,6 +17,7 @@ struct ConfigEntry {
   size_t line = 0;
   /// One for each use of the option. A list of numbers is one, `1,3`, and so is a table's entry, `NAME:1,3`.
   std::vector<std::string> texts;
+  std::vector<std::string> equations;  ///< The same, with `NAME=1,3` for a table's entry.
   bool is_boolean = false;
   bool is_table = false;
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/match.h>
 #include "fail.h"
 
 namespace onnx_rewrite {
@@ -61,10 +62,11 @@ void ConfigLayers::add_flag(OptionMatch match, const ConfigEntry& entry, const s
 }
 
 void ConfigLayers::add_values(const Option& option, const ConfigEntry& entry, const std::string& place) {
-  const bool takes_names = option.placeholder.starts_with("NAME:") || option.placeholder.starts_with("NAME=");
+  const bool takes_equations = absl::StrContains(option.placeholder, '=');
+  const bool takes_names = option.placeholder.starts_with("NAME:") || takes_equations;
   if (entry.is_boolean || (entry.is_table && !takes_names) || std::ranges::count(entry.texts, "") > 0)
     fail(ErrorKind::kUsage, "'{}' takes a value of the form {}", entry.key, option.placeholder);
-  GivenValues values{entry.texts, place};
+  GivenValues values{takes_equations ? entry.equations : entry.texts, place};
   // One by one, each item of a list would replace the one before. `only = []` is a choice too: no pass at
   // all.
   if (option.placeholder == kListPlaceholder && (!entry.texts.empty() || option.name == "only"))

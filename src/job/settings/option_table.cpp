@@ -10,6 +10,7 @@
 #include "fail.h"
 #include "job/rule_list.h"
 #include "job/settings/resolved_settings.h"
+#include "options/shapes.h"
 #include "options/values.h"
 #include "passes/pipeline.h"
 
@@ -147,11 +148,11 @@ void add_pin_options(OptionTable& table) {
   table.start("Input sizes", kForRewrite | kForCheck);
   table.repeatable(
       {"input-shape", "NAME:DIMS",
-       "Fix an input's shape, as in x:1,3,224,224, or 1x3x224x224 for the only input; -1 leaves a "
-       "size as it is"},
+       "Set an input's shape, as in x:1,3,224,224, or 1x3x224x224 for the only input; -1 leaves a "
+       "size as it is, and a name makes it dynamic"},
       [](Resolved& to, Text text) {
-        for (const NamedShape& shape : parse_named_shapes(text))
-          to.request.pins.input_shapes.emplace_back(shape.name, shape.dims);
+        for (const StatedShape& shape : parse_stated_shapes(text))
+          to.request.pins.input_shapes.push_back(shape);
       });
   table.repeatable({"dim", "NAME=N", "Fix named dimensions of the inputs, as in N=1,H=2"},
                    [](Resolved& to, Text text) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 
+#include <utility>
 #include "fail.h"
 #include "verify/inputs/hints.h"
 
@@ -26,6 +27,24 @@ bool adopt_pinned_sizes(const StatedType& pinned, StatedType& type) {
     has_adopted = true;
   }
   return has_adopted;
+}
+
+void adopt_changed_sizes(const StatedType& changed, const InterfaceMap& edits, InputSpec& spec) {
+  const auto adopt = [&](size_t axis) { spec.type->tensor.shape->at(axis) = changed.shape->at(axis); };
+  for (const auto& [name, axis] : edits.extents) {
+    if (name == spec.name) adopt(axis);
+  }
+  for (const BatchChange& batch : edits.batches) {
+    if (batch.inputs.contains(spec.name)) adopt(batch.inputs.at(spec.name).axis);
+  }
+}
+
+/// Nothing is drawn for it, and its sizes bind its symbols in the other inputs.
+void adopt_fixed_value(const TensorPtr& value, InputSpec& spec) {
+  const TensorPtr fallback = std::exchange(spec.default_value, nullptr);
+  spec.has_default = true;
+  if (spec.type && (value || fallback))
+    adopt_pinned_sizes(stated_type_of(value ? *value : *fallback), spec.type->tensor);
 }
 
 std::string dim_text(const StatedDim& dim) {
@@ -69,7 +88,8 @@ std::vector<const Declaration*> feedable_inputs(const Model& model) {
   return inputs;
 }
 
-Interface read_interface(const Model& original, const Model& candidate, const AssumedRanges& declared) {
+Interface read_interface(const Model& original, const Model& candidate, const AssumedRanges& declared,
+                         const InterfaceMap& edits) {
   std::map<std::string_view, std::optional<FeedType>> pinned;
   for (const Declaration* input : feedable_inputs(candidate))
     pinned[input->value->name()] = feed_type(*input);
@@ -77,12 +97,16 @@ Interface read_interface(const Model& original, const Model& candidate, const As
   Interface interface{.suggested_sizes = suggest_sizes(original), .has_branches = has_branches(original)};
   for (const Declaration* input : feedable_inputs(original)) {
     const Value& value = *input->value;
-    InputSpec spec{.name = std::string(value.name()),
+    InputSpec spec{.name = edits.fed_name(std::string(value.name())),
                    .type = feed_type(*input),
                    .has_default = value.initializer() || value.sparse_initializer(),
                    .default_value = value.initializer()};
-    if (const auto& other = pinned[value.name()]; other && spec.type) {
-      spec.is_pinned = adopt_pinned_sizes(other->tensor, spec.type->tensor);
+    if (const auto fixed = edits.fixed.find(std::string(value.name())); fixed != edits.fixed.end()) {
+      adopt_fixed_value(fixed->second, spec);
+    } else if (const auto other = pinned.find(spec.name);
+               other != pinned.end() && other->second && spec.type) {
+      adopt_changed_sizes(other->second->tensor, edits, spec);
+      spec.is_pinned = adopt_pinned_sizes(other->second->tensor, spec.type->tensor);
     }
     if (const auto range = std::ranges::find(declared, spec.name, &AssumedRange::input);
         range != declared.end())

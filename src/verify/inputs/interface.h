@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/ranges/assumed_range.h"
+#include "interface/interface_map.h"
 #include "io/value_messages.h"
 #include "ir/model.h"
 
@@ -44,8 +45,9 @@ struct Interface {
   const InputSpec& only_input(std::string_view option) const;
 };
 
-/// The original's inputs, with the sizes that the candidate has pinned.
-Interface read_interface(const Model& original, const Model& candidate, const AssumedRanges& declared);
+/// The original's inputs, with the sizes that the candidate has pinned or changed, and under its names.
+Interface read_interface(const Model& original, const Model& candidate, const AssumedRanges& declared,
+                         const InterfaceMap& edits = {});
 
 /// The inputs that a caller can feed: up to IR 3, an initializer's entry is none.
 std::vector<const Declaration*> feedable_inputs(const Model& model);
