@@ -49,7 +49,8 @@ def test_a_cut_keeps_only_what_it_needs(job, flags, interface, nodes, weights):
     assert signature(result) == interface
     assert operators(result) == nodes
     assert [tensor.name for tensor in result.graph.initializer] == weights
-    assert not result.graph.value_info or {entry.name for entry in result.graph.value_info} == {"a"}
+    inner = {name for node in result.graph.node for name in node.output} - {entry.name for entry in result.graph.output}
+    assert {entry.name for entry in result.graph.value_info} == inner & {"a", "c"}
 
 
 def test_an_added_output_is_reported_and_a_second_run_changes_nothing(job):
@@ -231,6 +232,6 @@ def test_only_leaves_the_edits_in(job):
 
 def test_a_replay_keeps_the_edits_and_blames_the_rule(job):
     rules = job.folder / "wrong.rules"
-    rules.write_text('rule wrong "Wrong"\n  match { y = Tanh (x) }\n  replace { y = Sin (x) }\n')
+    rules.write_text('format 1\nrule wrong "Wrong"\n  match { y = Tanh (x) }\n  replace { y = Sin (x) }\n')
     flags = ["--inputs", "a", "--outputs", "b", "--rename", "a=in", "--rules", rules, "--verify"]
     assert "the rule wrong" in job.error(CHAIN, *flags, status=4)

@@ -112,6 +112,14 @@ def test_an_operand_that_gemm_does_not_broadcast_is_repeated(job):
     assert signature(job.verified(model, "--input-shape", "N,3")) == "x[N,3] -> y[N,3]"
 
 
+def test_a_gather_in_order_is_a_reshape(job):
+    text = "(float[2,2] x) => (float[2,1,2] y) <int64[1] s = {-1}, int64[2,1,2] i = {0,1,2,3}> { f = Reshape (x, s)  y = Gather (f, i) }"
+    assert signature(job.verified(model_of(text), "--input-shape", "N,2")) == "x[N,2] -> y[N,1,2]"
+    assert "Gather node" in job.error(model_of(text.replace("2,3}", "3,2}")), "--input-shape", "N,2", status=3)
+    text = "(float[1,2] x) => (float[1,1,2] y) <int64[1,1,2,2] i = {0,0,0,1}> { y = GatherND (x, i) }"
+    assert signature(job.verified(model_of(text), "--input-shape", "3,2")) == "x[3,2] -> y[3,1,2]"
+
+
 def test_inputs_share_a_batch_on_different_axes(job):
     text = """(float[4,3] x, float[2,4,3] state) => (float[2,4,3] y, float[8,3] z) <int64[2] s = {8,3}> {
         y = Add (x, state)  z = Reshape (y, s) }"""

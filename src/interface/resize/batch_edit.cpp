@@ -49,6 +49,7 @@ class BatchEditor {
     if (passage.inputs.empty() || !passage.inputs.front()) return;
     const int64_t axis = passage.inputs.front()->axis;
     if (node.is("Reshape")) edit_reshape(node, axis, passage.outputs.front()->axis);
+    if (gathers_in_order(node, shapes_)) make_reshape(node, passage.outputs.front()->axis);
     if (node.is("Expand")) edit_expand(node, axis);
     if (node.is("Resize") && node.input(3)) edit_resize(node, axis);
     if (node.is("Squeeze") && !node.input(1) && !node.attribute("axes")) edit_squeeze(node);
@@ -101,6 +102,12 @@ class BatchEditor {
         fail_change(change_, node, "has sizes that cannot be told apart from that axis");
       scale_entry(node, 1, entries, to);
     }
+  }
+
+  void make_reshape(const Node& gather, int64_t axis) {
+    const Value& output = release_output(gather, "became a Reshape, since it takes every element in order");
+    const Value& sizes = lists_.with_entry(nullptr, *shapes_.of(output).shape, axis, lists_.constant({-1}));
+    lists_.add_node_for(output, "Reshape", {gather.input(0), &sizes});
   }
 
   /// An entry of 1 leaves the axis as long as it comes.

@@ -8,6 +8,7 @@
 #include "analysis/constants.h"
 #include "analysis/shapes/dim_functions.h"
 #include "interface/resize/size_change.h"
+#include "ir/elements.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -57,7 +58,7 @@ class PassageFinder {
       : node_(node), placements_(placements), old_size_(old_size), shapes_(shapes) {}
 
   Passages find() && {
-    if (node_.is_one_of({"Reshape", "Flatten"})) {
+    if (node_.is_one_of({"Reshape", "Flatten"}) || gathers_in_order(node_, shapes_)) {
       follow_reshape();
     } else {
       follow_lanes();
@@ -164,7 +165,7 @@ class PassageFinder {
       const std::optional<Dim> outer = exact_quotient(preceding, product_of(dims.first(axis)));
       if (dims[axis].number() == 0) return {};
       if (!outer || !exact_quotient(dims[axis], *outer * old_size_)) continue;
-      const bool is_own = dims[axis].number() == old_size_ && node_.is("Reshape");
+      const bool is_own = dims[axis].number() == old_size_ && !node_.is("Flatten");
       (is_own ? own : merged).push_back({axis, *outer});
     }
     std::ranges::stable_partition(merged, [](const Placement& each) { return each.outer.number() == 1; });
@@ -179,6 +180,25 @@ class PassageFinder {
 };
 
 }  // namespace
+
+bool gathers_in_order(const Node& node, ShapeAnalysis& shapes) {
+  if (!node.is_one_of({"Gather", "GatherND"}) || !node.input(0) || !node.output(0)) return false;
+  const std::optional<Shape>& shape = shapes.of(*node.input(0)).shape;
+  const Dims dims = shape ? numbers_of(*shape).value_or(Dims()) : Dims();
+  const TensorPtr indices = constant_of(node.input(1));
+  if (dims.empty() || !indices || indices->dims.size() < 2) return false;
+  const int64_t depth = node.is("Gather") ? 1 : indices->dims.back();
+  if (depth != std::ssize(dims) || node.attribute_or<int64_t>("batch_dims", 0) != 0 ||
+      indices->element_count() / depth != element_count(dims))
+    return false;
+  const std::vector<int64_t> numbers = read_integers(*indices).value_or(std::vector<int64_t>());
+  Dims next(dims.size());
+  for (auto index = numbers.begin(); index != numbers.end(); index += depth) {
+    if (!std::equal(next.begin(), next.end(), index)) return false;
+    for (size_t axis = dims.size(); axis-- > 0 && ++next[axis] == dims[axis];) next[axis] = 0;
+  }
+  return !numbers.empty();
+}
 
 Passages passages_of(const Node& node, const PlacementsOf& placements, int64_t old_size,
                      ShapeAnalysis& shapes) {

@@ -44,6 +44,10 @@ struct Passages {
 /// The placements that a value may have. None if it does not depend on the samples.
 using PlacementsOf = std::function<std::span<const Placement>(const Value&)>;
 
+/// A Gather or a GatherND that takes every element once and in order, as PyTorch writes `as_strided` and some
+/// masks. It is a Reshape.
+bool gathers_in_order(const Node& node, ShapeAnalysis& shapes);
+
 /// `shapes` are those at the old batch size. The more usual passages come first.
 Passages passages_of(const Node& node, const PlacementsOf& placements, int64_t old_size,
                      ShapeAnalysis& shapes);
