@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
-
 #include <ranges>
+#include <set>
 #include <utility>
+
 #include "analysis/constants.h"
 #include "analysis/shapes.h"
 #include "analysis/shapes/branches.h"

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <ranges>
-
 #include <tuple>
+
 #include "fail.h"
 #include "rewrite/report.h"
 #include "target/advice.h"

@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include <utility>
 #include "ir/model.h"
 #include "ir/operator_versions.h"
 

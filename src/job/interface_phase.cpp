@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
-
 #include <utility>
+
 #include "analysis/constants.h"
 #include "interface/edits.h"
 #include "io/text_view.h"

@@ -31,7 +31,9 @@ std::vector<std::string_view> split_named_items(std::string_view text, std::stri
   std::vector<std::string_view> items;
   size_t separator = find_name_end(text);
   while (separator < text.find_last_of(kAfterName)) {
-    const size_t sizes_end = text.find_first_not_of(size_letters, separator + 1);
+    // No name of a size comes after a scalar's empty shape, or after the `::` inside a name.
+    const bool may_be_named = text[separator + 1] != ',' && !text.substr(0, separator).ends_with(':');
+    const size_t sizes_end = text.find_first_not_of(may_be_named ? size_letters : kInNumbers, separator + 1);
     const size_t comma = text.substr(separator, sizes_end - separator).rfind(',');
     if (comma == std::string_view::npos) {
       separator = text.find_first_of(kAfterName, sizes_end);

@@ -7,7 +7,6 @@
 #include <set>
 #include <utility>
 
-#include <utility>
 #include "fail.h"
 #include "verify/arithmetic.h"
 #include "verify/weak_outputs.h"

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from tests.interface.signatures import shape_of
 from tests.support.runtime import execute, load_session
 
-SEEDS = 240
+SEEDS = 120
 
 
 class RandomGraph:

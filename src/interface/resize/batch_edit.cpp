@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <array>
+
 #include "analysis/constants.h"
 #include "interface/prune.h"
 #include "interface/resize/batch_size_uses.h"

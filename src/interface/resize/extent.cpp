@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "analysis/shapes/dim_functions.h"
@@ -35,8 +37,17 @@ class ExtentProof {
       if (const SizeChange* change = any_change_of(*captured))
         fail_change(*change, node, cause_by_operator(node, ""));
     }
+    std::optional<std::vector<Lane>> lanes;
+    std::set<const Lane*> checked;
     for (size_t i = 0; i < node.inputs().size(); ++i) {
-      if (reads_elements(node, i) && any_change_of(*node.input(i))) check_input(node, i);
+      const SizeChange* change = reads_elements(node, i) ? any_change_of(*node.input(i)) : nullptr;
+      if (!change) continue;
+      const bool is_first = !lanes;
+      if (is_first) lanes = lanes_of(node, before_);
+      check_input(node, i, *lanes, checked);
+      const auto loses_rank = [&](const Value* output) { return is_read(output) && !open_.rank(*output); };
+      if (is_first && std::ranges::any_of(node.outputs(), loses_rank))
+        fail_change(*change, node, "has sizes that cannot be inferred");
     }
   }
 
@@ -58,21 +69,18 @@ class ExtentProof {
     return nullptr;
   }
 
-  void check_input(const Node& node, size_t index) {
+  void check_input(const Node& node, size_t index, const std::vector<Lane>& lanes,
+                   std::set<const Lane*>& checked) {
     const Value& input = *node.input(index);
-    const std::vector<Lane> lanes = lanes_of(node, before_);
     for (int64_t axis = 0; axis < before_.rank(input); ++axis) {
       const SizeChange* change = change_of(input, axis);
       if (!change) continue;
       const auto lane = std::ranges::find(lanes, axis, [&](const Lane& each) { return each.inputs[index]; });
       if (lane != lanes.end()) {
-        check_lane(node, *lane, before_.dim(input, axis), *change);
+        if (checked.insert(&*lane).second) check_lane(node, *lane, before_.dim(input, axis), *change);
       } else if ((index > 0 && !node.is("Concat")) || !takes_any_length(node, axis)) {
         fail_change(*change, node, cause_by_operator(node, "has sizes or weights that may depend on it"));
       }
-      const auto loses_rank = [&](const Value* output) { return is_read(output) && !open_.rank(*output); };
-      if (std::ranges::any_of(node.outputs(), loses_rank))
-        fail_change(*change, node, "has sizes that cannot be inferred");
     }
   }
 
@@ -97,10 +105,10 @@ class ExtentProof {
   bool takes_any_length(const Node& node, int64_t axis) {
     if (!node.output(0)) return false;
     DimEqualities equalities;
-    const NodeView view = view_with_facts(node, open_, equalities);
     try {
-      if (node.is_one_of({"Reshape", "Flatten"})) return reshapes_any_length(view);
-      if (node.is("Slice")) return slices_any_length(view, axis);
+      if (node.is_one_of({"Reshape", "Flatten"}))
+        return reshapes_any_length(view_with_facts(node, open_, equalities));
+      if (node.is("Slice")) return slices_any_length(view_with_facts(node, open_, equalities), axis);
     } catch (const NotKnown&) {
       return false;
     }

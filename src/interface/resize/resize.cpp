@@ -1,9 +1,10 @@
 #include "interface/resize/resize.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <exception>
 
-#include <fmt/format.h>
 #include "analysis/constants.h"
 #include "fail.h"
 #include "interface/edits.h"

@@ -1,12 +1,12 @@
 #include "interface/resize/size_lists.h"
 
 #include <absl/strings/ascii.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 
-#include <fmt/format.h>
 #include "analysis/constants.h"
 #include "analysis/shapes/facts.h"
 #include "fail.h"

@@ -1,11 +1,11 @@
 #include "job/settings/config_layers.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <absl/strings/match.h>
 #include "fail.h"
 
 namespace onnx_rewrite {

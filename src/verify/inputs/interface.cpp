@@ -6,8 +6,8 @@
 #include <cctype>
 #include <map>
 #include <ranges>
-
 #include <utility>
+
 #include "fail.h"
 #include "verify/inputs/hints.h"
 
