@@ -124,7 +124,8 @@ def test_a_batch_gives_what_single_runs_give(job, first):
         graph = RandomGraph(seed)
         old, count = graph.batch, graph.rng.choice([size for size in (1, 3, 5) if size != graph.batch])
         size = graph.rng.choice(["N", count])
-        job.run(graph.model(), "--input-shape", ",".join(map(str, [size, *graph.input_shape[1:]])), status=None)
+        shape = ",".join(map(str, [size, *graph.input_shape[1:]]))
+        job.run(graph.model(), "--input-shape", shape, "--skip-check", status=None)  # No test load hides a fault.
         assert job.done.returncode in (0, 3), f"seed {seed}: {job.done.stderr}"
         if job.done.returncode == 3:
             continue

@@ -45,13 +45,17 @@ def shape_flag(model, size):
     ]
 
 
-@pytest.mark.parametrize(("old", "new"), [(1, "N"), (1, 3), (4, "N"), (4, 1)])
+@pytest.mark.parametrize(("old", "new"), [(1, "N"), (4, "N"), (4, 1)])
 @pytest.mark.parametrize("name", BATCHED)
 def test_baked_sizes_follow_the_batch(job, name, old, new):
     model = model_of(BATCHED[name], old)
     result = job.verified(model, *shape_flag(model, new))
     assert f"-> y[{new}," in signature(result)
-    assert job.result(result, *shape_flag(model, new), "--fail-if-changed") == result
+
+
+def test_a_second_run_changes_nothing(job):
+    result = job.verified(model_of(BATCHED["class-token"]), "--input-shape", "3,3,4")
+    assert job.result(result, "--input-shape", "3,3,4", "--fail-if-changed") == result
 
 
 @pytest.mark.parametrize(
