@@ -18,7 +18,7 @@ from models.fetch import FetchError
 
 ALL_MODELS = "peers"
 HEADER = ("Workload", "onnx-rewrite", "Baseline", "Ratio (target)", "Peak memory (target)", "Verdict")
-WIDTHS = (20, 24, 33, 14, 20, 7)
+WIDTHS = (20, 24, 48, 14, 20, 7)
 
 
 def describe_time(samples: list[Sample]) -> str:
@@ -47,10 +47,11 @@ class Result:
 
     def cells(self) -> tuple[str, ...]:
         max_peak_mib = self.benchmark.max_peak_mib
+        baseline_peak_mib = max(sample.peak_mib for sample in self.baseline)
         return (
             self.benchmark.name,
             describe_time(self.tool),
-            f"{self.benchmark.baseline.name} {describe_time(self.baseline)}",
+            f"{self.benchmark.baseline.name} {describe_time(self.baseline)}, {baseline_peak_mib:.0f} MiB",
             f"{self.ratio:.2f}x ({self.benchmark.max_ratio}x)",
             f"{self.peak_mib:.0f} MiB" + (f" ({max_peak_mib} MiB)" if max_peak_mib else ""),
             "met" if self.met else "MISSED",

@@ -8,6 +8,10 @@ from pathlib import Path
 from bench.measure import Command
 
 LOAD_CHECK_SAVE = "import onnx, sys; m = onnx.load(sys.argv[1]); onnx.checker.check_model(m); onnx.save(m, sys.argv[2])"
+RUNTIME_FLOAT16 = (
+    "import onnx, sys; from onnxruntime.transformers.float16 import convert_float_to_float16 as convert; "
+    "onnx.save(convert(onnx.load(sys.argv[1]), keep_io_types=True), sys.argv[2])"
+)
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,15 @@ class Benchmark:
 
 COPY = Baseline("cp", lambda source, target: ["cp", *sorted(source.parent.iterdir()), target.parent])
 PYTHON = Baseline("Python", lambda source, target: [sys.executable, "-c", LOAD_CHECK_SAVE, source, target])
+CONVERTER = Baseline("ONNX Runtime", lambda source, target: [sys.executable, "-c", RUNTIME_FLOAT16, source, target])
 
 BENCHMARKS = [
     Benchmark("split59-1gb", ("--max-outputs", "6"), COPY, max_ratio=1.3, max_peak_mib=100),
     Benchmark("split59-3gb-external", ("--max-outputs", "6"), COPY, max_ratio=1.3, max_peak_mib=100),
     Benchmark("nodes-100k", ("--max-outputs", "6"), PYTHON, max_ratio=0.6, max_peak_mib=200),
     Benchmark("conv-500mb", ("--fold-batchnorm",), COPY, max_ratio=2.5, max_peak_mib=150),
+    Benchmark("conv-500mb", ("--float16",), COPY, max_ratio=2.5, max_peak_mib=100, label="float16"),
+    Benchmark("conv-500mb", ("--float16",), CONVERTER, max_ratio=0.2, max_peak_mib=100, label="float16-peer"),
+    Benchmark("split59-3gb-external", ("--float16",), COPY, max_ratio=2.5, max_peak_mib=100, label="float16-3gb"),
     Benchmark("nodes-100k", ("-O",), SmallerWorkload("nodes-10k"), max_ratio=13, label="scaling"),
 ]

@@ -1,6 +1,7 @@
 #include "interface/narrow_io.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -14,42 +15,38 @@ namespace {
 
 class InterfaceNarrower {
  public:
-  explicit InterfaceNarrower(Model& model) : model_(model), graph_(model.edit(model.graph())) {
+  InterfaceNarrower(Model& model, const InterfaceNarrowing& narrowing)
+      : model_(model), narrowing_(narrowing), graph_(model.edit(model.graph())) {
     for (const Declaration& output : graph_.outputs()) ++output_entries_[output.value];
   }
 
-  PassReport run(const AssumedRanges& declared) {
-    ShapeAnalysis shapes(model_);
-    RangeAnalysis ranges(shapes, declared);
+  PassReport run() {
     for (const Declaration& input : graph_.inputs()) {
-      if (!input.value->is_removed() && !constant_of(input.value)) judge(input, kInputRemark, ranges);
+      if (!input.value->is_removed() && !constant_of(input.value)) judge(input, kInputRemark);
     }
-    for (const Declaration& output : graph_.outputs()) judge(output, kOutputRemark, ranges);
+    for (const Declaration& output : graph_.outputs()) judge(output, kOutputRemark);
     if (!chosen_.empty()) narrow_chosen();
     return std::move(report_);
   }
 
  private:
-  void judge(const Declaration& entry, std::string_view side, RangeAnalysis& ranges) {
-    if (!entry.type || !is_64_bit_integer(entry.type->element)) return;
+  void judge(const Declaration& entry, std::string_view side) {
+    if (!entry.type || !narrowing_.is_wide_type(entry.type->element)) return;
     const Value& value = *entry.value;
     Remark remark{.node = std::string(value.name()), .op = std::string(side)};
-    if (const std::optional<Refusal> refusal = find_objection(value, entry.type->element, ranges)) {
+    const OrRefusal<std::string> verdict = narrowing_.judge(value, entry.type->element);
+    if (const std::optional<Refusal> refusal = verdict ? find_objection(value) : verdict.refusal()) {
       remark.code = refusal->code;
       remark.detail = refusal->detail;
       report_.declined.push_back(std::move(remark));
       return;
     }
-    remark.detail = fmt::format("is now int32, since {}", ranges.describe(value));
+    remark.detail = *verdict;
     report_.applied.push_back(std::move(remark));
-    for (const std::string_view input : ranges.of(value).assumed) report_.assumptions.emplace(input);
     if (is_chosen_.insert(&value).second) chosen_.emplace_back(&value, entry.type->element);
   }
 
-  std::optional<Refusal> find_objection(const Value& value, ElementType type, RangeAnalysis& ranges) {
-    if (const Bounds bounds = ranges.of(value).bounds; !fits_int32(bounds))
-      return decline(bounds.contains(bounds_of_type(type)) ? "unknown-range" : "too-large", "{}",
-                     ranges.describe(value));
+  std::optional<Refusal> find_objection(const Value& value) {
     if (value.initializer() || value.sparse_initializer())
       return decline("stored-value", "the model stores a value for it, which keeps its type");
     if (std::ranges::count(value.uses(), nullptr, &Use::node) > output_entries_[&value])
@@ -73,20 +70,20 @@ class InterfaceNarrower {
       const std::string_view name = names.node_name(fmt::format("{}/Cast", value->name()));
       if (producer) {
         graph_.replace_output(*value, wide);
-        add_cast(name, wide, *value, ElementType::kInt32, producer->next());
+        add_cast(name, wide, *value, narrowing_.type, producer->next());
       } else {
         add_cast(name, *value, wide, type, graph_.nodes().begin().node);
       }
     }
     // A subgraph may state the type of a value that it only reads.
-    for_each_graph(model_, [&](const Graph& graph) { state_chosen_as_int32(model_.edit(graph)); });
+    for_each_graph(model_, [&](const Graph& graph) { restate_chosen(model_.edit(graph)); });
   }
 
-  void state_chosen_as_int32(Graph& graph) {
+  void restate_chosen(Graph& graph) {
     for (const auto* entries : {&graph.inputs(), &graph.outputs(), &graph.value_info()}) {
       for (const Declaration& entry : *entries) {
         if (entry.type && is_chosen_.contains(entry.value))
-          graph.set_stated_type(entry, {.element = ElementType::kInt32, .shape = entry.type->shape});
+          graph.set_stated_type(entry, {.element = narrowing_.type, .shape = entry.type->shape});
       }
     }
   }
@@ -99,6 +96,7 @@ class InterfaceNarrower {
   }
 
   Model& model_;
+  const InterfaceNarrowing& narrowing_;
   Graph& graph_;
   PassReport report_;
   std::unordered_map<const Value*, int64_t> output_entries_;
@@ -108,8 +106,26 @@ class InterfaceNarrower {
 
 }  // namespace
 
+PassReport narrow_interface(Model& model, const InterfaceNarrowing& narrowing) {
+  return InterfaceNarrower(model, narrowing).run();
+}
+
 PassReport narrow_interface(Model& model, const AssumedRanges& declared) {
-  return InterfaceNarrower(model).run(declared);
+  ShapeAnalysis shapes(model);
+  RangeAnalysis ranges(shapes, declared);
+  std::map<std::string, const ValueRange*> range_by_name;
+  const auto judge = [&](const Value& value, ElementType type) -> OrRefusal<std::string> {
+    const Bounds& bounds = (range_by_name[std::string(value.name())] = &ranges.of(value))->bounds;
+    if (fits_int32(bounds)) return fmt::format("is now int32, since {}", ranges.describe(value));
+    return decline(bounds.contains(bounds_of_type(type)) ? "unknown-range" : "too-large", "{}",
+                   ranges.describe(value));
+  };
+  PassReport report = narrow_interface(model, {ElementType::kInt32, is_64_bit_integer, judge});
+  for (const Remark& remark : report.applied) {
+    for (const std::string_view input : range_by_name.at(remark.node)->assumed)
+      report.assumptions.emplace(input);
+  }
+  return report;
 }
 
 }  // namespace onnx_rewrite

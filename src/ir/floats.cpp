@@ -8,6 +8,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "ir/float16.h"
+
 namespace onnx_rewrite {
 namespace {
 
@@ -102,6 +104,28 @@ ONNX_REWRITE_VECTORIZED double largest_of_all(std::span<const char> raw_data) {
   return Format::decode(largest);
 }
 
+/// As `round_to_format` does it, in lanes half as wide: the sum's low bits are the result's fraction.
+ONNX_REWRITE_VECTORIZED void halve_all(const float* __restrict numbers, char* __restrict raw_data,
+                                       size_t count, int32_t largest_finite) {
+  constexpr int32_t kInfinity = kFloatInfinity;
+  constexpr int32_t kOverflow = std::bit_cast<int32_t>(0x1p16F);
+  constexpr int32_t kSmallestNormal = std::bit_cast<int32_t>(0x1p-14F);
+  for (size_t i = 0; i < count; ++i) {
+    const auto bits = std::bit_cast<int32_t>(numbers[i]);
+    const int32_t magnitude = bits & std::numeric_limits<int32_t>::max();
+    const int32_t finite = magnitude > std::bit_cast<int32_t>(65504.0F) ? largest_finite : magnitude;
+    const int32_t kept = magnitude < kInfinity ? finite : kOverflow;
+    const int32_t exponent = std::max(kept & kInfinity, kSmallestNormal);
+    const int32_t lever = exponent + (13 << 23);
+    const int32_t steps =
+        std::bit_cast<int32_t>(std::bit_cast<float>(kept) + std::bit_cast<float>(lever)) - lever;
+    const int32_t quiet_nan = magnitude > kInfinity ? 0x200 : 0;
+    const auto half = static_cast<int16_t>((steps + ((exponent - kSmallestNormal) >> 13)) | quiet_nan |
+                                           ((bits >> 16) & 0x8000));
+    std::memcpy(raw_data + i * sizeof(half), &half, sizeof(half));
+  }
+}
+
 template <typename Visitor>
 auto with_format(ElementType type, Visitor visit) {
   switch (type) {
@@ -133,6 +157,10 @@ void widen(ElementType type, const char* raw_data, std::span<double> numbers) {
 void narrow(ElementType type, std::span<const double> numbers, char* raw_data) {
   with_format(type,
               [&]<typename Format>(Format) { narrow_all<Format>(numbers.data(), raw_data, numbers.size()); });
+}
+
+void round_to_float16(std::span<const float> numbers, float beyond_range, char* raw_data) {
+  halve_all(numbers.data(), raw_data, numbers.size(), std::bit_cast<int32_t>(beyond_range));
 }
 
 double largest_magnitude(ElementType type, std::span<const char> raw_data) {

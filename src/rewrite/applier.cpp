@@ -29,6 +29,14 @@ bool is_worth_sharing(const Tensor& tensor) {
   return is_integer(tensor.type) && tensor.byte_size() <= kLargestShared;
 }
 
+const Graph& outermost_around(const Graph& graph) {
+  return graph.parent() ? outermost_around(*graph.parent()) : graph;
+}
+
+bool is_within(const Graph& graph, const Graph& outer) {
+  return &graph == &outer || (graph.parent() && is_within(*graph.parent(), outer));
+}
+
 /// A rewrite may read a Constant node that the graph defines further down.
 void hoist_late_constants(Graph& graph, const Node& reader) {
   for (const Value* input : reader.inputs()) {
@@ -110,9 +118,15 @@ const Value& Applier::add_value(Graph& graph, const NewValue& value) {
 /// A weight that several patches make from the very same bytes is stored once.
 const Value& Applier::add_weight(Graph& graph, const NewValue& value) {
   const Tensor& tensor = *value.constant;
-  const Value*& shared = shared_weights_[{&graph, tensor.type, tensor.dims, tensor.bytes.get()}];
-  const TensorPtr held = constant_of(shared);
-  if (!held || !held->bytes || held->bytes != tensor.bytes) shared = &add_constant(graph, value);
+  Graph& outermost = model_.edit(outermost_around(graph));
+  const Value*& shared = shared_weights_[{&outermost, tensor.type, tensor.dims, tensor.bytes.get()}];
+  const TensorPtr held = shared && !shared->graph().is_removed() ? constant_of(shared) : nullptr;
+  if (!held || !held->bytes || held->bytes != tensor.bytes) return *(shared = &add_constant(graph, value));
+  if (is_within(graph, shared->graph())) return *shared;
+  // Another branch holds it, so it moves to where both see it.
+  const Value& former = *std::exchange(shared, &add_constant(outermost, value));
+  move_readers(model_, former, *shared);
+  remove_orphans({}, {&former});
   return *shared;
 }
 

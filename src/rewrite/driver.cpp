@@ -32,9 +32,13 @@ class Driver {
       : model_(model), options_(options), applier_(model), growth_(options.fold_limit), drafts_(model) {}
 
   void run(std::span<Stage> stages, PipelineReport& pipeline) {
-    const auto lowering =
-        std::ranges::find(stages, Phase::kLower, [](const Stage& stage) { return stage.pass().phase; });
-    settle_with_growth({stages.begin(), lowering}, pipeline);
+    const auto first_from = [&](Phase phase) {
+      return std::ranges::find_if(stages, [&](const Stage& stage) { return stage.pass().phase >= phase; });
+    };
+    const auto precision = first_from(Phase::kPrecision);
+    const auto lowering = first_from(Phase::kLower);
+    settle_with_growth({stages.begin(), precision}, pipeline);
+    if (precision != lowering && sweep(*precision)) settle_with_growth({stages.begin(), lowering}, pipeline);
     if (lowering != stages.end() && options_.target && sweep(*lowering)) settle_with_growth(stages, pipeline);
     const auto fired = [](const Stage& stage) { return !stage.report.applied.empty(); };
     if (std::ranges::any_of(stages, fired) && has_nested_graphs(model_))
@@ -73,6 +77,10 @@ class Driver {
     if (report.applied.size() > applied_before && stage.pass().reveals_shapes) shapes_.reset();
     if (stage.pass().end_sweep) stage.pass().end_sweep(model_, options_, report);
     const bool fired = report.applied.size() > applied_before;
+    if (fired && stage.pass().phase == Phase::kPrecision) {  // It may have retyped inputs and outputs.
+      guard_.reset();
+      shapes_.reset();
+    }
     if (fired) {
       nodes_.clear();
       growth_.forget_waiting_folds();
@@ -118,7 +126,9 @@ class Driver {
         stage.pass().review ? stage.pass().review(*patch, context) : std::nullopt;
     if (!refusal) refusal = find_obstacle(*patch);
     if (!refusal) refusal = find_runtime_bug(*patch, stage.pass(), context);
-    if (!refusal && options_.target && !context.is_lowering) refusal = guard().find_harm(*patch);
+    // A change of precision minds the target node by node, and cannot do without the Casts at its borders.
+    if (!refusal && options_.target && stage.pass().phase < Phase::kPrecision)
+      refusal = guard().find_harm(*patch);
     if (!refusal && options_.veto) refusal = options_.veto(*patch);
     if (!refusal) return outcome;
     refusal->rule = patch->rule;

@@ -42,4 +42,10 @@ ElementType narrowest_arithmetic(const Model& model) {
   return ElementType::kDouble;
 }
 
+ElementType arithmetic_to_allow(ElementType original, const Model& candidate, Fidelity fidelity) {
+  const bool may_have_narrowed = fidelity == Fidelity::kLossy && original != ElementType::kBfloat16;
+  return may_have_narrowed && narrowest_arithmetic(candidate) == ElementType::kFloat16 ? ElementType::kFloat16
+                                                                                       : original;
+}
+
 }  // namespace onnx_rewrite

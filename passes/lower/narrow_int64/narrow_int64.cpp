@@ -3,44 +3,45 @@
 //   i = Cast<int64>(b)           i32 = Cast<int32>(b)
 //   n = ReduceSum(i)      =>     n32 = ReduceSum(i32)
 //   y = Mul(n, two)              y   = Cast<int64>(Mul(n32, two32))
-#include <algorithm>
+#include <set>
 
 #include "interface/narrow_io.h"
 #include "options/values.h"
-#include "passes/lower/narrow_int64/region_patch.h"
+#include "passes/lower/narrow_int64/sites.h"
+#include "passes/retype/sweep.h"
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite {
 namespace {
 
-struct NarrowingMemory {
-  NarrowingMemory(ShapeAnalysis& shapes, const AssumedRanges& declared) : ranges(shapes, declared) {}
+class Int32Sweep final : public NarrowingSweep {
+ public:
+  Int32Sweep(ShapeAnalysis& shapes, const AssumedRanges& declared)
+      : NarrowingSweep(to_int32(), shapes), ranges_(shapes, declared) {}
 
-  RangeAnalysis ranges;
-  std::unordered_map<const Graph*, NarrowingPlan> plans;
-  NarrowConstants constants;
+ private:
+  std::vector<Site> sites_of(const Node& node) override { return int64_sites_of(node, shapes(), ranges_); }
+
+  void annotate(Patch& patch, const Region& region) override {
+    std::set<std::string_view> assumed;
+    for (const Site& site : region) {
+      for (const Value* value : site.values()) {
+        const ValueRange& range = ranges_.of(*value);
+        assumed.insert(range.assumed.begin(), range.assumed.end());
+      }
+    }
+    patch.assumptions.assign(assumed.begin(), assumed.end());
+  }
+
+  RangeAnalysis ranges_;
 };
-
-/// An earlier patch may have taken away nodes that nothing read. The next sweep plans anew.
-bool is_outdated(const Region& region) {
-  return std::ranges::any_of(region, [](const Site& site) { return site.node->is_removed(); });
-}
 
 PassReport narrow_io(Model& model, const PassOptions& options) {
   return options.narrow_io ? narrow_interface(model, options.assumed_ranges) : PassReport();
 }
 
 Outcome narrow_int64(const Node& node, Context& context) {
-  auto& memory = context.memory<NarrowingMemory>(context.shapes, context.options.assumed_ranges);
-  const auto [entry, is_new] = memory.plans.try_emplace(&node.graph());
-  NarrowingPlan& plan = entry->second;
-  if (is_new) plan = plan_narrowing(node.graph(), context.shapes, memory.ranges);
-
-  if (const auto region = plan.regions.find(&node);
-      region != plan.regions.end() && !is_outdated(region->second))
-    return narrow_region(region->second, context.shapes, memory.ranges, memory.constants);
-  if (const auto refusal = plan.refusals.find(&node); refusal != plan.refusals.end()) return refusal->second;
-  return kNotACandidate;
+  return context.memory<Int32Sweep>(context.shapes, context.options.assumed_ranges).outcome_at(node);
 }
 
 std::vector<PassOption> narrowing_options() {

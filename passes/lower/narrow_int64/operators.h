@@ -5,16 +5,9 @@
 #include <optional>
 #include <string_view>
 
-namespace onnx_rewrite {
+#include "passes/retype/site.h"
 
-/// What a node does with some of its operands.
-enum class Role {
-  kComputes,
-  kMoves,       ///< It copies elements, so narrowing it pays only if the copies are used as int32.
-  kIndexes,     ///< They select or steer, and give their type to no output.
-  kConverts,    ///< A Cast to a type that is not a 64-bit integer.
-  kReadsShape,  ///< Either type will do.
-};
+namespace onnx_rewrite {
 
 struct NarrowableOperator {
   Role role;

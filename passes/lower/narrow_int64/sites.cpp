@@ -5,17 +5,15 @@
 #include <utility>
 
 #include "analysis/constants.h"
+#include "analysis/ranges/integer_tensors.h"
 #include "analysis/schemas.h"
 #include "ir/graph.h"
+#include "passes/lower/narrow_int64/operators.h"
 #include "rewrite/obstacles.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite {
 namespace {
-
-bool is_wide(const Value* value, ShapeAnalysis& shapes) {
-  return value && is_64_bit_integer(shapes.element_type(*value));
-}
 
 /// A Slice clamps its starts and ends to the axis, so constants beyond int32 can be clamped beforehand.
 bool can_clamp(const Node& node, size_t input, RangeAnalysis& ranges) {
@@ -82,14 +80,11 @@ std::optional<Refusal> find_objection(const Site& site, ShapeAnalysis& shapes, R
   return runtime_bugs::find_clip_after_relu(*site.node, shapes);
 }
 
-/// A Cast from another type is no site: the value that it makes finds its own way to int32.
 std::vector<Site> sites_of_cast(const Node& cast, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
-  if (!is_wide(cast.input(0), shapes)) return {};
-  Site site{.node = &cast, .role = Role::kConverts, .inputs = {0}};
-  if (is_wide(cast.output(0), shapes))
-    site = {.node = &cast, .role = Role::kMoves, .inputs = {0}, .outputs = {0}};
-  site.refusal = find_objection(site, shapes, ranges);
-  return {std::move(site)};
+  std::optional<Site> site = to_int32().site_of_cast(cast, shapes);
+  if (!site) return {};
+  site->refusal = find_objection(*site, shapes, ranges);
+  return {*std::move(site)};
 }
 
 /// For a node that has no place in the table of operators, or no schema.
@@ -117,7 +112,8 @@ std::vector<FormalSite> group_operands(const Node& node, const Signature& signat
   }
   std::vector<FormalSite> wide_groups;
   for (auto& [type, group] : groups) {
-    if (std::ranges::any_of(group.first.values(), [&](const Value* value) { return is_wide(value, shapes); }))
+    if (std::ranges::any_of(group.first.values(),
+                            [&](const Value* value) { return to_int32().is_wide(value, shapes); }))
       wide_groups.push_back(std::move(group));
   }
   return wide_groups;
@@ -145,17 +141,19 @@ void judge(Site& site, const FormalOperand& formal, ShapeAnalysis& shapes, Range
 
 }  // namespace
 
-std::vector<const Value*> Site::values() const {
-  std::vector<const Value*> all;
-  all.reserve(inputs.size() + outputs.size());
-  for (const size_t index : inputs) all.push_back(node->input(index));
-  for (const size_t index : outputs) all.push_back(node->output(index));
-  return all;
+const Narrowing& to_int32() {
+  static const Narrowing narrowing{
+      .type = ElementType::kInt32,
+      .is_wide_type = is_64_bit_integer,
+      .narrowed = [](const TensorPtr& constant) { return clamped_tensor(constant, ElementType::kInt32); },
+      .numbers = "integers",
+      .interface_flag = "--narrow-io"};
+  return narrowing;
 }
 
-std::vector<Site> sites_of(const Node& node, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
+std::vector<Site> int64_sites_of(const Node& node, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
   constexpr int64_t kFirstCastKernel = 6;
-  const auto is_wide_value = [&](const Value* value) { return is_wide(value, shapes); };
+  const auto is_wide_value = [&](const Value* value) { return to_int32().is_wide(value, shapes); };
   if (node.is("Constant") || (std::ranges::none_of(node.inputs(), is_wide_value) &&
                               std::ranges::none_of(node.outputs(), is_wide_value))) {
     return {};
@@ -174,20 +172,6 @@ std::vector<Site> sites_of(const Node& node, ShapeAnalysis& shapes, RangeAnalysi
     sites.push_back(std::move(site));
   }
   return sites;
-}
-
-bool is_cast(const Node& node) {
-  return (node.is("Cast") || node.is("CastLike")) && node.input(0) && node.output(0);
-}
-
-bool is_spare_cast(const Site& site, ShapeAnalysis& shapes) {
-  return is_cast(*site.node) &&
-         (site.role == Role::kMoves || shapes.element_type(*site.node->output(0)) == ElementType::kInt32);
-}
-
-const Value* widened_from(const Value& value, ShapeAnalysis& shapes) {
-  const Node* cast = value.producer();
-  return cast && is_cast(*cast) && !is_wide(cast->input(0), shapes) ? cast->input(0) : nullptr;
 }
 
 }  // namespace onnx_rewrite

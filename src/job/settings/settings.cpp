@@ -12,6 +12,7 @@
 
 #include "fail.h"
 #include "job/settings/config_layers.h"
+#include "passes/convert/float16/options.h"
 #include "passes/pipeline.h"
 #include "target/advice.h"
 #include "target/load.h"
@@ -90,6 +91,7 @@ class Resolver {
       attempt([&] { apply_from_user(option); });
     }
     if (first_error_) std::rethrow_exception(first_error_);
+    if (settings_.profile) adopt_passes(*settings_.profile);
     require_consistency();
     complete_request();
   }
@@ -156,8 +158,11 @@ class Resolver {
       fail(ErrorKind::kUsage, "--fail-on-fallback is for --target. Add that, or leave it out");
     if (settings_.scope != kForRewrite || resolved_.verify) return;
     for (const auto& [option, values] : by_user_) {
-      if (option->needs_verify && !values.texts.empty())
+      if (!option->needs_verify || values.texts.empty()) continue;
+      if (option->name != "test-data")
         fail(ErrorKind::kUsage, "--{} is for --verify. Add that, or leave it out", option->name);
+      if (!resolved_.choice.is_on(pass_named("float16")))
+        fail(ErrorKind::kUsage, "--test-data is for --verify or --float16. Add one, or leave it out");
     }
   }
 
@@ -171,8 +176,16 @@ class Resolver {
       resolved_.request.pass_options.bindings = binding_limit(profile);
   }
 
+  void prepare_float16() {
+    // A function's types depend on its callers, so its nodes convert only once they stand in a graph.
+    resolved_.choice.by_target.try_emplace(&pass_named("inline-functions"), true);
+    auto& options = resolved_.request.pass_options.edit<Float16Options>();
+    options.test_data = resolved_.verify_options.data;
+    resolved_.verify_options.bridges_int32 = options.converts_interface;
+  }
+
   void complete_request() {
-    if (settings_.profile) adopt_passes(*settings_.profile);
+    if (resolved_.choice.is_on(pass_named("float16"))) prepare_float16();
     RewriteRequest& request = resolved_.request;
     request.passes = resolved_.choice.passes();
     request.pass_options.turned_off = resolved_.choice.turned_off();

@@ -7,6 +7,7 @@
 #include "analysis/ranges/integer_tensors.h"
 #include "fail.h"
 #include "io/npy.h"
+#include "verify/type_bridge.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -51,15 +52,17 @@ void require_declared_range(const fs::path& file, const InputSpec& input, const 
   }
 }
 
-RunValue read_value(const fs::path& file, const InputSpec& input) {
+RunValue read_value(const fs::path& file, const InputSpec& input, DataTypes types) {
   const bool is_npy = file.extension() == ".npy";
   if (!input.type || (is_npy && input.type->is_sequence)) {
     fail(ErrorKind::kUsage, "{}: '{}' cannot hold the input '{}', which is no tensor", kOption, file.string(),
          input.name);
   }
   RunValue sequence{.kind = RunValue::Kind::kSequence};
-  for (const TensorPtr& tensor : is_npy ? std::vector{read_npy(file)} : read_tensors(file, *input.type)) {
-    if (const ElementType wanted = input.type->tensor.element; tensor->type != wanted) {
+  for (TensorPtr tensor : is_npy ? std::vector{read_npy(file)} : read_tensors(file, *input.type)) {
+    const ElementType wanted = input.type->tensor.element;
+    if (types == DataTypes::kWiderToo && is_narrowed(tensor->type, wanted)) tensor = retyped(tensor, wanted);
+    if (tensor->type != wanted) {
       fail(ErrorKind::kUsage, "{}: '{}' holds {}, and the input '{}' is {}. Save it in that type", kOption,
            file.string(), type_name(tensor->type), input.name, type_name(wanted));
     }
@@ -73,11 +76,12 @@ RunValue read_value(const fs::path& file, const InputSpec& input) {
 
 bool is_value_file(const fs::path& path) { return path.extension() == ".npy" || path.extension() == ".pb"; }
 
-DataSet read_set(std::string label, std::span<const fs::path> files, const Interface& interface) {
+DataSet read_set(std::string label, std::span<const fs::path> files, const Interface& interface,
+                 DataTypes types) {
   DataSet set{std::move(label)};
   for (const fs::path& file : files) {
     const InputSpec& input = input_for(file, interface);
-    if (!set.feeds.emplace(input.name, read_value(file, input)).second) {
+    if (!set.feeds.emplace(input.name, read_value(file, input, types)).second) {
       fail(ErrorKind::kUsage, "{}: '{}' is a second value for the input '{}'. Give each set its own folder",
            kOption, file.string(), input.name);
     }
@@ -85,7 +89,8 @@ DataSet read_set(std::string label, std::span<const fs::path> files, const Inter
   return set;
 }
 
-void read_folder(const fs::path& folder, const Interface& interface, std::vector<DataSet>& sets) {
+void read_folder(const fs::path& folder, const Interface& interface, DataTypes types,
+                 std::vector<DataSet>& sets) {
   std::error_code error;
   std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
   std::ranges::sort(entries);
@@ -94,13 +99,13 @@ void read_folder(const fs::path& folder, const Interface& interface, std::vector
   for (const fs::path& entry : entries) {
     const std::string name = entry.filename().string();
     if (name.starts_with("test_data_set") && fs::is_directory(entry, error))
-      read_folder(entry, interface, sets);
+      read_folder(entry, interface, types, sets);
     const bool is_expected_output =
         name.starts_with("output_") &&
         std::ranges::count(interface.inputs, entry.stem().string(), &InputSpec::name) == 0;
     if (is_value_file(entry) && !is_expected_output) files.push_back(entry);
   }
-  if (!files.empty()) sets.push_back(read_set(folder.string(), files, interface));
+  if (!files.empty()) sets.push_back(read_set(folder.string(), files, interface, types));
   if (sets.size() == sets_before && !interface.inputs.empty()) {
     fail(ErrorKind::kUsage, "{}: found no .npy files, .pb files or test_data_set folders in '{}'", kOption,
          folder.string());
@@ -109,19 +114,20 @@ void read_folder(const fs::path& folder, const Interface& interface, std::vector
 
 }  // namespace
 
-std::vector<DataSet> read_test_data(std::span<const fs::path> paths, const Interface& interface) {
+std::vector<DataSet> read_test_data(std::span<const fs::path> paths, const Interface& interface,
+                                    DataTypes types) {
   std::vector<DataSet> sets;
   std::vector<fs::path> files;
   for (const fs::path& path : paths) {
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
-      read_folder(path, interface, sets);
+      read_folder(path, interface, types, sets);
     } else if (is_value_file(path)) {
       files.push_back(path);
     } else {
       fail(ErrorKind::kUsage, "{}: '{}' is no folder, .npy file or .pb file", kOption, path.string());
     }
   }
-  if (!files.empty()) sets.push_back(read_set(files.front().string(), files, interface));
+  if (!files.empty()) sets.push_back(read_set(files.front().string(), files, interface, types));
   return sets;
 }
 

@@ -2,14 +2,14 @@
 
 #include <unordered_map>
 
-#include "passes/lower/narrow_int64/plan.h"
+#include "passes/retype/plan.h"
 
 namespace onnx_rewrite {
 
-/// The int32 copy of each constant, so that regions share a large one.
+/// The narrow copy of each constant, so that regions share a large one.
 using NarrowConstants = std::unordered_map<const Value*, TensorPtr>;
 
-Patch narrow_region(const Region& region, ShapeAnalysis& shapes, RangeAnalysis& ranges,
+Patch narrow_region(const Region& region, const Narrowing& narrowing, ShapeAnalysis& shapes,
                     NarrowConstants& constants);
 
 }  // namespace onnx_rewrite

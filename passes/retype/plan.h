@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "passes/lower/narrow_int64/sites.h"
+#include "passes/retype/site.h"
 
 namespace onnx_rewrite {
 
@@ -16,6 +16,7 @@ struct NarrowingPlan {
   std::unordered_map<const Node*, Refusal> refusals;
 };
 
-NarrowingPlan plan_narrowing(const Graph& graph, ShapeAnalysis& shapes, RangeAnalysis& ranges);
+/// `sites` are those of one graph, in its order.
+NarrowingPlan plan_narrowing(std::vector<Site> sites, const Narrowing& narrowing, ShapeAnalysis& shapes);
 
 }  // namespace onnx_rewrite

@@ -1,7 +1,7 @@
-// The core is every site that uses integers, and the sites that move elements towards those. It is narrowed
-// unless it has nothing to gain. The other sites only carry elements to readers that need int64, and
-// follow where that takes no further Cast.
-#include "passes/lower/narrow_int64/plan.h"
+// The core is every site that uses its numbers, and the sites that move elements towards those. It is
+// narrowed unless it has nothing to gain. The other sites only carry elements to readers that need the wide
+// type, and follow where that takes no further Cast.
+#include "passes/retype/plan.h"
 
 #include <algorithm>
 #include <functional>
@@ -38,10 +38,8 @@ class DisjointSets {
 
 class Planner {
  public:
-  Planner(const Graph& graph, ShapeAnalysis& shapes, RangeAnalysis& ranges) : shapes_(shapes) {
-    for (const Node& node : graph.nodes()) {
-      for (Site& site : sites_of(node, shapes, ranges)) sites_.push_back(std::move(site));
-    }
+  Planner(std::vector<Site> sites, const Narrowing& narrowing, ShapeAnalysis& shapes)
+      : narrowing_(narrowing), shapes_(shapes), sites_(std::move(sites)) {
     for (const Site& site : sites_) {
       if (!site.refusal || site.refusal->code != kSchemaCode) continue;
       for (const size_t input : site.inputs) demands_.try_emplace(site.node->input(input), *site.refusal);
@@ -117,11 +115,11 @@ class Planner {
     return std::ranges::any_of(group, [&](size_t i) { return sites_[i].role == role; });
   }
 
-  /// A Cast of a value that has to be made in int64 is what a border looks like.
+  /// A Cast of a value that has to be made in the wide type is what a border looks like.
   bool is_border(const Site& site) const {
     if (site.role != Role::kConverts) return false;
     const Value* input = site.node->input(0);
-    return !constant_of(input) && !widened_from(*input, shapes_);
+    return !constant_of(input) && !narrowing_.widened_from(*input, shapes_);
   }
 
   int casts_around(const Value& value, const Tally& tally) const {
@@ -129,9 +127,9 @@ class Planner {
     const int widening = tally.narrow_reads < std::ssize(value.uses()) ? 1 : 0;
     const int narrowing = tally.narrow_reads > 0 ? 1 : 0;
     if (tally.is_made_narrow) return widening;
-    const Value* source = widened_from(value, shapes_);
+    const Value* source = narrowing_.widened_from(value, shapes_);
     if (!source) return narrowing;
-    return shapes_.element_type(*source) == ElementType::kInt32 ? widening : widening + narrowing;
+    return shapes_.element_type(*source) == narrowing_.type ? widening : widening + narrowing;
   }
 
   /// Returns how many Casts that adds.
@@ -150,7 +148,7 @@ class Planner {
         change(site.node->input(input), [&](Tally& tally) { tally.narrow_reads += step; });
       for (const size_t output : site.outputs)
         change(site.node->output(output), [&](Tally& tally) { tally.is_made_narrow = is_narrow; });
-      if (is_spare_cast(site, shapes_)) added -= step;
+      if (narrowing_.is_spare_cast(site, shapes_)) added -= step;
     }
     return added;
   }
@@ -174,8 +172,10 @@ class Planner {
         if (is_interface && value->graph().is_main() && !constant_of(value)) outer = value;
       }
     }
-    return decline("only-adds-casts", "it computes nothing on its integers, so int32 would only add Casts{}",
-                   outer ? fmt::format(". --narrow-io changes the type of '{}'", outer->name()) : "");
+    return decline(
+        "only-adds-casts", "it computes nothing on its {}, so {} would only add Casts{}", narrowing_.numbers,
+        type_name(narrowing_.type),
+        outer ? fmt::format(". {} changes the type of '{}'", narrowing_.interface_flag, outer->name()) : "");
   }
 
   /// A node gets one reason, and the schema's comes last, since a user can do nothing about it.
@@ -186,16 +186,17 @@ class Planner {
     if (!is_new && entry->second.code == kSchemaCode) entry->second = *site.refusal;
   }
 
+  const Narrowing& narrowing_;
   ShapeAnalysis& shapes_;
   std::vector<Site> sites_;
   std::unordered_map<const Value*, Tally> tallies_;
-  std::unordered_map<const Value*, Refusal> demands_;  // Why a reader needs the value in int64.
+  std::unordered_map<const Value*, Refusal> demands_;  // Why a reader needs the value in the wide type.
 };
 
 }  // namespace
 
-NarrowingPlan plan_narrowing(const Graph& graph, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
-  return Planner(graph, shapes, ranges).make_plan();
+NarrowingPlan plan_narrowing(std::vector<Site> sites, const Narrowing& narrowing, ShapeAnalysis& shapes) {
+  return Planner(std::move(sites), narrowing, shapes).make_plan();
 }
 
 }  // namespace onnx_rewrite
