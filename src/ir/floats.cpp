@@ -108,18 +108,22 @@ ONNX_REWRITE_VECTORIZED double largest_of_all(std::span<const char> raw_data) {
 ONNX_REWRITE_VECTORIZED void halve_all(const float* __restrict numbers, char* __restrict raw_data,
                                        size_t count, int32_t largest_finite) {
   constexpr int32_t kInfinity = kFloatInfinity;
+  constexpr int32_t kLargest = std::bit_cast<int32_t>(static_cast<float>(kLargestFloat16));
   constexpr int32_t kOverflow = std::bit_cast<int32_t>(0x1p16F);
   constexpr int32_t kSmallestNormal = std::bit_cast<int32_t>(0x1p-14F);
   for (size_t i = 0; i < count; ++i) {
     const auto bits = std::bit_cast<int32_t>(numbers[i]);
     const int32_t magnitude = bits & std::numeric_limits<int32_t>::max();
-    const int32_t finite = magnitude > std::bit_cast<int32_t>(65504.0F) ? largest_finite : magnitude;
-    const int32_t kept = magnitude < kInfinity ? finite : kOverflow;
+    // Sums in place of choices, which the compiler would turn into branches around the addition.
+    const int32_t beyond = -static_cast<int32_t>(magnitude > kLargest);
+    const int32_t special = -static_cast<int32_t>(magnitude >= kInfinity);
+    const int32_t kept = std::min(magnitude, kLargest) + (beyond & (largest_finite - kLargest)) +
+                         (special & (kOverflow - largest_finite));
     const int32_t exponent = std::max(kept & kInfinity, kSmallestNormal);
     const int32_t lever = exponent + (13 << 23);
     const int32_t steps =
         std::bit_cast<int32_t>(std::bit_cast<float>(kept) + std::bit_cast<float>(lever)) - lever;
-    const int32_t quiet_nan = magnitude > kInfinity ? 0x200 : 0;
+    const int32_t quiet_nan = 0x200 * static_cast<int32_t>(magnitude > kInfinity);
     const auto half = static_cast<int16_t>((steps + ((exponent - kSmallestNormal) >> 13)) | quiet_nan |
                                            ((bits >> 16) & 0x8000));
     std::memcpy(raw_data + i * sizeof(half), &half, sizeof(half));

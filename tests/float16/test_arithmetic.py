@@ -13,9 +13,12 @@ from tests.support.text_models import build_model
 
 CONSTANTS = """float zero = {0}, float one = {1}, float two = {2}, float three = {3}, float minus_half = {-0.5},
     float eps = {1e-12}, float lowest = {-3.4028234e38}, float minus_1e9 = {-1e9}, float plus_1e9 = {1e9},
-    float huge = {1e6}, float tiny = {1e-9}, float half = {0.5}, float down = {-100}, int64[1] last = {-1}, int64 i0 = {0},
-    int64 i1 = {1}, float[4] g = {1, 2, 1, 2}, float[2] g2 = {1, 2}, int64[3] groups = {1, 2, 4}, int64[2] rows = {2, 4},
-    float[4,4] k_huge = {1e6, 1e6, 1e6, 1e6, 1e6, $3*11}, float[4,4] k_tiny = {1e-9, 2e-9, $0*13, 3e-9}, float[4,4] k_eye = {1, $0*4, 1, $0*4, 1, $0*4, 1},
+    float huge = {1e6}, float tiny = {1e-9}, float half = {0.5}, float down = {-100}, int64[1] last = {-1},
+        int64 i0 = {0},
+    int64 i1 = {1}, float[4] g = {1, 2, 1, 2}, float[2] g2 = {1, 2}, int64[3] groups = {1, 2, 4},
+        int64[2] rows = {2, 4},
+    float[4,4] k_huge = {1e6, 1e6, 1e6, 1e6, 1e6, $3*11}, float[4,4] k_tiny = {1e-9, 2e-9, $0*13, 3e-9},
+        float[4,4] k_eye = {1, $0*4, 1, $0*4, 1, $0*4, 1},
     float[2,4] k_causal = {0, 0, -1e9, -1e9, -1e9, -1e9, -1e9, -1e9}"""
 LARGE = [[800, -3, 2, 1], [1, 2, 3, 4]]
 FLAT = [[0, 0, 0, 0], [1, 2, 3, 4]]
@@ -44,11 +47,20 @@ CASES = {
     "rms-norm": (LARGE, f"p = Pow (x, two)  {VARIANCE}  r = Sqrt (e)  i = Div (one, r)  n = Mul (x, i)"),
     "rms-norm-by-a-power": (LARGE, f"p = Pow (x, two)  {VARIANCE}  i = Pow (e, minus_half)  n = Mul (x, i)"),
     "l2-norm": (FLAT, "r = ReduceL2 <axes = [-1]> (x)  c = Clip (r, eps)  w = Expand (c, rows)  n = Div (x, w)"),
-    "l2-norm-by-a-sum": (LARGE, "p = Mul (x, x)  v = ReduceSum (p, last)  r = Sqrt (v)  e = Max (r, eps)  n = Div (x, e)"),
+    "l2-norm-by-a-sum": (
+        LARGE,
+        """p = Mul (x, x)  v = ReduceSum (p, last)  r = Sqrt (v)  e = Max (r, eps)  n = Div (x, e)""",
+    ),
     "sum-of-squares": (LARGE, "v = ReduceSumSquare <axes = [-1]> (x)  r = Sqrt (v)  n = Div (x, r)"),
-    "gram-matrix": (LARGE, "t = Transpose (x)  p = MatMul (x, t)  v = ReduceMax <axes = [-1]> (p)  r = Sqrt (v)  n = Div (x, r)"),
+    "gram-matrix": (
+        LARGE,
+        """t = Transpose (x)  p = MatMul (x, t)  v = ReduceMax <axes = [-1]> (p)  r = Sqrt (v)  n = Div (x, r)""",
+    ),
     "deviation": (LARGE, f"{CENTER}  p = Mul (d, d)  v = ReduceMean <axes = [-1]> (p)  r = Sqrt (v)  n = Add (x, r)"),
-    "group-norm": (FLAT, "t = Reshape (x, groups)  u = InstanceNormalization <epsilon = 1e-9> (t, g2, g2)  n = Reshape (u, rows)"),
+    "group-norm": (
+        FLAT,
+        """t = Reshape (x, groups)  u = InstanceNormalization <epsilon = 1e-9> (t, g2, g2)  n = Reshape (u, rows)""",
+    ),
     "cube": (LARGE, "p = Pow (x, three)  a = Abs (p)  n = Log (a)"),
     "softmax-by-hand": ([[20, 19, 2, 1], [1, 2, 3, 4]], "e = Exp (x)  s = ReduceSum (e, last)  n = Div (e, s)"),
     "softplus-by-hand": ([[20, 19, 2, 1], [1, 2, 3, 4]], "e = Exp (x)  s = Add (e, one)  n = Log (s)"),
@@ -61,13 +73,27 @@ CASES = {
     "long-sum": (SMALL, "r = Abs (long)  t = ReduceSum (r)  u = Log (t)  n = Add (x, u)"),
     "mean-by-a-length": (SMALL, f"{LENGTH}  t = ReduceSum (long)  u = Div (t, f)  n = Add (x, u)"),
     "running-sum": (SMALL, "c = CumSum (long, i0)  t = ReduceMax (c)  u = Log (t)  n = Add (x, u)"),
-    "length-stays-exact": (SMALL, f"{LENGTH}  h = Mul (f, half)  c = Floor (h)  r = Sub (h, c)  t = Mul (x, r)  n = Tanh (t)"),
-    "range-of-floats": (SMALL, f"{LENGTH}  e = Add (f, two)  r = Range (zero, e, one)  t = ReduceMax (r)  u = Sub (f, t)  v = Mul (x, u)  n = Tanh (v)"),
-    "rotary-angles": (SMALL, "f = Cast <to = 1> (place)  v = Unsqueeze (f, last)  t = Unsqueeze (g, front)  a = MatMul (v, t)  c = Cos (a)  n = Mul (x, c)"),
+    "length-stays-exact": (
+        SMALL,
+        f"""{LENGTH}  h = Mul (f, half)  c = Floor (h)  r = Sub (h, c)  t = Mul (x, r)  n = Tanh (t)""",
+    ),
+    "range-of-floats": (
+        SMALL,
+        f"""{LENGTH}  e = Add (f, two)  r = Range (zero, e, one)  t = ReduceMax (r)  u = Sub (f, t)
+        v = Mul (x, u)  n = Tanh (v)""",
+    ),
+    "rotary-angles": (
+        SMALL,
+        """f = Cast <to = 1> (place)  v = Unsqueeze (f, last)  t = Unsqueeze (g, front)  a = MatMul (v, t)
+        c = Cos (a)  n = Mul (x, c)""",
+    ),
     "angle-from-a-float-input": ([[999.3, 500.1, 3, 2]] * 2, "a = Mul (x, g)  b = Add (a, half)  n = Sin (b)"),
     "fraction-of-a-coordinate": ([[999.3, 1500.4, 3, 2]] * 2, "a = Add (x, g)  f = Floor (a)  n = Sub (a, f)"),
     "mask-by-a-product": (SMALL, f"{SCORES}  {DROPPED}  m = Mul (i, lowest)  a = Add (h, m)  n = Softmax (a)"),
-    "mask-over-low-scores": ([[-40] * 4] * 2, f"{SCORES}  {DROPPED}  m = Mul (i, lowest)  a = Add (h, m)  n = Softmax (a)"),
+    "mask-over-low-scores": (
+        [[-40] * 4] * 2,
+        f"""{SCORES}  {DROPPED}  m = Mul (i, lowest)  a = Add (h, m)  n = Softmax (a)""",
+    ),
     "mask-taken-off": (SMALL, f"{SCORES}  {DROPPED}  m = Mul (i, plus_1e9)  a = Sub (h, m)  n = Softmax (a)"),
     "mask-by-where": (SMALL, f"{SCORES}  {FLAGS}  a = Where (b, h, lowest)  n = Softmax (a)"),
     "mask-folded": (SMALL, f"{SCORES}  a = Add (h, k_causal)  n = Softmax (a)"),
@@ -76,11 +102,18 @@ CASES = {
         f"""{SCORES}  {DROPPED}  s = Shape (x)  c = ConstantOfShape <value = float[1] {{-3.4028234e38}}> (s)
         m = Mul (c, i)  a = Add (h, m)  n = Softmax (a)""",
     ),
-    "masks-summed": (SMALL, f"{SCORES}  {DROPPED}  m = Mul (i, minus_1e9)  c = Add (h, k_causal)  a = Add (c, m)  n = Softmax (a)"),
+    "masks-summed": (
+        SMALL,
+        f"""{SCORES}  {DROPPED}  m = Mul (i, minus_1e9)  c = Add (h, k_causal)  a = Add (c, m)  n = Softmax (a)""",
+    ),
     "mask-from-the-caller": (SMALL, f"{SCORES}  a = Add (h, bias)  n = Softmax (a)"),
     "scaled-scores-are-no-mask": (SMALL, "a = Mul (x, huge)  n = Softmax (a)"),
-    "marker-for-a-maximum": (SMALL, f"{FLAGS}  a = Where (b, x, minus_1e9)  t = ReduceMax <axes = [-1]> (a)  n0 = Div (t, plus_1e9)  n = Add (x, n0)"),
-}  # fmt: skip
+    "marker-for-a-maximum": (
+        SMALL,
+        f"""{FLAGS}  a = Where (b, x, minus_1e9)  t = ReduceMax <axes = [-1]> (a)  n0 = Div (t, plus_1e9)
+        n = Add (x, n0)""",
+    ),
+}
 CLAMPED_MASKS = [name for name in CASES if name.startswith("mask-") and name != "mask-from-the-caller"]
 OTHER_FEEDS = {
     "long": np.full(2049, 40, np.float32),
@@ -91,7 +124,8 @@ OTHER_FEEDS = {
 
 
 def model_of(body):
-    model = build_model(f"""m (float[2,4] x, float[L] long, int64[2,4] keep, int64[2] place, float[2,4] bias, float[4,4] w_a)
+    model = build_model(f"""m (float[2,4] x, float[L] long, int64[2,4] keep, int64[2] place, float[2,4] bias,
+        float[4,4] w_a)
         => (float[2,4] y) <{CONSTANTS}, int64[1] front = {{0}}> {{ {body}  [layer] y = MatMul (n, w_a) }}""")
     read = {name for node in model.graph.node for name in node.input}
     unread = [tensor for tensor in model.graph.initializer if tensor.name not in read]
@@ -162,7 +196,8 @@ def test_mask_that_is_made_in_float_is_never_cast(convert):
 
 
 def test_sampling_grid_keeps_its_digits(convert):
-    model = build_model("""m (float[1,1,2,3000] x, float[1,1,4,2] base, float[1,1,4,2] shift, float[1,1,1,1] p_a) => (float[1,1,1,4] y) {
+    model = build_model("""m (float[1,1,2,3000] x, float[1,1,4,2] base, float[1,1,4,2] shift, float[1,1,1,1] p_a)
+        => (float[1,1,1,4] y) {
         c = Conv (x, p_a)  grid = Add (base, shift)  y = GridSample (c, grid) }""")
     rng = np.random.default_rng(0)
     feeds = {"x": rng.random((1, 1, 2, 3000), np.float32)}
@@ -173,6 +208,8 @@ def test_sampling_grid_keeps_its_digits(convert):
 
 
 def test_loop_counts_beyond_2048(convert):
-    model = build_model("""m () => (float y) <float zero = {0}, float one = {1}, float end = {2051}, bool go = {1}, int64 n = {3000}> {
-        y = Loop (n, go, zero) <body = b (int64 i, bool c, float s) => (bool d, float t) { t = Add (s, one)  d = Less (t, end) }> }""")
+    model = build_model("""m () => (float y) <float zero = {0}, float one = {1}, float end = {2051}, bool go = {1},
+        int64 n = {3000}> {
+        y = Loop (n, go, zero) <body = b (int64 i, bool c, float s) => (bool d, float t) { t = Add (s, one)
+        d = Less (t, end) }> }""")
     assert evaluate(convert(model).model, {}) == 2051

@@ -48,7 +48,8 @@ def test_interface_converts_around_float_nodes_and_beside_narrow_io(convert):
 
 
 def test_interface_keeps_what_is_known_not_to_fit(convert):
-    model = build_model("""m (float[1,1,3,3] x, float[4] scales, float[1] k) => (float[1,1,H,W] y, float[1] z) <float huge = {1e6}> {
+    model = build_model("""m (float[1,1,3,3] x, float[4] scales, float[1] k) => (float[1,1,H,W] y,
+        float[1] z) <float huge = {1e6}> {
         y = Resize (x, "", scales)  z = Mul (k, huge) }""")
     result = convert(model, "--float16-io", "--keep-float", "k")
     assert {name: result.kept[name] for name in ("scales", "k")} == {"scales": "precision", "k": "keep-float"}

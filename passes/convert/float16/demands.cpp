@@ -129,7 +129,7 @@ class DemandSearch {
 
   /// Not an outer product of positions, nor a transform of coordinates, though a MatMul may be either.
   bool is_learned(const Node& node) {
-    constexpr int64_t kMostCoordinates = 4;
+    constexpr int64_t kMostCoordinates = 3;
     if (node.is("Gather")) return magnitudes_.of(*node.output(0)).is_rough && of_input(node, 0).is_fixed;
     if (family_of(node) != Family::kLayer) return family_of(node) == Family::kNorm;
     if (!node.is_one_of({"Einsum", "Gemm", "MatMul"}) || !node.input(0) || !node.input(1)) return true;
