@@ -33,7 +33,7 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
   const LoadedModel candidate = load_model(open_model(result));
   VerifyOptions options = *request.verify;
   options.ranges = request.pass_options.assumed_ranges;
-  options.bridges_int32 = request.pass_options.narrow_io;
+  options.bridges_int32 |= request.pass_options.narrow_io;
   const Verifier verifier(runtime, load_repaired(input.model), *candidate.model, std::move(options));
   Verification& verification =
       report.verification.emplace(verifier.check(candidate, report.pipeline.fidelity()));

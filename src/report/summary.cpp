@@ -126,7 +126,7 @@ std::string summary(const Verification& verification) {
     rows.push_back({fmt::format("output '{}'", name), difference_text(difference)});
   }
   if (!verification.bridged.empty())
-    rows.push_back({"int32 in B only", fmt::format("{}", fmt::join(verification.bridged, ", "))});
+    rows.push_back({"narrower in B", fmt::format("{}", fmt::join(verification.bridged, ", "))});
   rows.push_back({"results", verdict_text(verification)});
   return table(rows);
 }

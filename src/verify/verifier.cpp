@@ -128,7 +128,8 @@ Verification Verifier::check(const LoadedModel& candidate, Fidelity fidelity,
   // The CPU provider widens float16 at points that depend on the graph's structure.
   if (arithmetic_ == ElementType::kFloat16) fidelity = std::max(fidelity, Fidelity::kRounding);
   if (fidelity == Fidelity::kUnproven) fidelity = Fidelity::kRounding;
-  const Bound bound{fidelity, arithmetic_, options_.atol, options_.rtol};
+  const Bound bound{fidelity, arithmetic_to_allow(arithmetic_, *candidate.model, fidelity), options_.atol,
+                    options_.rtol};
   Verification verification{.reason = interface_fault(*candidate.model),
                             .bound = bound.name(),
                             .runtime_version = runtime_.version(),
@@ -137,7 +138,7 @@ Verification Verifier::check(const LoadedModel& candidate, Fidelity fidelity,
   try {
     if (verification.reason.empty()) {
       ModelRunner runner(runtime_, candidate, seeding_, fallback);
-      Int32Bridge bridge(*candidate.model);
+      TypeBridge bridge(*candidate.model);
       verification.reason = run_candidate(runner, bridge, bound, verification);
       verification.bridged = bridge.bridged();
     }
@@ -170,7 +171,7 @@ std::string Verifier::interface_fault(const Model& candidate) const {
 }
 
 /// Returns the first fault.
-std::string Verifier::run_candidate(ModelRunner& candidate, Int32Bridge& bridge, const Bound& bound,
+std::string Verifier::run_candidate(ModelRunner& candidate, TypeBridge& bridge, const Bound& bound,
                                     Verification& verification) const {
   std::string fault;
   for (const Trial& trial : reference_.trials) {

@@ -7,9 +7,9 @@
 
 #include "io/loader.h"
 #include "verify/compare.h"
-#include "verify/int32_bridge.h"
 #include "verify/options.h"
 #include "verify/reference.h"
+#include "verify/type_bridge.h"
 #include "verify/verification.h"
 
 namespace onnx_rewrite {
@@ -28,7 +28,7 @@ class Verifier {
   void run_original(const LoadedModel& original, const Interface& interface);
   void require_deterministic(ModelRunner& original) const;
   std::string interface_fault(const Model& candidate) const;
-  std::string run_candidate(ModelRunner& candidate, Int32Bridge& bridge, const Bound& bound,
+  std::string run_candidate(ModelRunner& candidate, TypeBridge& bridge, const Bound& bound,
                             Verification& verification) const;
 
   Runtime runtime_;
