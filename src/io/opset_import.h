@@ -11,4 +11,9 @@ namespace onnx_rewrite {
 /// import that is there already stays as it is.
 void add_opset_import(Model& model, const Graph& graph, const std::string& domain, int64_t version);
 
+/// Changes the version of the default domain that a function imports, or else the model. No node changes.
+void set_opset(Model& model, const Function* function, int64_t version);
+
+void set_ir_version(Model& model, int64_t version);
+
 }  // namespace onnx_rewrite

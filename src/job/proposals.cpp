@@ -9,6 +9,7 @@
 #include "analysis/quantization.h"
 #include "job/settings/settings.h"
 #include "onnx_rewrite/error.h"
+#include "passes/convert/opset/options.h"
 #include "passes/pipeline.h"
 
 namespace onnx_rewrite {
@@ -37,7 +38,7 @@ class Proposer {
     for (const Pass& pass : all_passes()) {
       const Option* option = find_option(pass.name, kForRewrite).option;
       const bool has_own_flag = option->is_pass_switch && pass.enabled_by != EnabledBy::kOptimize &&
-                                pass.fidelity != Fidelity::kLossy;
+                                pass.fidelity != Fidelity::kLossy && pass.name != kConvertOpset;
       const bool may_help =
           pass.rewrite_model ? pass.phase == Phase::kPrepare && traits.has_functions : is_relevant(pass);
       if (has_own_flag && may_help) propose({Flag{pass.name}});

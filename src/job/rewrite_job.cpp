@@ -6,12 +6,12 @@
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
-#include "job/replay/cure.h"
 #include "job/rewritten_model.h"
 #include "job/same_results.h"
 #include "job/target_check.h"
 #include "job/unknown_operators.h"
 #include "job/validity.h"
+#include "job/version_move.h"
 #include "stopwatch.h"
 
 namespace onnx_rewrite {
@@ -73,9 +73,12 @@ class RewriteJob {
     };
     RewrittenModel rewritten =
         load_rewritten(open_model(request_.input), request_, request_.passes, note_input);
+    const bool is_asked_for = asks_for_versions(request_);
+    const std::optional<std::string> move = move_for_target(rewritten, request_);
     end_stage("passes");
     report_.pinned = rewritten.pinned;
-    cure(rewritten, request_, load_check_.emplace(rewritten, request_));
+    load_check_.emplace(rewritten, request_);
+    if (cure_converted(rewritten, request_, *load_check_, is_asked_for) && move) warn({*move});
     if (load_check_->has_loaded()) end_stage("trial");  // The report's name for the test load.
     loaded_ = std::move(rewritten.loaded);
     report_.pipeline = std::move(rewritten.pipeline);

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "job/proposals.h"
-#include "job/replay/cure.h"
 #include "job/rewritten_model.h"
+#include "job/version_move.h"
 #include "onnx_rewrite/error.h"
 #include "passes/pipeline.h"
 
@@ -19,9 +19,11 @@ std::optional<TargetReport> check_after(const InputFilePtr& input, RewriteReques
                                         bool with_test_load) {
   try {
     RewrittenModel result = load_rewritten(input, request, request.passes);
+    const bool is_asked_for = asks_for_versions(request);
+    move_for_target(result, request);
     if (with_test_load) {
       LoadCheck check(result, request);
-      cure(result, request, check);
+      cure_converted(result, request, check, is_asked_for);
     }
     return check_as_loaded(std::move(result.loaded.model), *request.pass_options.target);
   } catch (const Error&) {

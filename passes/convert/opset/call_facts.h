@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/shapes.h"
+#include "ir/model.h"
+
+namespace onnx_rewrite::opset {
+
+/// Infers every value now, while all nodes have the form of their opset. The inputs of a function get what
+/// holds in all of its calls.
+void infer_everything(const Model& model, ShapeAnalysis& shapes);
+
+}  // namespace onnx_rewrite::opset

@@ -1,0 +1,193 @@
+#include "job/version_move.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <utility>
+
+#include "fail.h"
+#include "io/ir_needs.h"
+#include "io/proto/schemas.h"
+#include "job/replay/cure.h"
+#include "job/target_check.h"
+#include "passes/convert/opset/options.h"
+#include "passes/pipeline.h"
+#include "target/judge.h"
+#include "target/wanted_opsets.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// How a model fares on the target.
+struct Standing {
+  bool loads = true;
+  bool blames_version = false;
+  Rejections nodes;
+
+  bool beats(const Standing& other) const {
+    return loads != other.loads ? loads : nodes.are_fewer_than(other.nodes);
+  }
+};
+
+Standing standing_in(const TargetReport& report) {
+  Standing standing;
+  for (const Finding& finding : report.findings) {
+    if (finding.basis.severity == Severity::kWarning) continue;
+    standing.loads &= finding.code != "model-version";
+    standing.blames_version |= !standing.loads || finding.code == "opset" || finding.code == "no-kernel";
+    standing.nodes.failing += finding.basis.severity == Severity::kFails ? finding.count : 0;
+    standing.nodes.total += finding.count;
+  }
+  return standing;
+}
+
+/// The check needs functions inlined, so a model that has some is made a second time.
+Standing standing_of(const RewrittenModel& result, const RewriteRequest& request) {
+  const Profile& profile = *request.pass_options.target;
+  if (result.loaded.model->functions().empty())
+    return standing_in(check_target(*result.loaded.model, profile));
+  RewrittenModel copy = load_rewritten(result.loaded.files.model, request, request.passes);
+  return standing_in(check_as_loaded(std::move(copy.loaded.model), profile));
+}
+
+bool may_convert(const RewriteRequest& request) {
+  const Pass* pass = &pass_named(kConvertOpset);
+  const PassOptions& options = request.pass_options;
+  return options.target && !options.skipped_rules.contains(kConvertOpset) &&
+         std::ranges::count(options.unmentioned, pass) + std::ranges::count(request.passes, pass) > 0;
+}
+
+RewriteRequest with_versions(RewriteRequest request, const VersionOptions& versions) {
+  const Pass* pass = &pass_named(kConvertOpset);
+  // The passes lie in one table, in their order.
+  if (std::erase(request.pass_options.unmentioned, pass) > 0)
+    request.passes.insert(std::ranges::upper_bound(request.passes, pass), pass);
+  request.pass_options.edit<VersionOptions>() = versions;
+  return request;
+}
+
+class VersionSearch {
+ public:
+  VersionSearch(RewrittenModel& result, RewriteRequest& request)
+      : result_(result),
+        request_(request),
+        profile_(*request.pass_options.target),
+        given_(request.pass_options.get<VersionOptions>()),
+        first_opset_(result.loaded.model->graph().opset()),
+        first_ir_version_(result.loaded.model->header().ir_version) {}
+
+  std::optional<std::string> run() {
+    note_candidates(*result_.loaded.model);
+    if (is_too_new(first_ir_version_)) candidates_.insert(first_opset_);
+    if (candidates_.empty()) return std::nullopt;
+    const Standing first = best_ = standing_of(result_, request_);
+    while (best_.blames_version && !candidates_.empty()) {
+      const int64_t nearest =
+          std::ranges::min(candidates_, {}, [&](int64_t each) { return std::abs(each - first_opset_); });
+      candidates_.erase(nearest);
+      if (tried_.insert(nearest).second) attempt(nearest);
+    }
+    return best_.beats(first) ? std::optional(sentence(first)) : std::nullopt;
+  }
+
+ private:
+  bool is_too_new(int64_t ir_version) const {
+    const Limit<int64_t>& newest = profile_.limits.max_ir_version;
+    return !given_.ir_version && newest && ir_version > newest->value;
+  }
+
+  void note_candidates(const Model& model) {
+    if (given_.opset) return;
+    for (const int64_t opset : wanted_opsets(model, profile_)) {
+      if (opset >= kOldestOpset && !is_newer_than_onnx("", opset) && opset != first_opset_)
+        candidates_.insert(opset);
+    }
+  }
+
+  void attempt(int64_t opset) {
+    VersionOptions versions = given_;
+    if (opset != first_opset_) versions.opset = opset;
+    // Going down, the IR version follows by itself.
+    if (is_too_new(opset < first_opset_ ? ir_version_of_opset(opset) : first_ir_version_))
+      versions.ir_version = profile_.limits.max_ir_version->value;
+    RewriteRequest request = with_versions(request_, versions);
+    try {
+      RewrittenModel moved = load_rewritten(result_.loaded.files.model, request, request.passes);
+      note_candidates(*moved.loaded.model);
+      const Standing standing = standing_of(moved, request);
+      if (!standing.beats(best_)) return;
+      best_ = standing;
+      result_ = std::move(moved);
+      request_ = std::move(request);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kUnreadableInput)
+        throw;  // Else a node cannot follow, and the finding stays.
+    }
+  }
+
+  std::string sentence(const Standing& first) const {
+    const Model& model = *result_.loaded.model;
+    const std::string move =
+        model.graph().opset() == first_opset_
+            ? fmt::format("IR version {} to {}", first_ir_version_, model.header().ir_version)
+            : fmt::format("opset {} to {}", first_opset_, model.graph().opset());
+    const std::string gain = first.loads ? fmt::format("rejects {} of its nodes in place of {}",
+                                                       best_.nodes.total, first.nodes.total)
+                                         : "can load it";
+    return fmt::format("moved the model from {}, where {} {}. Pass --no-convert-opset to keep its versions",
+                       move, profile_.name, gain);
+  }
+
+  RewrittenModel& result_;
+  RewriteRequest& request_;
+  const Profile& profile_;
+  VersionOptions given_;
+  int64_t first_opset_;
+  int64_t first_ir_version_;
+  Standing best_;
+  std::set<int64_t> candidates_;
+  std::set<int64_t> tried_;
+};
+
+/// Whether the runtime's complaint is only that it is older than the model.
+bool is_about_versions(std::string_view complaint) {
+  return absl::StrContains(complaint, "is till opset") ||
+         absl::StrContains(complaint, "supported IR version");
+}
+
+}  // namespace
+
+std::optional<std::string> move_for_target(RewrittenModel& result, RewriteRequest& request) {
+  return may_convert(request) ? VersionSearch(result, request).run() : std::nullopt;
+}
+
+bool asks_for_versions(const RewriteRequest& request) {
+  const auto& versions = request.pass_options.get<VersionOptions>();
+  return versions.opset || versions.ir_version;
+}
+
+bool cure_converted(RewrittenModel& result, RewriteRequest& request, LoadCheck& check, bool asked_for) {
+  const RewriteRequest uncured = request;
+  cure(result, request, check);
+  const auto report =
+      std::ranges::find(result.pipeline.passes, &pass_named(kConvertOpset), &PassReport::pass);
+  if (report == result.pipeline.passes.end() || report->declined.empty()) return true;
+  if (!asked_for) return false;
+  const std::string complaint(absl::StripPrefix(report->declined.front().detail, "after this rewrite, "));
+  if (request.check != CheckDepth::kNone && !is_about_versions(complaint)) {
+    fail(ErrorKind::kUnreadableInput,
+         "after the conversion, {}. Choose another opset, or pass --skip-check to write it anyway",
+         complaint);
+  }
+  request = uncured;
+  result = load_rewritten(result.loaded.files.model, request, request.passes);
+  result.warnings.push_back(is_about_versions(complaint)
+                                ? "the result is newer than this ONNX Runtime reads, so it had no test load"
+                                : complaint);
+  return true;
+}
+
+}  // namespace onnx_rewrite

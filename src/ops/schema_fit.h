@@ -1,0 +1,26 @@
+// Whether a node has the form that its graph's opset asks for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analysis/shapes.h"
+#include "ir/node.h"
+
+namespace onnx_rewrite {
+
+/// What the schema of a standard node does not take, as in "has no attribute 'axes'". Unlike
+/// `find_schema_fault` it covers outputs, sequences and tied types, and asks no inference about the sizes.
+std::optional<std::string> find_misfit(const Node& node, ShapeAnalysis& shapes);
+
+/// Whether that opset has the operator, and has not deprecated it.
+bool has_operator(std::string_view op, int64_t opset);
+
+bool has_attribute(std::string_view op, int64_t opset, const std::string& name);
+
+/// Whether leaving the attribute out means the same at that opset.
+bool is_default(const Attribute& attribute, std::string_view op, int64_t opset);
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,19 @@
+"""A sample of ONNX's backend test models survives a move to another opset, or is refused by name."""
+
+import re
+
+import pytest
+
+from tests.corpus.backend_models import find_models
+from tests.corpus.opset_moves import Original, move_with_tool
+
+MODELS = {name: path for name, path in list(find_models().items())[::29] if not name.startswith("light/")}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_backend_model_survives_or_is_refused_by_name(tool, name, tmp_path):
+    original = Original(MODELS[name])
+    for opset in (13, 28):
+        outcome, message = move_with_tool(tool.path, original, opset, tmp_path / "out.onnx")
+        assert outcome in ("same", "valid", "refused"), message
+        assert outcome != "refused" or re.search(r"' .*cannot go to opset|would not load", message)
