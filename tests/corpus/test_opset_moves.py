@@ -7,7 +7,10 @@ import pytest
 from tests.corpus.backend_models import find_models
 from tests.corpus.opset_moves import Original, move_with_tool
 
-MODELS = {name: path for name, path in list(find_models().items())[::29] if not name.startswith("light/")}
+ALL = find_models()
+# The last has a Scan whose shapes only the newer inference finds.
+NAMES = [*list(ALL)[::37], "node/test_linear_attention_gated_expanded"]
+MODELS = {name: ALL[name] for name in NAMES if not name.startswith("light/")}
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -14,8 +14,8 @@
 #include "fail.h"
 #include "io/opset_import.h"
 #include "ops/schema_fit.h"
-#include "passes/convert/opset/call_facts.h"
 #include "passes/convert/opset/history.h"
+#include "passes/convert/opset/inference.h"
 #include "passes/convert/opset/missing_operators.h"
 #include "passes/convert/opset/options.h"
 #include "rewrite/applier.h"
@@ -97,6 +97,7 @@ class Converter {
     opsets.erase(0);
     for (int64_t opset = *opsets.begin(); opset < goal_; ++opset) take({opset, opset + 1});
     for (int64_t opset = *opsets.rbegin(); opset > goal_; --opset) take({opset, opset - 1});
+    if (*opsets.rbegin() > goal_) state_scan_outputs(model_, shapes_);
     if (!report_.applied.empty() && has_nested_graphs(model_))
       rename_shadowing_values(model_, applier_.names());
   }

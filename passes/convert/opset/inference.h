@@ -9,4 +9,8 @@ namespace onnx_rewrite::opset {
 /// holds in all of its calls.
 void infer_everything(const Model& model, ShapeAnalysis& shapes);
 
+/// ONNX Runtime runs a Scan only if its body's outputs have shapes, which the inference of an older opset may
+/// no longer find. This states them where the model does not.
+void state_scan_outputs(Model& model, ShapeAnalysis& shapes);
+
 }  // namespace onnx_rewrite::opset

@@ -1,4 +1,4 @@
-#include "passes/convert/opset/call_facts.h"
+#include "passes/convert/opset/inference.h"
 
 #include <functional>
 #include <map>
@@ -60,6 +60,20 @@ void infer_everything(const Model& model, ShapeAnalysis& shapes) {
   }
   // Functions that call each other are never ready.
   for_each_graph(model, [&](const Graph& graph) { infer_values(graph, shapes); });
+}
+
+void state_scan_outputs(Model& model, ShapeAnalysis& shapes) {
+  for_each_graph(model, [&](const Graph& body) {
+    if (!body.owner() || !body.owner()->is("Scan")) return;
+    for (const Declaration& output : body.outputs()) {
+      const Facts& facts = shapes.of(*output.value);
+      if ((output.type && output.type->shape) || !facts.shape || facts.type == ElementType::kUndefined)
+        continue;
+      StatedType type{.element = facts.type, .shape = std::vector<StatedDim>()};
+      for (const Dim& dim : *facts.shape) type.shape->push_back({.size = dim.number()});
+      model.edit(body).set_stated_type(output, std::move(type));
+    }
+  });
 }
 
 }  // namespace onnx_rewrite::opset
