@@ -8,8 +8,8 @@ from tests.corpus.backend_models import find_models
 from tests.corpus.opset_moves import Original, move_with_tool
 
 ALL = find_models()
-# The last has a Scan whose shapes only the newer inference finds.
-NAMES = [*list(ALL)[::37], "node/test_linear_attention_gated_expanded"]
+# Only the newer inference copes with the last two as they are.
+NAMES = [*list(ALL)[::37], "node/test_linear_attention_gated_expanded", "node/test_mvn"]
 MODELS = {name: ALL[name] for name in NAMES if not name.startswith("light/")}
 
 

@@ -22,7 +22,7 @@ inline constexpr auto kAdditions = std::to_array<Change>({
     {13,
      "Abs Add ArgMax ArgMin Cast Ceil Clip Concat Constant DepthToSpace Div Dropout Equal Erf Exp "
      "Expand Flatten Floor Gather GatherElements GatherND Gemm Greater Identity If IsNaN LRN Less Log "
-     "Loop MatMul Max Mean MeanVarianceNormalization Min Mod Mul Neg NegativeLogLikelihoodLoss NonZero"
+     "Loop MatMul Max Mean Min Mod Mul Neg NegativeLogLikelihoodLoss NonZero"
      " Pad Pow Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
      "ReduceMin ReduceProd ReduceSumSquare Relu Reshape ScatterElements ScatterND Shape Sigmoid Sign "
      "Size Slice SoftmaxCrossEntropyLoss SpaceToDepth Sqrt Sub Sum Tanh Tile Transpose"},
@@ -56,7 +56,7 @@ inline constexpr auto kAdditions = std::to_array<Change>({
      "BitShift Cast Celu Compress DepthToSpace DequantizeLinear Einsum OneHot Optional "
      "OptionalGetElement OptionalHasElement QuantizeLinear ReduceLogSum ReduceLogSumExp "
      "ReverseSequence SpaceToDepth Unique"},
-    {29, "CausalConvWithState GatherND MeanVarianceNormalization ScatterElements ScatterND"},
+    {29, "CausalConvWithState GatherND ScatterElements ScatterND"},
 });
 
 }  // namespace onnx_rewrite::opset

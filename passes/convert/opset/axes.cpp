@@ -58,6 +58,11 @@ void check_scan_axes(Conversion& to) {
     refuse("it counts axes from the end, which a Scan does from opset 11 on");
 }
 
+// From opset 13 to 28, ONNX's inference fails on a MeanVarianceNormalization that leaves them out.
+void state_norm_axes(Conversion& to) {
+  if (!to.has("axes")) to.set("axes", Integers{0, 2, 3});
+}
+
 // Before opset 13, Softmax, LogSoftmax and Hardmax work along all the axes from `axis` on.
 void flatten_softmax(Conversion& to) {
   const auto axis = to.attribute<int64_t>("axis", 1);

@@ -85,6 +85,7 @@ constexpr auto kChanges = std::to_array<Change>({
     {12, "Pow", kTypes, nullptr, cast_exponent},
     {13, "DequantizeLinear QuantizeLinear", kDropDefaults, nullptr, per_tensor_quantization},
     {13, "Hardmax LogSoftmax Softmax", kSoftmax, flatten_softmax, transpose_softmax},
+    {13, "MeanVarianceNormalization", kAxes, state_norm_axes},
     {13, "ReduceSum Squeeze Unsqueeze", kOperands, axes_to_input, axes_to_attribute},
     {13, "Resize", kSampling, omit_resize_operands, fill_resize_operands},
     {13, "Split", kOperands, split_to_input, split_to_attribute},
@@ -109,6 +110,7 @@ constexpr auto kChanges = std::to_array<Change>({
     {28, "Mod", kTypes, nullptr, check_integer_mod},
     {29, "Expm1", kOperators, nullptr, expand_expm1},
     {29, "Gemm", kOperators, nullptr, gemm_to_matmul},
+    {29, "MeanVarianceNormalization", kAxes, nullptr, state_norm_axes},
     {29, "Log1p", kOperators, nullptr, expand_log1p},
     {29, "HammingWindow", kOperators, state_hamming_weights, drop_hamming_weights},
 });

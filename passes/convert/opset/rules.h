@@ -14,7 +14,7 @@ Convert axes_to_input, axes_to_attribute, split_to_input, split_to_attribute, cl
     dropout_to_attribute, drop_dropout_mask;
 
 // axes.cpp
-Convert count_axes_from_front, count_slice_axes_from_front, check_scan_axes, flatten_softmax,
+Convert count_axes_from_front, count_slice_axes_from_front, check_scan_axes, state_norm_axes, flatten_softmax,
     transpose_softmax, spell_out_pad_axes, slice_shape;
 
 // sizes.cpp
