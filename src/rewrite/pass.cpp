@@ -13,8 +13,8 @@ Pass with_one_rule(Pass pass, NodeRewrite* rewrite, std::vector<std::string> ope
 }
 
 std::vector<Rule> rules_of(const Pass& pass, const PassOptions& options) {
-  if (pass.rewrite_model) return with_one_rule(pass, nullptr, {}).rules;
   std::vector<Rule> rules = pass.rules;
+  if (pass.rewrite_model) rules.insert(rules.begin(), with_one_rule(pass, nullptr, {}).rules.front());
   if (pass.more_rules) std::ranges::move(pass.more_rules(options), std::back_inserter(rules));
   return rules;
 }
