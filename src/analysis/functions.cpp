@@ -50,6 +50,18 @@ class CallerWalk {
   std::set<std::pair<const Function*, std::string_view>> asked_;
 };
 
+/// Training steps, and graphs that are a function's default attribute, may call a function out of our sight.
+bool may_have_hidden_calls(const Model& model) {
+  const auto has_opaque_default = [](const Function& function) {
+    return std::ranges::any_of(function.defaults, [](const Attribute& attribute) {
+      return attribute.as<std::monostate>() || attribute.as<const Graph*>() ||
+             attribute.as<std::vector<const Graph*>>();
+    });
+  };
+  return std::ranges::any_of(model.graph().initializers(), &Value::is_trainable) ||
+         std::ranges::any_of(model.functions(), has_opaque_default);
+}
+
 }  // namespace
 
 bool is_attribute_always_given(const Graph& graph, std::string_view name) {
@@ -57,5 +69,22 @@ bool is_attribute_always_given(const Graph& graph, std::string_view name) {
 }
 
 bool is_always_given(const Value& value) { return CallerWalk().gives_value(value); }
+
+std::set<const Function*> uncalled_functions(const Model& model) {
+  std::set<const Function*> uncalled;
+  if (model.functions().empty() || may_have_hidden_calls(model)) return uncalled;
+  for (const Function& function : model.functions()) uncalled.insert(&function);
+  std::vector<const Graph*> pending{&model.graph()};
+  const auto note_call = [&](const Node& node) {
+    const Function* callee = node.op().function;
+    if (uncalled.erase(callee) > 0) pending.push_back(callee->body);
+  };
+  while (!pending.empty()) {
+    const Graph* graph = pending.back();
+    pending.pop_back();
+    for_each_node(*graph, note_call);
+  }
+  return uncalled;
+}
 
 }  // namespace onnx_rewrite

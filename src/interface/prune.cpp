@@ -6,6 +6,7 @@
 #include <iterator>
 #include <set>
 
+#include "analysis/functions.h"
 #include "ir/order.h"
 
 namespace onnx_rewrite {
@@ -16,13 +17,6 @@ void remove_with_outputs(Graph& graph, const Node& node) {
   for (const Value* output : node.outputs()) {
     if (output) graph.remove(*output);
   }
-}
-
-bool has_graph_as_default(const Function& function) {
-  return std::ranges::any_of(function.defaults, [](const Attribute& attribute) {
-    return attribute.as<std::monostate>() || attribute.as<const Graph*>() ||
-           attribute.as<std::vector<const Graph*>>();
-  });
 }
 
 }  // namespace
@@ -46,20 +40,8 @@ std::vector<const Value*> remove_unread_nodes(Model& model, std::vector<const Va
 }
 
 void remove_uncalled_functions(Model& model) {
-  if (std::ranges::any_of(model.functions(), has_graph_as_default)) return;  // It may hold calls.
-  std::set<const Function*> called;
-  std::vector<const Graph*> pending{&model.graph()};
-  while (!pending.empty()) {
-    const Graph* next = pending.back();
-    pending.pop_back();
-    for_each_graph(*next, [&](const Graph& graph) {
-      for (const Node& node : graph.nodes()) {
-        const Function* callee = node.op().function;
-        if (callee && called.insert(callee).second) pending.push_back(callee->body);
-      }
-    });
-  }
-  model.remove_functions_if([&](const Function& function) { return !called.contains(&function); });
+  const std::set<const Function*> uncalled = uncalled_functions(model);
+  model.remove_functions_if([&](const Function& function) { return uncalled.contains(&function); });
 }
 
 std::vector<Declaration> present_inputs(const Model& model) {

@@ -95,12 +95,6 @@ int64_t ir_version_of_opset(int64_t opset) {
   return ir_version_by({9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28}, opset);
 }
 
-bool has_training_steps(const Model& model) {
-  onnx::ModelProto proto;
-  merge(model.extras(), proto);
-  return proto.training_info_size() > 0;
-}
-
 IrNeed least_ir_version(const Model& model) { return IrNeeds().of(*export_skeleton(model).proto); }
 
 }  // namespace onnx_rewrite

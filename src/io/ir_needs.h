@@ -16,9 +16,6 @@ struct IrNeed {
 /// That of the ONNX release which brought this version of the default domain.
 int64_t ir_version_of_opset(int64_t opset);
 
-/// They are graphs too, but the IR keeps them only as bytes.
-bool has_training_steps(const Model& model);
-
 /// For all but the default domain. Metadata does not count, since older readers skip it.
 IrNeed least_ir_version(const Model& model);
 

@@ -13,6 +13,7 @@ namespace onnx_rewrite {
 /// An empty value removes the entry. Returns whether anything changed.
 bool set_metadata(Model& model, const std::string& key, const std::string& value);
 
+/// They are graphs too, but the IR keeps them only as bytes.
 bool has_training_steps(const Model& model);
 
 /// Moves a model of IR version 3 to version 4.

@@ -8,7 +8,6 @@
 #include "job/interface_flaws.h"
 #include "job/interface_phase.h"
 #include "rewrite/driver.h"
-#include "runtime_bugs/bugs.h"
 #include "runtime_bugs/guards.h"
 
 namespace onnx_rewrite {
@@ -73,19 +72,17 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
                               const std::function<void(const LoadedModel&)>& on_loaded) {
   RewrittenModel result{load_model(input)};
   if (on_loaded) on_loaded(result.loaded);
+  std::optional<GraphBugs> bugs;  // The default passes bring none of them into play.
+  if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
+    bugs.emplace(*result.loaded.model, request.pass_options);
   const InterfacePhase interface = edit_interface(result.loaded.model, request);
   const PassOptions& options = interface.request.pass_options;
   require_fitting_ranges(*result.loaded.model, options.assumed_ranges);
   const std::vector<size_t> incomplete = incomplete_outputs(*result.loaded.model);
-  std::optional<GraphBugs> bugs;  // The default passes bring none of them into play.
-  if (!request.pins.empty() || std::ranges::any_of(passes, [](const Pass* pass) { return is_opt_in(*pass); }))
-    bugs.emplace(*result.loaded.model, options);
   result.pinned =
       pin_inputs(*result.loaded.model, interface.request.pins, request.check != CheckDepth::kNone);
   add_resized_inputs(*result.loaded.model, interface.map, result.pinned);
   complete_outputs(*result.loaded.model);
-  if (!result.pinned.empty())
-    runtime_bugs::separate_pairs_in_decided_branches(*result.loaded.model, request.pass_options.target);
   result.pipeline = run_pipeline(result.loaded.model, passes, options);
   if (result.pipeline.outgrew_limit) {
     result = {};

@@ -44,7 +44,7 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
   const InterfacePhase interface = interface_of(input.model, request);
   VerifyOptions options = *interface.request.verify;
   options.ranges = interface.request.pass_options.assumed_ranges;
-  options.bridges_int32 |= request.pass_options.narrow_io;
+  options.bridges_types |= request.pass_options.narrow_io;
   const Verifier verifier =
       chooses_values_at_cut(interface)
           ? verifier_from_cut(runtime, input.model, *candidate.model, interface, request, std::move(options))

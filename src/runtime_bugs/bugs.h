@@ -24,8 +24,7 @@ bool is_gathered_output_range(const Node& node, ShapeAnalysis& shapes);
 bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes);
 
 bool has_decided_branch(const Model& model);
-/// Parts the Q/DQ pairs that the optimizer would merge once it has unwrapped a branch.
-void separate_pairs_in_decided_branches(Model& model, const Profile* target);
+void separate_qdq_pairs(Model& model, const Profile* target);
 
 /// Gives `copy`, a Q or DQ that will stand beside an Unsqueeze or a Squeeze, an equal form that the optimizer
 /// gets right. False if there is none, so that a barrier has to go between the two.

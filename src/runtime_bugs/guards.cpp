@@ -10,13 +10,15 @@ struct CountedBug {
   bool (*is_at)(const Node&, ShapeAnalysis&);
   std::string_view code;
   std::string_view effect;
+  void (*repair)(Model&, const Profile*) = nullptr;
 };
 
 constexpr std::array kCountedBugs{
     CountedBug{runtime_bugs::is_fused_integer_reciprocal, "runtime-optimizer",
                "ONNX Runtime's optimizer would turn (1 / x) * y into y / x, which is wrong for integers"},
     CountedBug{runtime_bugs::starts_merged_qdq_pairs, "runtime-optimizer",
-               "ONNX Runtime's optimizer would merge two Q/DQ pairs of different scales into one"},
+               "ONNX Runtime's optimizer would merge two Q/DQ pairs of different scales into one",
+               runtime_bugs::separate_qdq_pairs},
     CountedBug{runtime_bugs::is_gathered_output_range, "runtime-optimizer",
                "ONNX Runtime's optimizer would drop a Range that is both an output and a Gather's indices"},
     CountedBug{runtime_bugs::feeds_misinferred_slice, "runtime-inference",
@@ -40,14 +42,19 @@ std::optional<Refusal> find_runtime_bug(const Patch& patch, const Pass& pass, Co
 }
 
 GraphBugs::GraphBugs(Model& input, const PassOptions& options)
-    : casts_(input, options), counts_before_(count_bugs(input)) {}
+    : casts_(input, options), target_(options.target), counts_before_(count_bugs(input)) {}
 
 GraphBugs::Repair GraphBugs::repair(Model& model, std::vector<std::string>& warnings) const {
   Repair done;
   done.changed = casts_.separate(model, warnings, done.fault);
   done.changed |= runtime_bugs::state_sliced_axes(model);
-  const std::vector<size_t> counts = count_bugs(model);
+  std::vector<size_t> counts = count_bugs(model);
   for (size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > counts_before_[i] && kCountedBugs[i].repair) {
+      kCountedBugs[i].repair(model, target_);
+      counts = count_bugs(model);
+      done.changed = true;
+    }
     if (counts[i] > counts_before_[i])
       done.fault = decline(kCountedBugs[i].code, "{}", kCountedBugs[i].effect);
   }

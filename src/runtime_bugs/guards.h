@@ -16,13 +16,14 @@ class GraphBugs {
     std::optional<Refusal> fault;  ///< A bug that is left, and that the input does not run into.
   };
 
-  /// `input` is the model before the pins and the passes.
+  /// `input` is the model before any edit.
   GraphBugs(Model& input, const PassOptions& options);
 
   Repair repair(Model& model, std::vector<std::string>& warnings) const;
 
  private:
   runtime_bugs::SkippedCasts casts_;
+  const Profile* target_;
   std::vector<size_t> counts_before_;
 };
 

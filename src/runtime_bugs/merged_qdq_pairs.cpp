@@ -1,8 +1,8 @@
 // Versions: 1.24 to 1.32.
 // Seen: the optimizer replaces two Q/DQ pairs in a row with one of a new scale, which rounds otherwise.
 // It does so only in the main graph, into which it first unwraps each If whose condition is known.
-// Done: the patch that leaves two such pairs without any other reader is declined. Where pins decide an If, a
-// Max of one input goes between the pairs.
+// Done: pairs already in the input are left alone. If an edit exposes new ones, a Max of one input goes
+// between all of them. Where none can, the rewrite is declined.
 #include <algorithm>
 #include <vector>
 
@@ -18,6 +18,11 @@
 namespace onnx_rewrite::runtime_bugs {
 namespace {
 
+bool is_unwrapped(const Graph& graph, ShapeAnalysis& shapes) {
+  return !graph.owner() ||
+         (taken_branch(*graph.owner(), shapes) == &graph && is_unwrapped(*graph.parent(), shapes));
+}
+
 /// The QuantizeLinear of the second pair, if `node` starts the first.
 const Node* merged_quantizer(const Node& node, ShapeAnalysis& shapes) {
   const auto has_one_scale = [](const Node* end) {
@@ -29,12 +34,7 @@ const Node* merged_quantizer(const Node& node, ShapeAnalysis& shapes) {
   const bool is_merged = is_quantize(second) && has_one_scale(second) && !quantize_alike(node, *second) &&
                          storage_type(node, shapes) == storage_type(*second, shapes) &&
                          std::ranges::all_of(second->output(0)->uses(), is_dequantize, &Use::node);
-  return is_merged ? second : nullptr;
-}
-
-bool is_unwrapped(const Graph& graph, ShapeAnalysis& shapes) {
-  return !graph.owner() ||
-         (taken_branch(*graph.owner(), shapes) == &graph && is_unwrapped(*graph.parent(), shapes));
+  return is_merged && is_unwrapped(second->graph(), shapes) ? second : nullptr;
 }
 
 }  // namespace
@@ -43,14 +43,11 @@ bool starts_merged_qdq_pairs(const Node& node, ShapeAnalysis& shapes) {
   return merged_quantizer(node, shapes) != nullptr;
 }
 
-void separate_pairs_in_decided_branches(Model& model, const Profile* target) {
-  if (!has_nested_graphs(model)) return;
+void separate_qdq_pairs(Model& model, const Profile* target) {
   ShapeAnalysis shapes(model);
   std::vector<const Node*> quantizers;
   for_each_node(model, [&](const Node& node) {
-    const Node* second = merged_quantizer(node, shapes);
-    if (second && second->graph().owner() && is_unwrapped(second->graph(), shapes))
-      quantizers.push_back(second);
+    if (const Node* second = merged_quantizer(node, shapes)) quantizers.push_back(second);
   });
   Barriers barriers(model, target);
   Applier applier(model);

@@ -28,6 +28,11 @@ bool is_propagated(const Node& node) {
   return is_one_fixed_number(node.input(1)) && (!node.input(2) || is_one_fixed_number(node.input(2)));
 }
 
+/// The optimizer moves an int8 pair to uint8, and overlooks `output_dtype`, which it also adds itself.
+bool is_moved_to_uint8(const Node& node, ElementType storage) {
+  return storage == ElementType::kInt8 && node.op().is_standard() && node.graph().opset() >= 21;
+}
+
 /// By anything but a QuantizeLinear.
 bool is_read_in_subgraph(const Value& value) {
   // The runtime inlines functions first, so their inputs are the value too.
@@ -67,7 +72,8 @@ const Node* faulty_source(const NewNode& node, ShapeAnalysis& shapes) {
   const Value* result = node.outputs.front().existing;
   if (result && std::ranges::all_of(result->uses(), is_quantize, &Use::node)) return nullptr;
   const ElementType storage = storage_type(*source, shapes);
-  const bool is_faulty = source->input(2) ? storage == ElementType::kInt32 || is_floating(storage)
+  const bool is_faulty = source->input(2) ? storage == ElementType::kInt32 || is_floating(storage) ||
+                                                is_moved_to_uint8(*source, storage)
                                           : storage != ElementType::kUint8;
   return is_faulty || (result && is_read_in_subgraph(*result)) ? source : nullptr;
 }
@@ -126,8 +132,7 @@ bool withstand_propagation(const Node& node, NewNode& copy, Builder& builder, Sh
     copy.inputs.resize(3);
     copy.inputs[2] = builder.constant(implied_zero_point(node, storage), "zero_point");
   }
-  // The optimizer moves an int8 pair to uint8, and overlooks this attribute, which it also adds itself.
-  const bool is_retyped = storage == ElementType::kInt8 && node.op().is_standard() && builder.opset() >= 21;
+  const bool is_retyped = is_moved_to_uint8(node, storage);
   if (is_quantize(&node) && is_retyped) erase_attribute(copy, "output_dtype");
   if (is_floating(storage)) return false;
   return is_quantize(&node) || !(is_bias || is_retyped || is_read_in_subgraph(*node.output(0)));

@@ -19,7 +19,8 @@ struct VerifyOptions {
   std::optional<double> atol;
   std::optional<double> rtol;
   AssumedRanges ranges;
-  bool bridges_int32 = false;  ///< The candidate may have int32 for a 64-bit input or output.
+  bool bridges_types =
+      false;  ///< The candidate's inputs and outputs may be int32 for 64 bits, or float16 for float.
 };
 
 }  // namespace onnx_rewrite

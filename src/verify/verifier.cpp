@@ -212,13 +212,13 @@ std::string Verifier::run_candidate(ModelRunner& candidate, TypeBridge& bridge, 
     verification.runs.push_back(record_of(trial));
     std::vector<RunValue> outputs;
     try {
-      outputs = candidate.run(options_.bridges_int32 ? bridge.narrow(trial.feeds) : trial.feeds);
+      outputs = candidate.run(options_.bridges_types ? bridge.narrow(trial.feeds) : trial.feeds);
     } catch (const RuntimeFailure& failure) {
       return fault.empty() ? fmt::format("it does not run {}: {}", trial_text(trial), failure.what()) : fault;
     }
     verification.outputs.resize(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
-      if (options_.bridges_int32) outputs[i] = bridge.widen(outputs_[i], outputs[i], trial.outputs[i]);
+      if (options_.bridges_types) outputs[i] = bridge.widen(outputs_[i], outputs[i], trial.outputs[i]);
       const Difference difference = compare(trial.outputs[i], outputs[i], bound);
       verification.outputs[i].name = outputs_[i];
       verification.outputs[i].difference.include(difference);

@@ -280,11 +280,11 @@ def test_a_long_graph_is_cured_in_parts(rewrite):
     assert ([remark["node"] for remark in declined(report)], report["warnings"]) == (["r0"], [])
 
 
-def test_pairs_of_different_scales_keep_the_reader_that_stops_their_merging(rewrite):
+def test_pairs_of_different_scales_are_kept_from_merging(rewrite):
     text = """g (float[9] x) => (float[9] y) <float fine = {0.013}, float coarse = {0.1}, uint8 z = {133}> {
         q = QuantizeLinear (x, fine, z)  d = DequantizeLinear (q, fine, z)  unread = Neg (d)
         r = QuantizeLinear (d, coarse, z)  y = DequantizeLinear (r, coarse, z) }"""
-    assert codes(rewrite(text, "--simplify")) == {"runtime-optimizer"}
+    assert rewrite(text, "--simplify")["after"]["operators"]["Max"] == 1
     feeds = {"x": random_floats(9)}
     assert_identical(execute("in.onnx", feeds), default_session("out.onnx").run(None, feeds))
 

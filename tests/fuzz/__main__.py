@@ -71,7 +71,7 @@ def keep(folder: Path, recipe: Recipe, outcome: Outcome, passes: Passes) -> None
     case = make_case(recipe, passes)
     save(case, folder / MODEL)
     (folder / "model.txt").write_text(onnx.printer.to_text(case.model))
-    command = ["onnx-rewrite", MODEL, "result.onnx", *case.flags, *target_flags(case, folder / PROFILE)]
+    command = ["onnx-rewrite", MODEL, "result.onnx", *case.flags, *case.edits, *target_flags(case, folder / PROFILE)]
     (folder / "command.sh").write_text(shlex.join(command) + "\n")
     for index, feeds in enumerate(case.runs):
         np.savez(folder / f"run{index}.npz", allow_pickle=False, **feeds)

@@ -9,6 +9,7 @@ import onnx
 from onnx import helper
 
 from tests.fuzz.blemishes import add_stack_traces, flawed_copy
+from tests.fuzz.disguises import disguise
 from tests.fuzz.motifs.nesting import add_motif, imports
 from tests.fuzz.profiles import random_profile
 from tests.fuzz.scope import F16, F32, F64, SYMBOLS, Array, Draft, Scope, Value
@@ -16,6 +17,8 @@ from tests.fuzz.scope import F16, F32, F64, SYMBOLS, Array, Draft, Scope, Value
 OLDEST_OPSET, NEWEST_OPSET, NEWEST_IR = 7, 27, 14  # What the pinned ONNX Runtime takes.
 MOST_STEPS = 5
 SHARE_WITH_PROFILE = 0.25
+# Without a profile, each of these has its share of the graphs.
+CONVERSIONS, SHARE_OF_CONVERSION = ("convert-opset", "float16", "edit-interface"), 0.1
 
 Passes = Mapping[str, Mapping[str, str]]  # The entries of `onnx-rewrite passes`, by name.
 Feeds = dict[str, Array]
@@ -37,7 +40,8 @@ class Case:
     runs: list[Feeds]
     has_data_file: bool
     may_refuse_pins: bool
-    flawed: onnx.ModelProto | None  # What the tool gets in place of the model.
+    stand_in: onnx.ModelProto | None  # What the tool gets in place of the model: a flawed or a disguised copy.
+    edits: list[str]  # The flags that undo the disguise.
     counts_fusions: bool  # It has idioms, all in the main graph, where none is dead.
     profile: str | None  # The text of the file for --target.
 
@@ -48,6 +52,7 @@ class Case:
 def choose_passes(seed: int, passes: Passes) -> tuple[set[str], list[str]]:
     """The passes that will run and the flags for that. A pass's draw does not depend on which others exist."""
     rng = random.Random(f"{seed} passes")
+    passes = {name: entry for name, entry in passes.items() if name not in CONVERSIONS}
     share, base = rng.choice([0.15, 0.4, 0.4, 0.7, 1]), rng.choice(["default", "-O", "-O", "only"])
     exact_only = base != "-O" and rng.random() < 0.4
     allowed = [name for name, entry in passes.items() if entry["fidelity"] == "exact" or not exact_only]
@@ -71,6 +76,20 @@ def choose_options(rng: random.Random, running: set[str]) -> dict[str, str]:
     ]
     drawn = [(name, option, rng.choice(values)) for name, option, values in choices]
     return {option: value for name, option, value in drawn if value and name in running}
+
+
+def choose_conversion(rng: random.Random, passes: Passes) -> str | None:
+    index = int(rng.random() / SHARE_OF_CONVERSION)
+    return CONVERSIONS[index] if index < len(CONVERSIONS) and CONVERSIONS[index] in passes else None
+
+
+def conversion_flags(rng: random.Random, conversion: str | None, model: onnx.ModelProto) -> list[str]:
+    if conversion == "convert-opset":
+        version = ["--ir-version", str(rng.randint(3, NEWEST_IR))] if rng.random() < 0.15 else []
+        return ["--opset", str(rng.randint(OLDEST_OPSET, NEWEST_OPSET)), *version]
+    if conversion == "float16":
+        return rng.choice([["--float16"], ["--float16-io"], ["--keep-float", rng.choice(model.graph.node).op_type]])
+    return []
 
 
 def start_draft(rng: random.Random, rounds: bool, qdq_clip: str | None, jitter: int | None) -> Draft:
@@ -110,7 +129,7 @@ def draw_input(draft: Draft, value: Value, sizes: Mapping[str, int]) -> Array:
         data = numbers.standard_normal(shape) * (numbers.random(shape) < 0.9)
         if spread := draft.spreads.get(value.name):
             data = spread[0] + spread[1] * data
-        return np.asarray(data, value.dtype)
+        return np.asarray(np.asarray(data, F16) if draft.is_halved and not spread else data, value.dtype)
     low, high = draft.ranges[value.name]
     inside = numbers.integers(low, high, shape, endpoint=True)
     return np.where(numbers.random(shape) < 0.5, inside, numbers.choice([low, high], shape)).astype(value.dtype)
@@ -155,8 +174,14 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
     flags += [word for option in options.items() for word in option]
     profile_rng = random.Random(f"{recipe.seed} profile")
     has_profile = profile_rng.random() < SHARE_WITH_PROFILE
-    rounds = has_profile or any(passes[name]["fidelity"] != "exact" for name in running)
+    conversion = None if has_profile else choose_conversion(profile_rng, passes)
+    rounds = (
+        has_profile
+        or conversion in ("convert-opset", "float16")
+        or any(passes[name]["fidelity"] != "exact" for name in running)
+    )
     draft = start_draft(rng, rounds, options.get("--qdq-clip", "auto") if "remove-qdq" in running else None, jitter)
+    draft.is_halved = conversion == "float16"
     has_data_file, storage = rng.random() < 0.08, rng.choice(["always", "never", *[""] * 18])
     scope = Scope(draft)
     for step in sorted(set(range(rng.randint(1, MOST_STEPS))) - recipe.left_out):
@@ -170,8 +195,11 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
         # --narrow-io retypes the interface on the user's order, even if the target lacks the Casts for that.
         flags += [word for word in narrowing_flags(rng, draft) if not (has_profile and word == "--narrow-io")]
     may_refuse_pins = bool(pin_flags) and draft.has_guarded_branch
-    flawed = flawed_copy(rng, model) if rng.random() < 0.04 else None
+    stand_in, edits = flawed_copy(rng, model) if rng.random() < 0.04 else None, []
+    flags += conversion_flags(profile_rng, conversion, model)
+    if conversion == "edit-interface":
+        stand_in, edits = disguise(profile_rng, model, bool(pin_flags))
     profile = random_profile(profile_rng, model) if has_profile else None
     has_fallback = '"fails"' not in (profile or "")  # Without one, the CPU's fusions are beside the point.
-    counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator and has_fallback
-    return Case(model, outputs, flags, runs, has_data_file, may_refuse_pins, flawed, counts_fusions, profile)
+    counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator and has_fallback and not conversion
+    return Case(model, outputs, flags, runs, has_data_file, may_refuse_pins, stand_in, edits, counts_fusions, profile)

@@ -19,7 +19,7 @@ from tests.fuzz.blemishes import LOCAL_PATH
 from tests.fuzz.generator import Case, Feeds, Passes, Recipe, make_case
 from tests.fuzz.profiles import count_rejected
 from tests.fuzz.rewriter import Binary, Report
-from tests.fuzz.scope import F16, HALF_NOISE, I32, Array
+from tests.fuzz.scope import F16, HALF_NOISE, Array
 from tests.support.claims import bind_symbols, wrong_claims
 from tests.support.graphs import all_nodes, interface
 from tests.support.runtime import assert_identical, fused_op_counts, rounding_bound
@@ -31,6 +31,22 @@ DEFAULT_RESULTS = "the results differ in a default session"
 GENERATOR = "the generator fails"
 JITTERED_RUNS, JITTER_MARGIN = 6, 8
 DEFAULT_FOLD_LIMIT, BYTES_PER_NODE = 2**20, 256
+CANNOT_CONVERT = "cannot go to|IR version|after the conversion|cannot change|--qdq-clip"
+# Under --float16 these may flip on any input.
+JUMPS = {
+    "ArgMax",
+    "ArgMin",
+    "Cast",
+    "CastLike",
+    "Ceil",
+    "Equal",
+    "Floor",
+    "Greater",
+    "Less",
+    "QuantizeLinear",
+    "Round",
+    "Sign",
+}
 GROWING_PASSES = {"dequantize-weights", "inline-functions"}
 FUSED_IDIOMS = {"Gelu", "BiasGelu", "LayerNormalization", "SimplifiedLayerNormalization", "SkipLayerNormalization"}
 
@@ -80,7 +96,7 @@ def check_fully(model: onnx.ModelProto) -> None:
 
 def save(case: Case, path: Path) -> None:
     """Short lists stay in the model file, where shape inference can read them."""
-    model = case.flawed or case.model
+    model = case.stand_in or case.model
     if not case.has_data_file:
         path.write_bytes(model.SerializeToString())
         return
@@ -112,6 +128,8 @@ def cures(report: Report) -> list[str]:
 
 
 def is_documented_refusal(case: Case, report: Report) -> bool:
+    if report["exit_status"] == 3 and ("--opset" in case.flags or "--input-shape" in case.edits):
+        return bool(re.search(CANNOT_CONVERT, report["error"]))
     if report["exit_status"] == 3:  # No Clip can stand for a pair whose parameters are not fixed.
         return case.option("--qdq-clip") in ("all", "inputs") and "--qdq-clip" in report["error"]
     forbids_cure = "which is turned off" in (report.get("error") or "")
@@ -134,6 +152,12 @@ def check_metadata(case: Case, rewritten: onnx.ModelProto) -> None:
     assert rewritten.metadata_props == case.model.metadata_props, "the model's own has changed"
     if strips_debug_info(case.flags):
         assert LOCAL_PATH.encode() not in rewritten.SerializeToString(), "a stack trace is left"
+
+
+def check_opset(case: Case, rewritten: onnx.ModelProto) -> None:
+    imports = [entry for scope in (rewritten, *rewritten.functions) for entry in scope.opset_import]
+    found, wanted = {entry.version for entry in imports if not entry.domain}, case.option("--opset")
+    assert not wanted or found == {int(wanted)}, f"it is {found}"
 
 
 def count_fused_idioms(model: Path | bytes) -> int:
@@ -182,11 +206,11 @@ class CaseRun:
             self.case = case = make_case(self.recipe, self.passes)
             save(case, original)
             self.target = target_flags(case, original.parent.with_name(PROFILE))
-        self.reference = case.model.SerializeToString() if case.flawed else original
+        self.reference = case.model.SerializeToString() if case.stand_in else original
         with self.stage(REFUSED):
             self.wanted = run(self.reference, case.runs)
         with self.stage("the rewrite fails"):
-            report = self.tool(original, result, *case.flags, *self.target)
+            report = self.tool(original, result, *case.flags, *case.edits, *self.target)
             if is_documented_refusal(case, report):
                 return
             assert report["exit_status"] < 2, f"exit {report['exit_status']}: {report['error']}"
@@ -196,7 +220,7 @@ class CaseRun:
             with self.stage("the target rejects more nodes"):
                 self.check_rejections(original, report)
         rewritten = self.check_file(result)
-        if case.flawed or contents(result.parent) != contents(original.parent):
+        if case.stand_in or contents(result.parent) != contents(original.parent):
             self.check_behaviour(result, rewritten, report)
             self.check_second_run(result, again)
 
@@ -215,6 +239,8 @@ class CaseRun:
             check_fully(rewritten)
         with self.stage("the metadata is wrong"):
             check_metadata(self.case, rewritten)
+        with self.stage("the opset is wrong"):
+            check_opset(self.case, rewritten)
         if GROWING_PASSES.isdisjoint(self.outcome.fired):
             with self.stage("the result grows"):
                 check_growth(self.case, rewritten)
@@ -250,9 +276,13 @@ class CaseRun:
             narrowed = {name for side in after for name, kind in side if kind == onnx.TensorProto.INT32}
             wide = (onnx.TensorProto.INT64, onnx.TensorProto.UINT64)
             narrowed &= {name for side in before for name, kind in side if kind in wide}
-        expected = [[(name, onnx.TensorProto.INT32 if name in narrowed else kind) for name, kind in s] for s in before]
+        retyped = dict.fromkeys(narrowed, onnx.TensorProto.INT32)
+        if "--float16-io" in self.case.flags:
+            retyped |= {name: kind for side in after for name, kind in side if kind == onnx.TensorProto.FLOAT16}
+        expected = [[(name, retyped.get(name, kind)) for name, kind in side] for side in before]
         assert after == expected, f"names or types\n{before} became {after}"
-        return [{k: v.astype(I32) if k in narrowed else v for k, v in feeds.items()} for feeds in self.case.runs]
+        types = {name: onnx.helper.tensor_dtype_to_np_dtype(kind) for name, kind in retyped.items()}
+        return [{k: v.astype(types.get(k, v.dtype)) for k, v in feeds.items()} for feeds in self.case.runs]
 
     def check_stated_shapes(self, rewritten: onnx.ModelProto, got: list[list[Array]]) -> None:
         for feeds, arrays in zip(self.case.runs, got, strict=True):
@@ -268,7 +298,9 @@ class CaseRun:
     def compare(self, index: int, position: int, want: Array, got: Array, exact: bool) -> None:
         output = self.case.outputs[position]
         where = f"{output.name} in run {index}"
-        if want.dtype.kind != "f":
+        if "float16" in self.outcome.fired and any(may_jump(node) for node in all_nodes(self.case.model)):
+            assert want.shape == got.shape, f"{where} changed its shape"
+        elif want.dtype.kind != "f":
             assert_identical(want, got.astype(want.dtype), f"integer {where}")
         elif exact and output.noise < HALF_NOISE and want.dtype != F16:
             assert_identical(want, got, where)
@@ -320,6 +352,11 @@ def succeeds(action: Callable[[], object]) -> bool:
     except Exception:
         return False
     return True
+
+
+def may_jump(node: onnx.NodeProto) -> bool:
+    floats = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.FLOAT16)
+    return node.op_type in JUMPS and not any(each.name == "to" and each.i in floats for each in node.attribute)
 
 
 def is_half(array: Array, noise: float) -> bool:

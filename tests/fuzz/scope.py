@@ -84,6 +84,7 @@ class Draft:
     functions: list[onnx.FunctionProto] = field(default_factory=list)
     read: set[str] = field(default_factory=set)
     idiom_depths: set[int] = field(default_factory=set)
+    is_halved: bool = False  # Whether --float16 will run.
     has_guarded_branch: bool = False
     has_fused_operator: bool = False
     names: int = 0
@@ -154,7 +155,7 @@ class Scope:
         given = [value for value in inputs if value]
         dtype = given[0].dtype if dtype is None else dtype
         noise = max(*(value.noise for value in given), FLOAT_NOISE if rounds and self.draft.rounds else 0)
-        if dtype == F16:
+        if dtype == F16 or self.draft.is_halved:
             noise = HALF_NOISE
         result = self.value(dtype, given[0].shape if shape is None else shape, noise if dtype.kind == "f" else 0)
         self.add_node(op, inputs, [result], **attributes)

@@ -7,6 +7,7 @@
 
 #include "fail.h"
 #include "io/ir_needs.h"
+#include "io/model_notes.h"
 #include "io/opset_import.h"
 #include "io/proto/schemas.h"
 #include "options/values.h"

@@ -7,7 +7,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/constants/equal_tensors.h"
-#include "analysis/walk.h"
+#include "analysis/functions.h"
 #include "ir/model.h"
 #include "rewrite/redirect.h"
 
@@ -43,33 +43,6 @@ const Value* find_visible(const std::map<const Graph*, const Value*>& kept, cons
   return nullptr;
 }
 
-std::set<const Function*> reachable_functions(const Model& model) {
-  std::set<const Function*> reached;
-  std::vector<const Graph*> pending{&model.graph()};
-  const auto note_call = [&](const Node& node) {
-    const Function* callee = node.op().function;
-    if (callee && reached.insert(callee).second) pending.push_back(callee->body);
-  };
-  while (!pending.empty()) {
-    const Graph* graph = pending.back();
-    pending.pop_back();
-    for_each_node(*graph, note_call);
-  }
-  return reached;
-}
-
-/// Training steps, and graphs that are a function's default attribute, may call a function out of our sight.
-bool may_have_hidden_calls(const Model& model) {
-  const auto has_opaque_default = [](const Function& function) {
-    return std::ranges::any_of(function.defaults, [](const Attribute& attribute) {
-      return attribute.as<std::monostate>() || attribute.as<const Graph*>() ||
-             attribute.as<std::vector<const Graph*>>();
-    });
-  };
-  return std::ranges::any_of(model.graph().initializers(), &Value::is_trainable) ||
-         std::ranges::any_of(model.functions(), has_opaque_default);
-}
-
 }  // namespace
 
 void remove_unused_initializers(Model& model, PassReport& report) {
@@ -98,16 +71,14 @@ void merge_equal_initializers(Model& model, PassReport& report) {
 }
 
 void remove_unused_functions(Model& model, PassReport& report) {
-  if (model.functions().empty() || may_have_hidden_calls(model)) return;
-  const std::set<const Function*> reached = reachable_functions(model);
-  const auto is_unused = [&](const Function& function) { return !reached.contains(&function); };
+  const std::set<const Function*> unused = uncalled_functions(model);
   for (const Function& function : model.functions()) {
-    if (!is_unused(function)) continue;
+    if (!unused.contains(&function)) continue;
     report.applied.push_back({.node = function.op->qualified_name(),
                               .op = "function",
                               .detail = "was dropped, since nothing calls it"});
   }
-  model.remove_functions_if(is_unused);
+  model.remove_functions_if([&](const Function& function) { return unused.contains(&function); });
 }
 
 }  // namespace onnx_rewrite

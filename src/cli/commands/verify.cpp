@@ -20,7 +20,7 @@ Verification verify_files(const std::string& original_path, const std::string& c
   const LoadedModel original = load_repaired(open_model(original_path));
   const LoadedModel candidate = load_repaired(open_model(candidate_path));
   VerifyOptions options = settings.verify_options;
-  options.bridges_int32 = true;
+  options.bridges_types = true;
   const Verifier verifier(Runtime(settings.request.pass_options.runtime), original, *candidate.model,
                           std::move(options));
   return verifier.check(candidate, Fidelity::kRounding, ModelRunner::Fallback::kCopy);

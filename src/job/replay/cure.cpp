@@ -190,7 +190,10 @@ void take_decided_branches(RewrittenModel& result, RewriteRequest& request) {
   const bool is_settled =
       std::ranges::count(request.passes, &pass) + std::ranges::count(request.pass_options.turned_off, &pass) >
       0;
-  if (is_settled || result.pinned.empty() || !runtime_bugs::has_decided_branch(*result.loaded.model)) return;
+  const bool fixes_inputs = !result.pinned.empty() || result.pipeline.fired([](const Pass& each) {
+    return each.phase == Phase::kInterface;
+  });
+  if (is_settled || !fixes_inputs || !runtime_bugs::has_decided_branch(*result.loaded.model)) return;
   turn_on(request, &pass);
   for (const Rule& rule : pass.rules) {
     if (rule.name != "take-branch") request.pass_options.skipped_rules.insert(rule.name);

@@ -181,7 +181,7 @@ class Resolver {
     resolved_.choice.by_target.try_emplace(&pass_named("inline-functions"), true);
     auto& options = resolved_.request.pass_options.edit<Float16Options>();
     options.test_data = resolved_.verify_options.data;
-    resolved_.verify_options.bridges_int32 = options.converts_interface;
+    resolved_.verify_options.bridges_types = options.converts_interface;
   }
 
   void complete_request() {
