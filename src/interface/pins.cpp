@@ -86,6 +86,16 @@ Shapes shapes_by_input(const Graph& graph, const Pins& pins) {
   return without_repeats(shapes);
 }
 
+/// Other channels in a shape that pins the batch are more often a slip, such as NHWC for NCHW, than a wish.
+void require_no_slip(const Declaration& input, const std::vector<StatedDim>& dims) {
+  const std::vector<StatedDim>& stated = *input.type->shape;
+  if (stated[0].size || !dims[0].size) return;
+  fail(ErrorKind::kUsage,
+       "--input-shape: '{}' is {}, so its axis 1 is fixed at {}, not {}. If that is to change, write -1 for "
+       "the first axis, and pin that with --dim or in a second run",
+       input.value->name(), type_text(input), *stated[1].size, *dims[1].size);
+}
+
 std::vector<SizeChange> size_changes(const Graph& graph, const Pins& pins) {
   std::vector<SizeChange> changes;
   for (const auto& [name, dims] : shapes_by_input(graph, pins)) {
@@ -93,6 +103,7 @@ std::vector<SizeChange> size_changes(const Graph& graph, const Pins& pins) {
     for (size_t axis = 0; input.type->shape && axis < dims.size(); ++axis) {
       const std::optional<int64_t> size = (*input.type->shape)[axis].size;
       if (!size || dims[axis] == StatedDim() || dims[axis].size == size) continue;
+      if (axis == 1 && size > 1 && dims[axis].size) require_no_slip(input, dims);
       changes.push_back({*size, dims[axis], {{input.value, axis}}});
     }
   }

@@ -10,8 +10,8 @@ namespace onnx_rewrite {
 std::optional<bool> PassChoice::by_user(const Pass& pass) const {
   if (const auto toggle = toggled.find(&pass); toggle != toggled.end()) return toggle->second;
   const bool has_option = std::ranges::count(std::views::values(given_options), &pass) > 0;
-  // An edit of the interface is part of the job, whichever passes do the rest.
-  if (has_option && pass.phase == Phase::kInterface) return true;
+  // An edit or a conversion is part of the job, whichever passes do the rest.
+  if (has_option && pass.phase != Phase::kOptimize) return true;
   if (only) return only->contains(&pass);
   if (optimize && pass.enabled_by == EnabledBy::kOptimize) return true;
   return has_option ? std::optional(true) : std::nullopt;
