@@ -16,6 +16,8 @@ from typing import Any, Protocol, TypeVar, Union, overload
 
 __all__ = ["RewriteError", "program_path", "rewrite", "rewrite_in_memory"]
 
+_LONGEST_ARGUMENT = 100_000  # Linux takes 128 KiB.
+
 Report = dict[str, Any]
 _Path = Union[str, "os.PathLike[str]"]
 _Scalar = Union[_Path, int, float]
@@ -174,7 +176,7 @@ def _flags(name: str, value: _Value) -> Iterator[str]:
         raise TypeError(f"{name} takes a name, not {value}. Pass None to leave it out")
     if isinstance(value, Mapping):
         separator = "=" if "=" in placeholder else ":"
-        texts = [f"{key}{separator}{_text(entry)}" for key, entry in value.items()]
+        texts = [f"{key}{separator}{_entry_text(name, key, entry)}" for key, entry in value.items()]
     elif isinstance(value, Sequence) and not isinstance(value, (str, bytes)) and placeholder != "LIST":
         texts = [_text(item) for item in value]
     else:
@@ -182,7 +184,25 @@ def _flags(name: str, value: _Value) -> Iterator[str]:
     for text in texts:
         if not text:  # The program would take the next argument for the value.
             raise ValueError(f"{name} is empty. Pass None to leave it out")
+        if len(text) > _LONGEST_ARGUMENT:
+            raise ValueError(
+                f"{name} is too long for a command line. Pass the path of a .npy file, or use a config file"
+            )
         yield f"--{name.replace('_', '-')}={text}"
+
+
+def _entry_text(name: str, key: str, value: Any) -> str:
+    if name == "metadata" and "=" in key:
+        raise ValueError(f"the metadata key {key!r} holds '=', which the program takes for its end")
+    if value is None:
+        if name != "metadata":
+            raise TypeError(f"{name}[{key!r}] is None. Leave the entry out")
+        return ""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if name == "input_value" and isinstance(value, (list, tuple)):  # The brackets keep its shape.
+        return f"[{','.join(_entry_text(name, key, item) for item in value)}]"
+    return _text(value)
 
 
 def _text(value: _Scalar | Sequence[_Scalar]) -> str:

@@ -8,6 +8,7 @@
 #include "analysis/shapes.h"
 #include "analysis/shapes/branches.h"
 #include "analysis/shapes/dim_functions.h"
+#include "analysis/walk.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -74,12 +75,9 @@ class StaleSizes {
   bool is_measured(const Value& value) {
     if (!measured_) {
       measured_.emplace();
-      for_each_graph(model_, [&](const Graph& graph) {
-        for (const Node& node : graph.nodes()) {
-          if (!node.is_one_of({"Shape", "Size"}) && !node.op().function) continue;
-          walk_back_from(node.inputs(),
-                         [&](const Value& source) { return measured_->insert(&source).second; });
-        }
+      for_each_node(model_, [&](const Node& node) {
+        if (!node.is_one_of({"Shape", "Size"}) && !node.op().function) return;
+        walk_back_from(node.inputs(), [&](const Value& source) { return measured_->insert(&source).second; });
       });
     }
     return measured_->contains(&value);

@@ -1,12 +1,15 @@
 #include "job/rewritten_model.h"
 
 #include <algorithm>
+#include <iterator>
 
+#include "error.h"
 #include "interface/narrow_io.h"
 #include "interface/stale_sizes.h"
 #include "interface/value_info.h"
 #include "job/interface_flaws.h"
 #include "job/interface_phase.h"
+#include "passes/convert/opset/options.h"
 #include "rewrite/driver.h"
 #include "runtime_bugs/guards.h"
 
@@ -65,11 +68,33 @@ void repair_for_runtime(RewrittenModel& result, const GraphBugs& bugs, std::span
                     states_all ? ValueInfoScope::kEveryValue : ValueInfoScope::kWhatIsStated, unreported);
 }
 
-}  // namespace
+/// The passes that remove nodes.
+std::vector<const Pass*> pruning_passes(std::span<const Pass* const> passes) {
+  std::vector<const Pass*> pruning;
+  std::ranges::copy_if(passes, std::back_inserter(pruning), [](const Pass* pass) {
+    return pass->name == "inline-functions" || pass->name == "fold-constants" || pass->name == "simplify";
+  });
+  return pruning;
+}
 
-RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& request,
-                              std::span<const Pass* const> passes,
-                              const std::function<void(const LoadedModel&)>& on_loaded) {
+PipelineReport run_after_pruning(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
+                                 const PassOptions& options) {
+  PassOptions without_growth = options;
+  without_growth.may_grow = false;
+  PipelineReport pruned = run_passes(model, pruning_passes(passes), without_growth);
+  PipelineReport report = run_pipeline(model, passes, options);
+  for (PassReport& earlier : pruned.passes) {
+    PassReport& later = *std::ranges::find(report.passes, earlier.pass, &PassReport::pass);
+    earlier.continue_with(later);
+    later = std::move(earlier);
+  }
+  return report;
+}
+
+RewrittenModel rewrite_once(const InputFilePtr& input, const RewriteRequest& request,
+                            std::span<const Pass* const> passes,
+                            const std::function<void(const LoadedModel&)>& on_loaded,
+                            decltype(run_pipeline)* run) {
   RewrittenModel result{load_model(input)};
   if (on_loaded) on_loaded(result.loaded);
   std::optional<GraphBugs> bugs;  // The default passes bring none of them into play.
@@ -83,12 +108,12 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
       pin_inputs(*result.loaded.model, interface.request.pins, request.check != CheckDepth::kNone);
   add_resized_inputs(*result.loaded.model, interface.map, result.pinned);
   complete_outputs(*result.loaded.model);
-  result.pipeline = run_pipeline(result.loaded.model, passes, options);
+  result.pipeline = run(result.loaded.model, passes, options);
   if (result.pipeline.outgrew_limit) {
     result = {};
     RewriteRequest without_growth = request;
     without_growth.pass_options.may_grow = false;
-    return load_rewritten(input, without_growth, passes);
+    return rewrite_once(input, without_growth, passes, {}, run);
   }
   report_interface(interface.report, *result.loaded.model, result.pipeline);
   if (!request.pins.empty() && result.pipeline.changed()) {
@@ -104,6 +129,21 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
       result.warnings.push_back(*std::move(warning));
   }
   return result;
+}
+
+}  // namespace
+
+RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& request,
+                              std::span<const Pass* const> passes,
+                              const std::function<void(const LoadedModel&)>& on_loaded) {
+  try {
+    return rewrite_once(input, request, passes, on_loaded, run_pipeline);
+  } catch (const Error& error) {
+    // The node that cannot go to the other opset may be one that folds away.
+    const bool converts = request.pass_options.get<VersionOptions>().opset.has_value();
+    if (error.kind() != ErrorKind::kUnreadableInput || !converts || pruning_passes(passes).empty()) throw;
+    return rewrite_once(input, request, passes, {}, run_after_pruning);
+  }
 }
 
 }  // namespace onnx_rewrite

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/walk.h"
 #include "ir/names.h"
 #include "rewrite/applier.h"
 #include "rewrite/lowering/target_guard.h"
@@ -90,11 +91,7 @@ class Driver {
   }
 
   void show_all_nodes(Stage& stage) {
-    if (nodes_.empty()) {
-      for_each_graph(model_, [&](const Graph& graph) {
-        for (const Node& node : graph.nodes()) nodes_.push_back(&node);
-      });
-    }
+    if (nodes_.empty()) for_each_node(model_, [&](const Node& node) { nodes_.push_back(&node); });
     Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_), growth_);
     context.is_lowering = stage.pass().phase == Phase::kLower;
     for (const Node* node : nodes_) {
@@ -173,10 +170,7 @@ std::vector<std::string> suggest(const Model& model, std::span<const Pass* const
   for (const Pass* pass : passes) {
     const Suggestion& suggestion = pass->suggestion;
     if (!suggestion.applies_to) continue;
-    int64_t count = 0;
-    for_each_graph(model, [&](const Graph& graph) {
-      count += std::ranges::count_if(graph.nodes(), suggestion.applies_to);
-    });
+    const size_t count = count_nodes_if(model, suggestion.applies_to);
     if (count > 0)
       sentences.push_back(fmt::format("{} {}", count, count == 1 ? suggestion.for_one : suggestion.for_many));
   }

@@ -13,7 +13,9 @@ std::optional<Refusal> find_fragile_branch(const Patch& patch, Context& context)
 std::optional<Refusal> find_faulty_propagation(const Patch& patch, ShapeAnalysis& shapes);
 std::optional<Refusal> find_summed_scan_slice(const Patch& patch, ShapeAnalysis& shapes);
 
-// Seen in one node that would become int32. A patch narrows a whole region, which can go round that node.
+// Seen in one node that would become int32 or float16. A patch narrows a whole region, which can go round
+// that node.
+std::optional<Refusal> find_batch_transpose_before_matmul(const Node& node, ShapeAnalysis& shapes);
 std::optional<Refusal> find_range_over_sizes(const Node& node);
 std::optional<Refusal> find_clip_after_relu(const Node& node, ShapeAnalysis& shapes);
 
@@ -23,7 +25,7 @@ bool starts_merged_qdq_pairs(const Node& node, ShapeAnalysis& shapes);
 bool is_gathered_output_range(const Node& node, ShapeAnalysis& shapes);
 bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes);
 
-bool has_decided_branch(const Model& model);
+size_t count_decided_branches(const Model& model);
 void separate_qdq_pairs(Model& model, const Profile* target);
 
 /// Gives `copy`, a Q or DQ that will stand beside an Unsqueeze or a Squeeze, an equal form that the optimizer

@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 
@@ -190,7 +191,9 @@ def test_a_run_in_memory_warns_and_raises(package, model):
 
 
 def test_a_result_that_fails_on_its_target_is_in_the_error(package):
-    dynamic = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 17]> g (float[N] x) => (float[N] y) {y = Abs(x)}')
+    dynamic = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17]> g (float[N] x) => (float[N] y) {y = Abs(x)}'
+    )
     with pytest.raises(package.RewriteError) as refusal:
         package.rewrite(dynamic, target="qnn", fail_on_fallback=True)
     assert (refusal.value.status, refusal.value.model.graph.node[0].op_type) == (1, "Abs")
@@ -201,3 +204,13 @@ def test_mappings_take_the_separator_of_their_option(package, model):
     result = package.rewrite(onnx.load(model), rename={name: "a:b"}, metadata={"source": "https://x=y"})
     assert result.graph.input[0].name == "a:b"
     assert {entry.key: entry.value for entry in result.metadata_props}["source"] == "https://x=y"
+
+
+def test_an_input_value_keeps_its_shape(package):
+    text = '<ir_version: 8, opset_import: ["": 17]> g (float[A,B] z) => (float[A,B] y) {y = Abs(z)}'
+    model = onnx.parser.parse_model(text)
+    assert package.rewrite(model, input_value={"z": np.ones((3, 2))}).graph.initializer[0].dims == [3, 2]
+    with pytest.raises(ValueError, match="too long"):
+        package.rewrite(model, input_value={"z": np.ones((300, 200))})
+    with pytest.raises(TypeError, match="None"):
+        package.rewrite(model, rename={"z": None})

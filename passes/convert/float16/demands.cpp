@@ -8,6 +8,7 @@
 
 #include "analysis/constants/parameters.h"
 #include "passes/convert/float16/operators.h"
+#include "passes/convert/float16/raw_inputs.h"
 #include "passes/retype/site.h"
 
 namespace onnx_rewrite::float16 {
@@ -20,11 +21,20 @@ struct Demand {
 
 constexpr std::string_view kPlaces = "takes positions or sizes from it";
 constexpr std::string_view kMagnifies = "magnifies small numbers";
+constexpr std::string_view kRounds = "rounds to whole numbers";
+constexpr std::string_view kTakesMask = "may get the lowest float in an input's mask";
+constexpr std::string_view kStandardizes = "normalizes data that is large, or far from zero";
+constexpr std::string_view kComparesCodes = "compares an input with a large number";
 
-bool is_unchanged_input(const Value* value) {
-  while (value && value->producer() && keeps_elements(*value->producer()))
-    value = value->producer()->input(0);
-  return value && value->is_graph_input() && !value->initializer() && value->graph().is_main();
+/// Whether the demand holds against --float16-io too.
+bool binds_inputs(std::string_view why) {
+  return why == kRounds || why == kTakesMask || why == kStandardizes || why == kComparesCodes;
+}
+
+void note_demand(std::unordered_map<const Value*, Demand>& demands, const Value* value,
+                 const Demand& demand) {
+  Demand& noted = demands.try_emplace(value, demand).first->second;
+  if (binds_inputs(demand.why)) noted = demand;
 }
 
 /// `x - mean(x)`, where the squares of that follow.
@@ -49,6 +59,16 @@ class DemandSearch {
         search_inside(*node);
       }
     }
+  }
+
+  std::optional<Refusal> why_exact(const Value& input) const {
+    for (const auto* demands : {&direct_, &passed_}) {
+      const auto found = demands->find(&input);
+      if (found == demands->end() || !binds_inputs(found->second.why)) continue;
+      const auto& [reader, why] = found->second;
+      return decline("precision", "it goes to {} '{}', which {}", reader->op().name, reader->label(), why);
+    }
+    return std::nullopt;
   }
 
  private:
@@ -78,17 +98,25 @@ class DemandSearch {
     return sum && sum->is("Add") && (is_mask_at(0) || is_mask_at(1));
   }
 
+  std::string_view why_sensitive_to_input(const Node& node, size_t index) const {
+    if (takes_callers_mask(node)) return kTakesMask;
+    if (standardizes_wide_data(node, index, magnitudes_)) return kStandardizes;
+    const bool compares = node.is_one_of({"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"});
+    if (!compares || !is_raw_input(node.input(index))) return "";
+    return of_input(node, 1 - index).peak > kOrdinaryPeak ? kComparesCodes : "compares an input";
+  }
+
   /// Empty for an operand that may be rounded.
   std::string_view why_sensitive(const Node& node, size_t index) const {
     if (family_of(node) == Family::kRounds || node.is("OneHot") ||
         (is_cast(node) && index == 0 && is_integer(shapes_.element_type(*node.output(0)))))
-      return "rounds to whole numbers";
+      return kRounds;
     if (node.is_one_of({"GridSample", "MaxRoiPool", "Resize", "RoiAlign", "Upsample"}))
       return index > 0 ? kPlaces : "";
     if (node.is_one_of({"AffineGrid", "NonMaxSuppression"})) return index == 0 ? kPlaces : "";
     if (node.is_one_of({"Cos", "Sin", "Tan"}))
       return of_input(node, 0).is_rough ? "" : "needs every digit of a large angle";
-    if (takes_callers_mask(node)) return "may get the lowest float in an input's mask";
+    if (const std::string_view why = why_sensitive_to_input(node, index); !why.empty()) return why;
     if (is_square(node)) return is_centering(node.input(index)->producer()) ? "sums its squares" : "";
     const bool is_inverse = node.is("Pow") && stored_number(node.input(1)).value_or(1) < 0;
     if (node.is_one_of({"Log", "Reciprocal"}) || is_inverse || (node.is("Div") && index == 1))
@@ -101,7 +129,7 @@ class DemandSearch {
     for (size_t i = 0; i < node.inputs().size(); ++i) {
       const std::string_view why = node.input(i) ? why_sensitive(node, i) : "";
       if (why.empty()) continue;
-      direct_.try_emplace(node.input(i), Demand{&node, why});
+      note_demand(direct_, node.input(i), {&node, why});
       if (!is_setting(node, i)) keep(node, {&node, why});
     }
   }
@@ -151,7 +179,7 @@ class DemandSearch {
       if (is_centering(&node)) {
         keep(*node.input(1)->producer(), *demand);  // The norm is whole with its mean.
       } else {
-        for (const Value* input : node.inputs()) passed_.try_emplace(input, *demand);
+        for (const Value* input : node.inputs()) note_demand(passed_, input, *demand);
       }
       return;
     }
@@ -188,6 +216,20 @@ class DemandSearch {
 
 void keep_demanded(const Graph& main, const Magnitudes& magnitudes, ShapeAnalysis& shapes, KeptNodes& kept) {
   DemandSearch(magnitudes, shapes, kept).search(main);
+}
+
+std::unordered_map<const Value*, Refusal> find_demanded_inputs(const Graph& main,
+                                                               const Magnitudes& magnitudes,
+                                                               ShapeAnalysis& shapes) {
+  KeptNodes kept;
+  DemandSearch search(magnitudes, shapes, kept);
+  search.search(main);
+  std::unordered_map<const Value*, Refusal> inputs;
+  for (const Declaration& input : main.inputs()) {
+    if (std::optional<Refusal> reason = search.why_exact(*input.value))
+      inputs.emplace(input.value, *std::move(reason));
+  }
+  return inputs;
 }
 
 }  // namespace onnx_rewrite::float16

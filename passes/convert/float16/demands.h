@@ -14,4 +14,9 @@ using KeptNodes = std::unordered_map<const Node*, Refusal>;
 /// Adds those operators, and goes back from each as far as the nearest layers.
 void keep_demanded(const Graph& main, const Magnitudes& magnitudes, ShapeAnalysis& shapes, KeptNodes& kept);
 
+/// The inputs that must not even arrive as float16, with the reasons.
+std::unordered_map<const Value*, Refusal> find_demanded_inputs(const Graph& main,
+                                                               const Magnitudes& magnitudes,
+                                                               ShapeAnalysis& shapes);
+
 }  // namespace onnx_rewrite::float16

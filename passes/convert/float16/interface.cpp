@@ -4,6 +4,7 @@
 #include <string>
 
 #include "interface/narrow_io.h"
+#include "passes/convert/float16/demands.h"
 #include "passes/convert/float16/hazards.h"
 #include "passes/convert/float16/measured.h"
 #include "passes/convert/float16/operators.h"
@@ -19,27 +20,13 @@ bool is_read_as_scales(const Value& value) {
   });
 }
 
-/// Data that is normalized by such a constant is as large.
-bool is_normalized_from_beyond_range(const Value& value, const Magnitudes& magnitudes) {
-  const auto is_huge = [&](const Value* operand) {
-    return operand && magnitudes.of(*operand).is_fixed && magnitudes.of(*operand).overflows();
-  };
-  return std::ranges::any_of(value.uses(), [&](const Use& use) {
-    return use.node && use.node->is_one_of({"Add", "Div", "Sub"}) &&
-           std::ranges::any_of(use.node->inputs(), is_huge);
-  });
-}
-
 /// The flag outweighs a suspicion, and only what is known keeps the type.
-OrRefusal<std::string> judge_interface(const Value& value, const Magnitudes& magnitudes,
+OrRefusal<std::string> judge_interface(const Value& value, const Magnitude& magnitude,
                                        const Float16Options& options) {
-  const Magnitude magnitude = magnitudes.of(value);
   if (options.kept.contains(value.name()))
     return decline("keep-float", "--keep-float names '{}'", value.name());
   if (is_read_as_scales(value))
     return decline("precision", "it holds the scales of a Resize, which are always float");
-  if (is_normalized_from_beyond_range(value, magnitudes))
-    return decline("overflow", "it is shifted or divided by a constant beyond float16, and may be as large");
   if (magnitude.is_long_count() && magnitude.is_bound)
     return decline("whole-numbers", "it holds sizes or positions, and float16 is exact only up to 2048");
   const std::optional<Refusal> fault = find_range_fault(value, magnitude);
@@ -56,13 +43,14 @@ void convert_interface(Model& model, const PassOptions& options, PassReport& rep
   ShapeAnalysis shapes(model);
   Weights weights;
   const Magnitudes magnitudes(model, shapes, options.assumed_ranges, weights);
-  const auto measured = find_measured_faults(model, options, [&](const Value& value) {
+  auto faults = find_measured_faults(model, options, [&](const Value& value) {
     return value.graph().is_main() && (value.is_graph_input() || value.is_graph_output()) &&
            !value.initializer() && shapes.element_type(value) == ElementType::kFloat;
   });
+  faults.merge(find_demanded_inputs(model.graph(), magnitudes, shapes));
   const auto judge = [&](const Value& value, ElementType /*type*/) -> OrRefusal<std::string> {
-    if (const auto fault = measured.find(&value); fault != measured.end()) return fault->second;
-    return judge_interface(value, magnitudes, own);
+    if (const auto fault = faults.find(&value); fault != faults.end()) return fault->second;
+    return judge_interface(value, magnitudes.of(value), own);
   };
   const auto is_float = [](ElementType type) { return type == ElementType::kFloat; };
   PassReport edits = narrow_interface(model, {ElementType::kFloat16, is_float, judge});

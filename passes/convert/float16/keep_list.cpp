@@ -18,6 +18,10 @@ namespace {
 /// subjects.
 std::vector<std::string_view> names_of(const Node& node) {
   std::vector<std::string_view> names{node.label(), node.op().name};
+  if (node.is("Gemm")) names.emplace_back("MatMul");  // -O makes one of a MatMul and its bias.
+  for (const Value* input : node.inputs()) {
+    if (input && input->is_graph_input()) names.push_back(input->name());
+  }
   for (const Value* output : node.outputs()) {
     if (output) names.push_back(output->name());
   }

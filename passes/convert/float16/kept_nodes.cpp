@@ -12,6 +12,7 @@
 #include "passes/convert/float16/measured.h"
 #include "passes/convert/float16/operators.h"
 #include "passes/retype/site.h"
+#include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite::float16 {
 namespace {
@@ -73,6 +74,7 @@ std::optional<Refusal> find_reason(const Node& node, const Magnitudes& magnitude
   if (!reason) reason = find_hazard(node, magnitudes, context.shapes, context.idioms);
   if (!reason && (family_of(node) == Family::kUnknown || !signature_of(node)))
     reason = decline("unsupported-operator", "it is not known to be safe in float16");
+  if (!reason) reason = runtime_bugs::find_batch_transpose_before_matmul(node, context.shapes);
   if (!reason && context.options.target) reason = find_target_objection(node, *context.options.target);
   return reason;
 }

@@ -108,7 +108,9 @@ Magnitude of_layer(const Node& node, Operands operands) {
   constexpr Magnitude kActivation{.is_rough = true};
   if (!node.is_one_of({"Conv", "ConvTranspose", "DeformConv", "Einsum", "Gemm", "MatMul"}))
     return kActivation;
-  if (is_square(node)) return of_kind(Kind::kSquare, kActivation);
+  // A filter bank over a power spectrum still gives squares.
+  if (is_square(node) || std::ranges::count(operands, Kind::kSquare, &Magnitude::kind) > 0)
+    return of_kind(Kind::kSquare, kActivation);
   double gain = 1;
   double bias = 0;
   for (size_t i = 0; i < operands.size(); ++i) {

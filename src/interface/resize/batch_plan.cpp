@@ -15,7 +15,10 @@ using OperandPlacements = std::vector<std::optional<Placement>>;
 class BatchPlanner {
  public:
   BatchPlanner(const SizeChange& change, ShapeAnalysis& shapes) : change_(change), shapes_(shapes) {
-    for (const auto& [input, axis] : change.axes) open_[input] = {{static_cast<int64_t>(axis)}};
+    for (const auto& [input, axis] : change.axes) {
+      open_[input] = {{static_cast<int64_t>(axis)}};
+      is_behind_unit_axis_ |= axis > 0 && shapes.static_dim(*input, 0) == 1;
+    }
   }
 
   BatchPlan run(const Graph& graph) && {
@@ -59,8 +62,21 @@ class BatchPlanner {
           open_[node.output(i)].push_back(*passage.outputs[i]);
       }
     }
+    if (change_.old_size == 1 && !change_.has_first_axis()) require_one_way(node);
     passages_[&node] = std::move(passages.found);
     if (!settle({&node})) fail_change(change_, node, passages.cause);
+  }
+
+  /// An inner axis of size 1 may be one token or one channel. Then it must not pass for a neighbour of size
+  /// 1, along which nothing mixes.
+  void require_one_way(const Node& node) const {
+    for (const Value* output : node.outputs()) {
+      const std::span<const Placement> placements = placements_of(output);
+      const bool takes_first_axis =
+          is_behind_unit_axis_ && !placements.empty() && placements.front().axis == 0;
+      if (placements.size() > 1 || takes_first_axis)
+        fail_change(change_, node, "does not tell that axis from another of size 1");
+    }
   }
 
   /// Drops the placements and the passages that no longer fit each other. False if a node has none left.
@@ -138,6 +154,7 @@ class BatchPlanner {
 
   const SizeChange& change_;
   ShapeAnalysis& shapes_;
+  bool is_behind_unit_axis_ = false;
   std::unordered_map<const Value*, std::vector<Placement>> open_;
   std::unordered_map<const Node*, std::vector<Passage>> passages_;
 };

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "analysis/shapes/dim_functions.h"
+#include "interface/resize/baked_sizes.h"
 #include "interface/resize/lanes.h"
 #include "ir/order.h"
 #include "ops/slice.h"
@@ -113,13 +114,14 @@ class ExtentProof {
       return false;
     }
     const bool follows = change_of(*node.output(0), axis) != nullptr;
-    // A window as large as its input is a global pool, as exporters write it for one size.
-    if (node.is_one_of({"AveragePool", "LpPool", "MaxPool"}))
-      return axis > 1 && before_.static_dim(*node.output(0), axis) != 1;
+    if (node.is_one_of({"GRU", "LSTM", "RNN"}))
+      return !node.input(4) && axis == node.attribute_or<int64_t>("layout", 0);
+    if (shows_old_size(node, axis, before_)) return false;
+    if (node.is_one_of({"AveragePool", "LpPool", "MaxPool", "GlobalAveragePool", "GlobalMaxPool"}))
+      return axis > 1;
     if (node.is_one_of({"Conv", "ConvInteger", "ConvTranspose", "QLinearConv", "DepthToSpace", "SpaceToDepth",
                         "InstanceNormalization", "GroupNormalization", "LRN"}))
       return axis > 1 && follows;
-    if (node.is_one_of({"GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"})) return axis > 1;
     if (node.is_one_of({"Resize", "Upsample", "Pad", "Concat", "Softmax", "LogSoftmax"})) return follows;
     // A sum is missing here, since it may be divided by the old count.
     return node.is_one_of({"ReduceMean", "ReduceMax", "ReduceMin"});

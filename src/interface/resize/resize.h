@@ -1,4 +1,9 @@
-// Changes fixed sizes of inputs, where it can be proved what the graph has to do at the new ones.
+// Changes fixed sizes of inputs.
+//
+// A *batch* is an axis along which nothing mixes. A *lane* is an axis that one node carries from its inputs
+// to its outputs, a *placement* says where a value holds the samples, and a *passage* is one way through a
+// node. With one passage for each node, the baked sizes can follow. Any other axis is an *extent*, and
+// changes only if no node has to.
 #pragma once
 
 #include <vector>

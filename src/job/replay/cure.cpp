@@ -101,6 +101,10 @@ class Cure {
     if (culprit->id.empty()) {
       skip_edit(*culprit, latest);
     } else {
+      if (culprit->pass->phase == Phase::kPrecision)
+        notes_.push_back(
+            fmt::format("a whole region stays in float, since otherwise {}. --keep-float may get round that",
+                        latest.detail));
       denied_.add(*culprit, latest);
       request_.pass_options.veto = denied_;
     }
@@ -184,21 +188,34 @@ class Cure {
   std::string_view blocked_remedy_;
 };
 
-/// Turns on that one rule of fold-constants, since the runtime has bugs in doing the same.
-void take_decided_branches(RewrittenModel& result, RewriteRequest& request) {
+/// Whether pins or fixed inputs have made an If's condition known.
+bool decides_branches(const RewrittenModel& result) {
+  const bool fixes_inputs = !result.pinned.empty() || result.pipeline.fired([](const Pass& each) {
+    return each.phase == Phase::kInterface;
+  });
+  const size_t decided = fixes_inputs ? runtime_bugs::count_decided_branches(*result.loaded.model) : 0;
+  return decided > 0 &&
+         decided > runtime_bugs::count_decided_branches(*load_model(result.loaded.files.model).model);
+}
+
+/// Turns on that one rule of fold-constants, since the runtime has bugs in doing the same. True if that
+/// leaves no fault.
+bool take_decided_branches(RewrittenModel& result, RewriteRequest& request, LoadCheck& check) {
   const Pass& pass = pass_named("fold-constants");
   const bool is_settled =
       std::ranges::count(request.passes, &pass) + std::ranges::count(request.pass_options.turned_off, &pass) >
       0;
-  const bool fixes_inputs = !result.pinned.empty() || result.pipeline.fired([](const Pass& each) {
-    return each.phase == Phase::kInterface;
-  });
-  if (is_settled || !fixes_inputs || !runtime_bugs::has_decided_branch(*result.loaded.model)) return;
-  turn_on(request, &pass);
+  if (is_settled || !decides_branches(result)) return false;
+  RewriteRequest taking = request;
+  turn_on(taking, &pass);
   for (const Rule& rule : pass.rules) {
-    if (rule.name != "take-branch") request.pass_options.skipped_rules.insert(rule.name);
+    if (rule.name != "take-branch") taking.pass_options.skipped_rules.insert(rule.name);
   }
-  result = load_rewritten(InputFilePtr(result.loaded.files.model), request, request.passes);
+  RewrittenModel taken = load_rewritten(result.loaded.files.model, taking, taking.passes);
+  if (check.find_fault(taken)) return false;
+  result = std::move(taken);
+  request = std::move(taking);
+  return true;
 }
 
 /// That is a fault of this tool, which a cure would hide. The check of the result reports it.
@@ -210,7 +227,7 @@ bool is_newly_invalid(const LoadedModel& result) {
 }  // namespace
 
 void cure(RewrittenModel& result, RewriteRequest& request, LoadCheck& check) {
-  take_decided_branches(result, request);
+  if (take_decided_branches(result, request, check)) return;
   std::optional<Refusal> fault = check.find_fault(result);
   if (!fault || is_newly_invalid(result.loaded)) return;
   Cure attempt(result.loaded.files.model, request, check, *std::move(fault));

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/schemas.h"
+#include "analysis/walk.h"
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
@@ -22,10 +23,7 @@ namespace {
 constexpr uint64_t kMostBytesToLoad = uint64_t{16} << 20;
 
 bool has_node(const Model& model, const std::function<bool(const Node&)>& test) {
-  bool found = false;
-  for_each_graph(model,
-                 [&](const Graph& graph) { found = found || std::ranges::any_of(graph.nodes(), test); });
-  return found;
+  return count_nodes_if(model, test) > 0;
 }
 
 bool is_long(const Model& model) {

@@ -79,8 +79,21 @@ std::string scalar_text(const toml::node& node) {
 std::string joined_text(const toml::node& node) {
   if (!node.is_array()) return scalar_text(node);
   std::vector<std::string> items;
-  std::ranges::transform(*node.as_array(), std::back_inserter(items), scalar_text);
-  return fmt::to_string(fmt::join(items, ","));
+  for (const toml::node& item : *node.as_array()) {
+    const std::string text = joined_text(item);
+    items.push_back(item.is_array() && !text.starts_with('[') ? fmt::format("[{}]", text) : text);
+  }
+  const std::string joined = fmt::to_string(fmt::join(items, ","));
+  return joined.starts_with('[') ? fmt::format("[{}]", joined) : joined;
+}
+
+/// Its digits would not survive, as those of `version = 1.10`.
+void require_no_fractions(const toml::table& texts) {
+  for (const auto& [name, value] : texts) {
+    if (value.is_floating_point())
+      fail(ErrorKind::kUsage, "line {}: '{}' is text, so put its value in quotes", value.source().begin.line,
+           name.str());
+  }
 }
 
 void add_texts(const toml::node& node, char separator, std::vector<std::string>& texts) {
@@ -105,6 +118,7 @@ std::vector<ConfigEntry> read_config_file(const std::filesystem::path& path) {
                        .line = key.source().begin.line,
                        .is_boolean = value.is_boolean(),
                        .is_table = value.is_table()});
+    if (key == "metadata" && value.is_table()) require_no_fractions(*value.as_table());
     add_texts(value, ':', entries.back().texts);
     add_texts(value, '=', entries.back().equations);
   }
