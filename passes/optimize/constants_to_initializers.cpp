@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "analysis/constants.h"
-#include "ir/graph.h"
 #include "rewrite/builder.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/pass.h"

@@ -10,7 +10,6 @@
 #include <cmath>
 #include <utility>
 
-#include "ir/graph.h"
 #include "passes/optimize/folding/absorb.h"
 #include "passes/optimize/folding/affine_step.h"
 #include "passes/optimize/folding/branches.h"

@@ -1,6 +1,5 @@
 #include "passes/optimize/neutral_operand.h"
 
-#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>

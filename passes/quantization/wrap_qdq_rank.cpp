@@ -12,7 +12,6 @@
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/shapes/symbol_names.h"
-#include "ir/graph.h"
 #include "ops/builders.h"
 #include "rewrite/pass.h"
 #include "rewrite/refusals.h"

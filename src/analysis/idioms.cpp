@@ -1,6 +1,5 @@
 #include "analysis/idioms.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>

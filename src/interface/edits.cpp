@@ -1,7 +1,5 @@
 #include "interface/edits.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 

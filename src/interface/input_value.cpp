@@ -16,7 +16,6 @@
 #include "io/text_view.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
-#include "ir/node.h"
 
 namespace onnx_rewrite {
 namespace {

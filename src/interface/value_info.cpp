@@ -1,9 +1,7 @@
 #include "interface/value_info.h"
 
-#include <algorithm>
 #include <unordered_set>
 #include <utility>
-#include <vector>
 
 #include "analysis/shapes/branches.h"
 #include "analysis/shapes/rules.h"

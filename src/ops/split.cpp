@@ -5,7 +5,6 @@
 
 #include "analysis/constants.h"
 #include "analysis/functions.h"
-#include "ir/graph.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -1,7 +1,5 @@
 #include "rewrite/refusals.h"
 
-#include "ir/model.h"
-
 namespace onnx_rewrite {
 
 Refusal too_large(double added_bytes, const GrowthBudget& budget) {

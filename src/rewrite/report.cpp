@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/model.h"
-
 namespace onnx_rewrite {
 
 Remark remark_on(const Node& node, Reason reason) {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/model.h"
-
 namespace onnx_rewrite {
 
 RuleSet::RuleSet(const Pass& pass, const PassOptions& options) : rules_(rules_of(pass, options)) {

@@ -4,7 +4,6 @@
 // Done: the patch that leads to this is declined.
 #include <algorithm>
 
-#include "ir/graph.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite::runtime_bugs {

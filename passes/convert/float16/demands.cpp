@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/constants/parameters.h"
 #include "passes/convert/float16/operators.h"
 #include "passes/convert/float16/raw_inputs.h"
 #include "passes/retype/site.h"

@@ -20,7 +20,7 @@ bool is_read_as_scales(const Value& value) {
   });
 }
 
-/// The flag outweighs a suspicion, and only what is known keeps the type.
+/// The flag outweighs a suspicion, except that of squares, which overflow from 256 on.
 OrRefusal<std::string> judge_interface(const Value& value, const Magnitude& magnitude,
                                        const Float16Options& options) {
   if (options.kept.contains(value.name()))
@@ -31,7 +31,8 @@ OrRefusal<std::string> judge_interface(const Value& value, const Magnitude& magn
     return decline("whole-numbers", "it holds sizes or positions, and float16 is exact only up to 2048");
   const std::optional<Refusal> fault = find_range_fault(value, magnitude);
   if (!fault) return std::string("is now float16");
-  if (magnitude.is_open_ended()) return fmt::format("is now float16, though {}", fault->detail);
+  if (magnitude.is_open_ended() && magnitude.kind != Magnitude::Kind::kSquare)
+    return fmt::format("is now float16, though {}", fault->detail);
   return *fault;
 }
 

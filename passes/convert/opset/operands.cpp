@@ -8,7 +8,6 @@
 
 #include "analysis/effects.h"
 #include "analysis/functions.h"
-#include "ir/graph.h"
 #include "passes/convert/opset/rules.h"
 
 namespace onnx_rewrite::opset {

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "analysis/functions.h"
-#include "ir/graph.h"
 #include "options/values.h"
 #include "passes/lower/inner_edges.h"
 #include "passes/lower/split_tree/group_sizes.h"

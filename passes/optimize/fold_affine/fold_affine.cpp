@@ -6,7 +6,6 @@
 //   y = Conv<pads>(x * s + t, w)              =>   y = Conv<pads>(x + t / s, w * s)
 //
 // The candidate is the step nearest to the layer. Between two layers, the earlier one is tried first.
-#include <utility>
 
 #include "analysis/constants.h"
 #include "passes/optimize/fold_affine/rules.h"

@@ -13,7 +13,6 @@
 #include "analysis/quantization.h"
 #include "analysis/shapes/permutation.h"
 #include "ir/floats.h"
-#include "ir/graph.h"
 #include "passes/optimize/folding/affine_step.h"
 #include "passes/optimize/folding/cancellation.h"
 #include "passes/optimize/folding/parameters.h"

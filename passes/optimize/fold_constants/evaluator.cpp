@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "io/batch_model.h"
-#include "ir/graph.h"
 #include "runtime/session.h"
 
 namespace onnx_rewrite::fold {

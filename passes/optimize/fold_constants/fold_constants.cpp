@@ -10,11 +10,9 @@
 
 #include "analysis/constants.h"
 #include "analysis/shapes/branches.h"
-#include "ir/model.h"
 #include "options/values.h"
 #include "passes/optimize/fold_constants/eligibility.h"
 #include "passes/optimize/fold_constants/forced_conditions.h"
-#include "passes/optimize/fold_constants/growth.h"
 #include "passes/optimize/fold_constants/plan.h"
 #include "passes/optimize/fold_constants/shortcuts.h"
 #include "passes/optimize/fold_constants/targets.h"

@@ -1,12 +1,9 @@
 #include "passes/optimize/fold_constants/forced_conditions.h"
 
-#include <algorithm>
-
 #include "analysis/shapes/branches.h"
 #include "analysis/walk.h"
 #include "ir/graph.h"
 #include "ops/builders.h"
-#include "passes/optimize/fold_constants/eligibility.h"
 
 namespace onnx_rewrite::fold {
 namespace {

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_set>
 
-#include "ir/graph.h"
-#include "passes/optimize/fold_constants/eligibility.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/redirect.h"
 #include "rewrite/refusals.h"

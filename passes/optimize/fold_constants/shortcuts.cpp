@@ -5,7 +5,6 @@
 
 #include <utility>
 
-#include "passes/optimize/fold_constants/eligibility.h"
 #include "rewrite/builder.h"
 #include "rewrite/orphans.h"
 

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "ir/graph.h"
 #include "passes/optimize/folding/parameters.h"
 
 namespace onnx_rewrite {

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "analysis/constants.h"
-#include "ir/graph.h"
 #include "passes/optimize/folding/parameters.h"
 #include "rewrite/refusals.h"
 

@@ -10,7 +10,6 @@
 #include "analysis/same_shape.h"
 #include "ir/graph.h"
 #include "passes/optimize/simplify/attributes.h"
-#include "passes/optimize/simplify/quantized.h"
 #include "rewrite/redirect.h"
 #include "rewrite/simple_patches.h"
 

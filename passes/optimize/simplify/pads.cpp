@@ -3,7 +3,6 @@
 //   y = Conv(Pad(x, [0,0,1,1, 0,0,1,1]), w)   =>   y = Conv<pads = [1,1,1,1]>(x, w)
 //
 // Pooling takes no Pad: MaxPool ignores its own padding, and AveragePool sums in another order.
-#include <algorithm>
 #include <cmath>
 #include <utility>
 

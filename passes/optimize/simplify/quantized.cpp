@@ -1,7 +1,5 @@
 #include "passes/optimize/simplify/quantized.h"
 
-#include <algorithm>
-
 #include "analysis/quantization.h"
 
 namespace onnx_rewrite::simplify_rules {

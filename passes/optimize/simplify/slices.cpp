@@ -2,7 +2,6 @@
 //
 //   y = x[2:][:, 1:][:3]   =>   y = x[2:5, 1:]
 #include <algorithm>
-#include <utility>
 
 #include "analysis/same_shape.h"
 #include "ops/slice.h"

@@ -9,7 +9,6 @@
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "fail.h"
-#include "ir/graph.h"
 #include "ops/builders.h"
 #include "options/values.h"
 #include "passes/quantization/remove_qdq/saturation.h"

@@ -9,7 +9,6 @@
 #include "analysis/quantization.h"
 #include "analysis/ranges/float_ranges.h"
 #include "ir/elements.h"
-#include "ir/graph.h"
 #include "ops/builders.h"
 
 namespace onnx_rewrite {

@@ -4,7 +4,6 @@
 #include <ranges>
 #include <string>
 
-#include "analysis/shapes/dim_functions.h"
 #include "analysis/shapes/rules.h"
 
 namespace onnx_rewrite {

@@ -9,7 +9,6 @@
 #include "fail.h"
 #include "io/proto/schemas.h"
 #include "io/proto/skeleton.h"
-#include "ir/graph.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -1,8 +1,6 @@
 // PyTorch exports `split`, `chunk` and `unbind` as a sequence that is taken apart at once.
 #include "analysis/shapes/sequences.h"
 
-#include <utility>
-
 #include "analysis/shapes/dim_functions.h"
 #include "analysis/walk.h"
 

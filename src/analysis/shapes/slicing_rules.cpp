@@ -1,5 +1,4 @@
 // Operators that cut, join or pad along an axis.
-#include <algorithm>
 #include <limits>
 
 #include "analysis/shapes/dim_functions.h"

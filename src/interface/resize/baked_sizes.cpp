@@ -19,13 +19,14 @@ int64_t entry_of(const Node& node, std::string_view attribute, size_t index, int
   return index < list.size() ? list[index] : fallback;
 }
 
-/// A global or an adaptive pool, or TensorFlow's SAME padding.
+/// A global or an adaptive pool, TensorFlow's SAME padding, or padding up to a multiple.
 bool has_fitted_window(const Node& node, int64_t axis, ShapeAnalysis& shapes) {
   if (shapes.static_dim(*node.output(0), axis) == 1) return true;
   const size_t spatial = axis - 2;
   const int64_t stride = entry_of(node, "strides", spatial, 1);
   const size_t end = spatial + *shapes.rank(*node.input(0)) - 2;
-  if (stride > 1 && entry_of(node, "pads", spatial, 0) != entry_of(node, "pads", end, 0)) return true;
+  const int64_t surplus = entry_of(node, "pads", end, 0) - entry_of(node, "pads", spatial, 0);
+  if (stride > 1 ? surplus != 0 : surplus > 1) return true;
   return node.op().name.ends_with("Pool") && stride > 2 &&
          entry_of(node, "kernel_shape", spatial, 1) >= stride;
 }

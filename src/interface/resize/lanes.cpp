@@ -1,7 +1,5 @@
 #include "interface/resize/lanes.h"
 
-#include <numeric>
-
 #include "interface/resize/lane_finder.h"
 
 namespace onnx_rewrite {

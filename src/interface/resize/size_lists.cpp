@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <numeric>
 

@@ -1,7 +1,6 @@
 #include "rewrite/lowering/clean_up.h"
 
 #include <optional>
-#include <string>
 
 #include "analysis/constants.h"
 #include "ir/elements.h"

@@ -2,9 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
-#include <fmt/ranges.h>
 
-#include <algorithm>
 #include <array>
 #include <ranges>
 #include <utility>
