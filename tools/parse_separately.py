@@ -47,7 +47,7 @@ def main(folder: Path) -> int:
 
     def parse(entry: dict[str, str]) -> int:
         shared = [Path(header).name for header in PRECOMPILED if ROOT / header in headers_of(Path(entry["file"]))]
-        start = ["-include", folder / shared[0]] if shared else []
+        start = ["-include", str(folder / shared[0])] if shared else []
         return subprocess.run([*compiler_of(entry), "-fsyntax-only", *start, entry["file"]], check=False).returncode
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

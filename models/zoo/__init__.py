@@ -15,7 +15,17 @@ CACHE = ROOT / ".cache" / "zoo"
 
 # The keys of architectures.py, which cannot be imported without PyTorch.
 CONVOLUTIONAL = ("mobilenet-v3", "shufflenet", "lraspp", "convnext", "deformable-decoder")
-ATTENTIVE = ("swin", "segformer", "dinov2", "rt-detr", "deberta", "t5-encoder", "llama-step", "whisper-encoder", "wav2vec2")
+ATTENTIVE = (
+    "swin",
+    "segformer",
+    "dinov2",
+    "rt-detr",
+    "deberta",
+    "t5-encoder",
+    "llama-step",
+    "whisper-encoder",
+    "wav2vec2",
+)
 NOT_EXPORTABLE = {"t5-encoder-dynamo", "deformable-decoder-dynamo"}
 NAMES = sorted({f"{a}-{e}" for a in CONVOLUTIONAL + ATTENTIVE for e in ("script", "dynamo")} - NOT_EXPORTABLE)
 

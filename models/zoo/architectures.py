@@ -56,8 +56,14 @@ def text_model(model: nn.Module, length: int = 32) -> Example:
 
 def llama_step() -> Example:
     """One decoding step with a key-value cache, grouped-query attention and rotary embeddings."""
-    config = hf.LlamaConfig(vocab_size=4096, hidden_size=256, intermediate_size=688, num_hidden_layers=2,
-                            num_attention_heads=8, num_key_value_heads=2)
+    config = hf.LlamaConfig(
+        vocab_size=4096,
+        hidden_size=256,
+        intermediate_size=688,
+        num_hidden_layers=2,
+        num_attention_heads=8,
+        num_key_value_heads=2,
+    )
 
     def step(model: nn.Module, ids: torch.Tensor, mask: torch.Tensor, *past: torch.Tensor) -> Any:
         cache = hf.DynamicCache()
@@ -72,40 +78,73 @@ def llama_step() -> Example:
 
 
 def rt_detr() -> Example:
-    backbone = hf.RTDetrResNetConfig(depths=[1, 1, 1, 1], layer_type="basic", embedding_size=16,
-                                     hidden_sizes=[16, 32, 64, 128], out_indices=[2, 3, 4])
+    backbone = hf.RTDetrResNetConfig(
+        depths=[1, 1, 1, 1],
+        layer_type="basic",
+        embedding_size=16,
+        hidden_sizes=[16, 32, 64, 128],
+        out_indices=[2, 3, 4],
+    )
     # With every position a query, rounding cannot change which ones TopK picks; the mean hides their order.
-    config = hf.RTDetrConfig(backbone_config=backbone, encoder_in_channels=[32, 64, 128], encoder_hidden_dim=64, d_model=64,
-                             decoder_in_channels=[64] * 3, encoder_ffn_dim=128, decoder_ffn_dim=128, decoder_layers=2,
-                             num_queries=84, initializer_range=0.05)
+    config = hf.RTDetrConfig(
+        backbone_config=backbone,
+        encoder_in_channels=[32, 64, 128],
+        encoder_hidden_dim=64,
+        d_model=64,
+        decoder_in_channels=[64] * 3,
+        encoder_ffn_dim=128,
+        decoder_ffn_dim=128,
+        decoder_layers=2,
+        num_queries=84,
+        initializer_range=0.05,
+    )
     return image_model(hf.RTDetrForObjectDetection(config), 64, lambda m, x: m(x).logits.mean(1))
 
 
 def whisper_encoder() -> Example:
-    config = hf.WhisperConfig(d_model=192, encoder_layers=2, encoder_attention_heads=3, encoder_ffn_dim=768,
-                              decoder_layers=1, max_source_positions=100)
+    config = hf.WhisperConfig(
+        d_model=192,
+        encoder_layers=2,
+        encoder_attention_heads=3,
+        encoder_ffn_dim=768,
+        decoder_layers=1,
+        max_source_positions=100,
+    )
     return Call(hf.WhisperModel(config).encoder, hidden), {"features": torch.randn(1, 80, 200)}
 
 
 ARCHITECTURES: dict[str, Callable[[], Example]] = {
     "mobilenet-v3": lambda: image_model(vision.mobilenet_v3_small(), 128),
     "shufflenet": lambda: image_model(vision.shufflenet_v2_x0_5(), 128),
-    "lraspp": lambda: image_model(vision.segmentation.lraspp_mobilenet_v3_large(weights_backbone=None), 96,
-                                  lambda m, x: m(x)["out"]),
-    "convnext": lambda: image_model(hf.ConvNextV2Model(hf.ConvNextV2Config(hidden_sizes=[24, 48, 96, 192],
-                                                                           depths=[1, 1, 2, 1])), 128, hidden),
+    "lraspp": lambda: image_model(
+        vision.segmentation.lraspp_mobilenet_v3_large(weights_backbone=None), 96, lambda m, x: m(x)["out"]
+    ),
+    "convnext": lambda: image_model(
+        hf.ConvNextV2Model(hf.ConvNextV2Config(hidden_sizes=[24, 48, 96, 192], depths=[1, 1, 2, 1])), 128, hidden
+    ),
     "swin": lambda: image_model(vision.SwinTransformer([4, 4], 24, [2, 2, 2], [3, 6, 12], [7, 7]), 112),
-    "segformer": lambda: image_model(hf.SegformerForSemanticSegmentation(hf.SegformerConfig(
-        depths=[1, 1, 1, 1], decoder_hidden_size=64)), 128, lambda m, x: m(x).logits),
+    "segformer": lambda: image_model(
+        hf.SegformerForSemanticSegmentation(hf.SegformerConfig(depths=[1, 1, 1, 1], decoder_hidden_size=64)),
+        128,
+        lambda m, x: m(x).logits,
+    ),
     "dinov2": lambda: image_model(hf.Dinov2Model(hf.Dinov2Config(**SMALL, image_size=140)), 112, hidden),
     "rt-detr": rt_detr,
     "deformable-decoder": lambda: image_model(DeformableDecoder(), 128),
-    "deberta": lambda: text_model(hf.DebertaV2Model(hf.DebertaV2Config(
-        **SMALL, vocab_size=4096, relative_attention=True, position_buckets=32, pos_att_type=["p2c", "c2p"]))),
-    "t5-encoder": lambda: text_model(hf.T5EncoderModel(hf.T5Config(vocab_size=4096, d_model=192, d_ff=768, num_layers=3,
-                                                                   num_heads=3))),
+    "deberta": lambda: text_model(
+        hf.DebertaV2Model(
+            hf.DebertaV2Config(
+                **SMALL, vocab_size=4096, relative_attention=True, position_buckets=32, pos_att_type=["p2c", "c2p"]
+            )
+        )
+    ),
+    "t5-encoder": lambda: text_model(
+        hf.T5EncoderModel(hf.T5Config(vocab_size=4096, d_model=192, d_ff=768, num_layers=3, num_heads=3))
+    ),
     "llama-step": llama_step,
     "whisper-encoder": whisper_encoder,
-    "wav2vec2": lambda: (Call(hf.Wav2Vec2Model(hf.Wav2Vec2Config(**SMALL, conv_dim=[64] * 7)), hidden),
-                         {"audio": torch.randn(1, 8000)}),
+    "wav2vec2": lambda: (
+        Call(hf.Wav2Vec2Model(hf.Wav2Vec2Config(**SMALL, conv_dim=[64] * 7)), hidden),
+        {"audio": torch.randn(1, 8000)},
+    ),
 }

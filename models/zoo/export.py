@@ -34,8 +34,15 @@ def export(folder: Path, name: str) -> None:
     options: dict[str, Any] = {"external_data": False} if exporter == "dynamo" else {"opset_version": 17}
     if exporter == "script" and architecture != "deformable-decoder":
         options["dynamic_axes"] = {key: {0: "batch"} for key in inputs}
-    torch.onnx.export(model, tuple(inputs.values()), folder / f"{name}.onnx", input_names=list(inputs),
-                      dynamo=exporter == "dynamo", verbose=False, **options)
+    torch.onnx.export(
+        model,
+        tuple(inputs.values()),
+        folder / f"{name}.onnx",
+        input_names=list(inputs),
+        dynamo=exporter == "dynamo",
+        verbose=False,
+        **options,
+    )
     # Written last, so that it marks a finished export.
     np.savez(folder / f"{name}.npz", **{key: value.numpy() for key, value in inputs.items()})
 

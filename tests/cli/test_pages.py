@@ -65,7 +65,7 @@ def test_names_stay_text_in_html(tool, hostile):
 
 
 def test_names_stay_text_in_markdown(tool, hostile):
-    tool(hostile, "out.onnx", "--input-shape", f"{HOSTILE}:15", "--report", "out.md", status=2)
+    tool(hostile, "out.onnx", "--input-shape", f"{HOSTILE}:15", "--report", "out.md", status=3)
     row = next(line for line in Path("out.md").read_text().splitlines() if "script" in line)
     markup = re.sub(r"\\.", "", row)
     assert markup.count("|") == 3

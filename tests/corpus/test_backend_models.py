@@ -47,9 +47,9 @@ def test_the_whole_corpus_is_installed():
 
 @pytest.mark.parametrize("flag_set", FLAG_SETS, ids=str)
 @pytest.mark.parametrize("name", MODELS)
-def test_backend_model_keeps_its_results(tool, name, flag_set, tmp_path):
+def test_backend_model_keeps_its_results(served_tool, name, flag_set, tmp_path):
     source, target = MODELS[name], tmp_path / "out.onnx"
-    if not rewrite_and_check(tool, flag_set, source, target):
+    if not rewrite_and_check(served_tool, flag_set, source, target):
         return  # it came out byte for byte
     if not (pair := load_pair(source, target)):
         return

@@ -51,10 +51,10 @@ def test_the_named_models_exist():
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_operator_is_lowered_or_has_a_reason(tool, name, tmp_path):
+def test_operator_is_lowered_or_has_a_reason(served_tool, name, tmp_path):
     (source, op), target, profile = MODELS[name], tmp_path / "out.onnx", tmp_path / "lacking.toml"
     profile.write_text(f'format = 1\n[[operators]]\nnames = ["{op}"]\nsupported = false')
-    report = json.loads(tool(source, target, "--target", profile, "--report", "-").stdout)
+    report = json.loads(served_tool(source, target, "--target", profile, "--report", "-").stdout)
     if op in op_counts(onnx.load(target)):
         assert name not in LOWERED.values()
         assert next(each for each in report["passes"] if each["name"] == "lower")["declined"]

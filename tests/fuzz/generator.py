@@ -88,7 +88,8 @@ def conversion_flags(rng: random.Random, conversion: str | None, model: onnx.Mod
         version = ["--ir-version", str(rng.randint(3, NEWEST_IR))] if rng.random() < 0.15 else []
         return ["--opset", str(rng.randint(OLDEST_OPSET, NEWEST_OPSET)), *version]
     if conversion == "float16":
-        return rng.choice([["--float16"], ["--float16-io"], ["--keep-float", rng.choice(model.graph.node).op_type]])
+        node = rng.choice(model.graph.node)
+        return rng.choice([["--float16"], ["--float16-io"], ["--keep-float", "Add" if node.domain else node.op_type]])
     return []
 
 

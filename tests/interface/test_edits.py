@@ -9,7 +9,8 @@ from tests.interface.signatures import operators, signature
 from tests.support.runtime import execute
 from tests.support.text_models import build_model
 
-CHAIN = """g (float[N,4] x, float[N,2] z, float[4,6] w_a, float[6,2] w_b) => (float[N,2] y) <float[N,6] a, float[N,2] c> {
+CHAIN = """g (float[N,4] x, float[N,2] z, float[4,6] w_a, float[6,2] w_b) => (float[N,2] y)
+    <float[N,6] a, float[N,2] c> {
     a = MatMul (x, w_a)  b = Tanh (a)  c = MatMul (b, w_b)  y = Add (c, z) }"""
 BRANCHES = """g (float[N,4] x, int64 rate) => (float[N,4] y) <int64 high = {16000}> {
     c = Equal (rate, high)  r = Relu (x)

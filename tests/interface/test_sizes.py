@@ -9,7 +9,8 @@ from tests.support.text_models import build_model
 
 # B stands for the old batch size, and B2 for twice that. Each model has x[B,...] and y[B,...].
 BATCHED = {
-    "flat": "(float[B,3,4] x, float[12,5] w_a) => (float[B,5] y) <int64[2] s = {B,12}> { r = Reshape (x, s)  y = Gemm (r, w_a) }",
+    "flat": """(float[B,3,4] x, float[12,5] w_a) => (float[B,5] y) <int64[2] s = {B,12}> {
+        r = Reshape (x, s)  y = Gemm (r, w_a) }""",
     "open-entry": "(float[B,3,4] x) => (float[B,12] y) <int64[2] s = {B,-1}> { y = Reshape (x, s) }",
     "shared-sizes": """(float[B,6] x, float[B6] w_a) => (float[B,2,3] y, float[B,2,3] k) <int64[3] s = {B,2,3}> {
         y = Reshape (x, s)  k = Reshape (w_a, s) }""",
@@ -28,7 +29,8 @@ BATCHED = {
     "merged-with-dynamic": """(float[B,S,4] x) => (float[B,S,4] y) <int64[2] k = {-1,4}> {
         s = Shape (x)  r = Reshape (x, k)  p = Softmax (r)  u = Shape (p)  q = Reshape (p, u)  y = Reshape (q, s) }""",
     "function": """(float[B,2,2] x) => (float[B,4] y) { y = l.F (x) }
-        <domain: "l", opset_import: ["" : 17]> F (i) => (o) { s = Constant <value_ints = [B,4]> ()  o = Reshape (i, s) }""",
+        <domain: "l", opset_import: ["" : 17]>
+        F (i) => (o) { s = Constant <value_ints = [B,4]> ()  o = Reshape (i, s) }""",
 }
 
 
@@ -94,7 +96,8 @@ def test_a_second_run_changes_nothing(job):
             "Reshape node 'r' leaves open",
         ),
         (
-            """(float[1,3] x, bool c) => (float[1,3] y) { y = If (c) <then_branch = a () => (float[1,3] t) { t = Neg (x) },
+            """(float[1,3] x, bool c) => (float[1,3] y) {
+                y = If (c) <then_branch = a () => (float[1,3] t) { t = Neg (x) },
                else_branch = b () => (float[1,3] u) { u = Abs (x) }> }""",
             "If node 'y'",
         ),
@@ -117,7 +120,8 @@ def test_an_operand_that_gemm_does_not_broadcast_is_repeated(job):
 
 
 def test_a_gather_in_order_is_a_reshape(job):
-    text = "(float[2,2] x) => (float[2,1,2] y) <int64[1] s = {-1}, int64[2,1,2] i = {0,1,2,3}> { f = Reshape (x, s)  y = Gather (f, i) }"
+    text = """(float[2,2] x) => (float[2,1,2] y) <int64[1] s = {-1}, int64[2,1,2] i = {0,1,2,3}> {
+        f = Reshape (x, s)  y = Gather (f, i) }"""
     assert signature(job.verified(model_of(text), "--input-shape", "N,2")) == "x[N,2] -> y[N,1,2]"
     assert "Gather node" in job.error(model_of(text.replace("2,3}", "3,2}")), "--input-shape", "N,2", status=3)
     text = "(float[1,2] x) => (float[1,1,2] y) <int64[1,1,2,2] i = {0,0,0,1}> { y = GatherND (x, i) }"

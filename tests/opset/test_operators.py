@@ -96,7 +96,8 @@ MOVES = {
         10,
         [22],
         graph(
-            "y = AveragePool <kernel_shape = [3,3], strides = [2,2], pads = [1,1,1,1], ceil_mode = 1, count_include_pad = 1> (x)"
+            "y = AveragePool <kernel_shape = [3,3], strides = [2,2], pads = [1,1,1,1], "
+            "ceil_mode = 1, count_include_pad = 1> (x)"
         ),
     ),
     "pool-down": (

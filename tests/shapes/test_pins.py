@@ -187,7 +187,7 @@ def test_a_branch_that_the_pin_rules_out_and_breaks(tool, tmp_path):
                     else_branch = e () => (float[?] b) { b = Neg (x) }> }"""
     onnx.save(build_model(text), tmp_path / "in.onnx")
     command = [tmp_path / "in.onnx", tmp_path / "out.onnx", "--dim", "N=4"]
-    assert "turned on fold-constants" in tool(*command, "--verify").stderr
+    assert "take-branch" in tool(*command, "--verify").stdout
     assert "fold-constants, which is turned off" in tool(*command, "--no-fold-constants", status=2).stderr
     tool(*command, "-O", "--verify")
 

@@ -19,6 +19,8 @@ DEV_COMMANDS = {
     "./dev package": "made dist/",
     "./dev format src/version.cpp": "",
     "./dev fetch-models silero-vad": "silero-vad.onnx",
+    "./dev zoo shufflenet-script": "",
+    "./dev test-zoo": " passed",
     "./dev fuzz --seeds 0:1000 --jobs 2": " 0 faults",
     "./dev test-sanitize": "PASSED",
     "./dev fuzz-parsers -max_total_time=5": "fuzzing profile",

@@ -15,6 +15,7 @@ from bench.peer_models import model_names
 from bench.peers import Comparison, describe_difference
 from bench.run import Result
 from bench.table import COPY, Benchmark, SmallerWorkload
+from models import zoo
 from tests.real_models.inputs import FEEDS
 
 MIB = 1 << 20
@@ -111,6 +112,6 @@ def test_difference_lists_our_surplus_first():
     )
 
 
-def test_every_model_has_inputs_at_two_sizes():
-    for name in model_names():
+def test_every_published_model_has_inputs_at_two_sizes():
+    for name in set(model_names()) - set(zoo.NAMES):
         assert len({str([value.shape for value in feeds.values()]) for feeds in FEEDS[name]}) >= 2, name
