@@ -32,6 +32,8 @@ bool is_body_faithful(const Node& node, ElementType type) {
 
 std::optional<Refusal> find_unfaithful_body(const Node& node, ShapeAnalysis& shapes) {
   const ElementType type = shapes.element_type(*node.input(0));
+  if (node.is("Celu") && shapes.rank(*node.input(0)).value_or(0) == 0)
+    return decline("inexact-body", "the function by which ONNX defines it would turn a scalar into a list");
   if (is_body_faithful(node, type)) return std::nullopt;
   if (type == ElementType::kUndefined)
     return decline("unknown-shape", "the type of '{}' is not known", node.input(0)->name());

@@ -108,9 +108,9 @@ ONNX_REWRITE_VECTORIZED double largest_of_all(std::span<const char> raw_data) {
 ONNX_REWRITE_VECTORIZED void halve_all(const float* __restrict numbers, char* __restrict raw_data,
                                        size_t count, int32_t largest_finite) {
   constexpr int32_t kInfinity = kFloatInfinity;
-  constexpr int32_t kLargest = std::bit_cast<int32_t>(static_cast<float>(kLargestFloat16));
-  constexpr int32_t kOverflow = std::bit_cast<int32_t>(0x1p16F);
-  constexpr int32_t kSmallestNormal = std::bit_cast<int32_t>(0x1p-14F);
+  constexpr auto kLargest = std::bit_cast<int32_t>(static_cast<float>(kLargestFloat16));
+  constexpr auto kOverflow = std::bit_cast<int32_t>(0x1p16F);
+  constexpr auto kSmallestNormal = std::bit_cast<int32_t>(0x1p-14F);
   for (size_t i = 0; i < count; ++i) {
     const auto bits = std::bit_cast<int32_t>(numbers[i]);
     const int32_t magnitude = bits & std::numeric_limits<int32_t>::max();

@@ -29,8 +29,8 @@ bool is_worth_sharing(const Tensor& tensor) {
   return is_integer(tensor.type) && tensor.byte_size() <= kLargestShared;
 }
 
-const Graph& outermost_around(const Graph& graph) {
-  return graph.parent() ? outermost_around(*graph.parent()) : graph;
+const Graph* outermost_around(const Graph* graph) {
+  return graph->parent() ? outermost_around(graph->parent()) : graph;
 }
 
 bool is_within(const Graph& graph, const Graph& outer) {
@@ -118,7 +118,7 @@ const Value& Applier::add_value(Graph& graph, const NewValue& value) {
 /// A weight that several patches make from the very same bytes is stored once.
 const Value& Applier::add_weight(Graph& graph, const NewValue& value) {
   const Tensor& tensor = *value.constant;
-  Graph& outermost = model_.edit(outermost_around(graph));
+  Graph& outermost = model_.edit(*outermost_around(&graph));
   const Value*& shared = shared_weights_[{&outermost, tensor.type, tensor.dims, tensor.bytes.get()}];
   const TensorPtr held = shared && !shared->graph().is_removed() ? constant_of(shared) : nullptr;
   if (!held || !held->bytes || held->bytes != tensor.bytes) return *(shared = &add_constant(graph, value));

@@ -17,11 +17,11 @@ struct PassReport;
 /// In the order in which they run.
 enum class Phase {
   kInterface,  ///< Each pass edits the inputs and outputs once, before sizes are pinned.
-  kPrepare,   ///< Each pass edits the whole model once.
-  kOptimize,  ///< The passes repeat until none fires.
+  kPrepare,    ///< Each pass edits the whole model once.
+  kOptimize,   ///< The passes repeat until none fires.
   kPrecision,  ///< Its passes change element types, once the phase before has settled.
-  kLower,     ///< Its rules see only what the target rejects. The phase before cleans up after them.
-  kAnnotate,  ///< Each pass edits the whole model once.
+  kLower,      ///< Its rules see only what the target rejects. The phase before cleans up after them.
+  kAnnotate,   ///< Each pass edits the whole model once.
 };
 
 enum class EnabledBy { kDefault, kOptimize, kTarget, kFlag };

@@ -77,6 +77,13 @@ def open_constant(rng: random.Random, model: onnx.ModelProto) -> Flags:
     return ["--input-value", f"{tensor.name}={numbers}"]
 
 
+def integer_lists(model: onnx.ModelProto) -> list[list[int]]:
+    attributes = [attribute for node in all_nodes(model) for attribute in node.attribute]
+    stored = [tensor for graph in (model.graph, *(each.g for each in attributes)) for tensor in graph.initializer]
+    tensors = [t for t in (*stored, *(each.t for each in attributes)) if t.data_type == onnx.TensorProto.INT64]
+    return [*(list(each.ints) for each in attributes), *(numpy_helper.to_array(t).ravel().tolist() for t in tensors)]
+
+
 def fix_size(rng: random.Random, model: onnx.ModelProto) -> Flags:
     """A graph that was written for any size has to work for any size again, or be refused."""
     shapes = {value.name: value.type.tensor_type.shape.dim for value in required_inputs(model)}
@@ -84,6 +91,8 @@ def fix_size(rng: random.Random, model: onnx.ModelProto) -> Flags:
     if not all(dim.WhichOneof("value") for dim in dims) or not (dynamic := [d.dim_param for d in dims if d.dim_param]):
         return []
     symbol, size, flags = rng.choice(dynamic), rng.choice([1, 1, 2, 4]), []
+    if any(size in sizes and -1 in sizes for sizes in integer_lists(model)):
+        return []  # Fixed at that size, `[size, -1]` would not say whether it means the batch.
     for name, shape in shapes.items():
         if any(dim.dim_param == symbol for dim in shape):
             flags += ["--input-shape", f"{name}:{','.join(symbol if d.dim_param == symbol else '?' for d in shape)}"]

@@ -33,7 +33,6 @@ std::map<std::string_view, Family> operator_families() {
   add(kKeepsSize, {"Abs",
                    "ArgMax",
                    "ArgMin",
-                  
                    "Clip",
                    "Col2Im",
                    "Dropout",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/constants.h"
 #include "analysis/effects.h"
 #include "ir/order.h"
 
@@ -14,9 +15,13 @@ using OperandPlacements = std::vector<std::optional<Placement>>;
 
 class BatchPlanner {
  public:
-  BatchPlanner(const SizeChange& change, ShapeAnalysis& shapes) : change_(change), shapes_(shapes) {
+  BatchPlanner(const Model& model, const SizeChange& change, ShapeAnalysis& shapes)
+      : change_(change), shapes_(shapes), at_any_size_(model) {
     for (const auto& [input, axis] : change.axes) {
       open_[input] = {{static_cast<int64_t>(axis)}};
+      Facts facts = at_any_size_.of(*input);
+      (*facts.shape)[axis] = any_size_;
+      at_any_size_.assume(*input, std::move(facts));
       is_behind_unit_axis_ |= axis > 0 && shapes.static_dim(*input, 0) == 1;
     }
   }
@@ -54,6 +59,8 @@ class BatchPlanner {
     constexpr size_t kMostPassages = 64;
     Passages passages = passages_of(
         node, [&](const Value& value) { return placements_of(&value); }, change_.old_size, shapes_);
+    std::erase_if(passages.found,
+                  [&](const Passage& passage) { return contradicts_computed_sizes(node, passage); });
     if (passages.found.size() > kMostPassages)
       fail_change(change_, node, "leaves too many places for that axis");
     for (const Passage& passage : passages.found) {
@@ -65,6 +72,15 @@ class BatchPlanner {
     if (change_.old_size == 1 && !change_.has_first_axis()) require_one_way(node);
     passages_[&node] = std::move(passages.found);
     if (!settle({&node})) fail_change(change_, node, passages.cause);
+  }
+
+  /// A Reshape that takes the batch size from a Shape says where the batch goes.
+  bool contradicts_computed_sizes(const Node& node, const Passage& passage) {
+    if (!node.is("Reshape") || !node.input(1) || constant_of(node.input(1)) || !passage.outputs[0])
+      return false;
+    const std::vector<Dim> sizes = at_any_size_.of(*node.input(1)).contents.value_or(std::vector<Dim>());
+    const auto is_batch_size = [&](const Dim& size) { return is_same(size, any_size_); };
+    return std::ranges::any_of(sizes, is_batch_size) && !is_batch_size(sizes[passage.outputs[0]->axis]);
   }
 
   /// An inner axis of size 1 may be one token or one channel. Then it must not pass for a neighbour of size
@@ -154,6 +170,8 @@ class BatchPlanner {
 
   const SizeChange& change_;
   ShapeAnalysis& shapes_;
+  ShapeAnalysis at_any_size_;
+  Dim any_size_ = Dim::symbol().as_size(1);
   bool is_behind_unit_axis_ = false;
   std::unordered_map<const Value*, std::vector<Placement>> open_;
   std::unordered_map<const Node*, std::vector<Passage>> passages_;
@@ -178,7 +196,7 @@ BatchPlan plan_batch(const Model& model, const SizeChange& change, ShapeAnalysis
         fail_change(change, node, "draws random numbers for the old size");
     }
   });
-  return BatchPlanner(change, shapes).run(model.graph());
+  return BatchPlanner(model, change, shapes).run(model.graph());
 }
 
 BatchChange describe_batch(const Model& model, const SizeChange& change, const BatchPlan& plan,

@@ -71,7 +71,7 @@ NodeView view_with_facts(const Node& node, ShapeAnalysis& shapes, DimEqualities&
 }
 
 bool reads_elements(const Node& node, size_t input) {
-  return node.input(input) && !node.is_one_of({"Shape", "Size"}) && !(node.is("CastLike") && input == 1);
+  return node.input(input) && !node.is_one_of({"Shape", "Size"}) && (!node.is("CastLike") || input != 1);
 }
 
 std::vector<size_t> resized_axes(const NodeView& resize) {

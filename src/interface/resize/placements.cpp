@@ -186,7 +186,7 @@ bool gathers_in_order(const Node& node, ShapeAnalysis& shapes) {
   const std::optional<Shape>& shape = shapes.of(*node.input(0)).shape;
   const Dims dims = shape ? numbers_of(*shape).value_or(Dims()) : Dims();
   const TensorPtr indices = constant_of(node.input(1));
-  if (dims.empty() || !indices || indices->dims.size() < 2) return false;
+  if (dims.empty() || element_count(dims) == 0 || !indices || indices->dims.size() < 2) return false;
   const int64_t depth = node.is("Gather") ? 1 : indices->dims.back();
   if (depth != std::ssize(dims) || node.attribute_or<int64_t>("batch_dims", 0) != 0 ||
       indices->element_count() / depth != element_count(dims))
@@ -195,7 +195,10 @@ bool gathers_in_order(const Node& node, ShapeAnalysis& shapes) {
   Dims next(dims.size());
   for (auto index = numbers.begin(); index != numbers.end(); index += depth) {
     if (!std::equal(next.begin(), next.end(), index)) return false;
-    for (size_t axis = dims.size(); axis-- > 0 && ++next[axis] == dims[axis];) next[axis] = 0;
+    for (size_t axis = dims.size(); axis-- > 0;) {
+      next[axis] = (next[axis] + 1) % dims[axis];
+      if (next[axis] != 0) break;
+    }
   }
   return !numbers.empty();
 }
