@@ -22,6 +22,15 @@
 namespace onnx_rewrite {
 namespace {
 
+/// Inference gives no name to a size that several inputs share.
+void keep_stated_names(const StatedType& stated, StatedType& inferred) {
+  if (!stated.shape || stated.shape->size() != inferred.shape->size()) return;
+  for (size_t axis = 0; axis < stated.shape->size(); ++axis) {
+    StatedDim& dim = (*inferred.shape)[axis];
+    if (dim == StatedDim()) dim.symbol = (*stated.shape)[axis].symbol;
+  }
+}
+
 using KeptValues = absl::flat_hash_set<const Value*>;
 
 /// Entries for values that join the interface.
@@ -41,6 +50,7 @@ class NewEntries {
     StatedType type = names_.state(facts);
     if (entry.type && type.element == ElementType::kUndefined) type.element = entry.type->element;
     if (entry.type && !type.shape) type.shape = entry.type->shape;
+    if (entry.type) keep_stated_names(*entry.type, type);
     if (type.element != ElementType::kUndefined) entry.type = std::move(type);
     return entry;
   }

@@ -26,7 +26,8 @@ bool is_gathered_output_range(const Node& node, ShapeAnalysis& shapes);
 bool feeds_misinferred_slice(const Node& call, ShapeAnalysis& shapes);
 
 size_t count_decided_branches(const Model& model);
-void separate_qdq_pairs(Model& model, const Profile* target);
+/// Returns whether it changed the model.
+bool separate_qdq_pairs(Model& model, const Profile* target, bool in_branches_only);
 
 /// Gives `copy`, a Q or DQ that will stand beside an Unsqueeze or a Squeeze, an equal form that the optimizer
 /// gets right. False if there is none, so that a barrier has to go between the two.

@@ -10,7 +10,7 @@ struct CountedBug {
   bool (*is_at)(const Node&, ShapeAnalysis&);
   std::string_view code;
   std::string_view effect;
-  void (*repair)(Model&, const Profile*) = nullptr;
+  bool (*repair)(Model&, const Profile*, bool) = nullptr;
 };
 
 constexpr std::array kCountedBugs{
@@ -48,12 +48,14 @@ GraphBugs::Repair GraphBugs::repair(Model& model, std::vector<std::string>& warn
   Repair done;
   done.changed = casts_.separate(model, warnings, done.fault);
   done.changed |= runtime_bugs::state_sliced_axes(model);
+  // Any edit may show the runtime which branch is taken.
+  if (has_nested_graphs(model))
+    done.changed |= runtime_bugs::separate_qdq_pairs(model, target_, /*in_branches_only=*/true);
   std::vector<size_t> counts = count_bugs(model);
   for (size_t i = 0; i < counts.size(); ++i) {
     if (counts[i] > counts_before_[i] && kCountedBugs[i].repair) {
-      kCountedBugs[i].repair(model, target_);
+      done.changed |= kCountedBugs[i].repair(model, target_, /*in_branches_only=*/false);
       counts = count_bugs(model);
-      done.changed = true;
     }
     if (counts[i] > counts_before_[i])
       done.fault = decline(kCountedBugs[i].code, "{}", kCountedBugs[i].effect);

@@ -2,7 +2,8 @@
 // Seen: the optimizer replaces two Q/DQ pairs in a row with one of a new scale, which rounds otherwise.
 // It does so only in the main graph, into which it first unwraps each If whose condition is known.
 // Done: pairs already in the input are left alone. If an edit exposes new ones, a Max of one input goes
-// between all of them. Where none can, the rewrite is declined.
+// between all of them. So it does in a branch that is known to be taken, since any edit may show that to the
+// runtime. Where none can, the rewrite is declined.
 #include <algorithm>
 #include <vector>
 
@@ -43,17 +44,22 @@ bool starts_merged_qdq_pairs(const Node& node, ShapeAnalysis& shapes) {
   return merged_quantizer(node, shapes) != nullptr;
 }
 
-void separate_qdq_pairs(Model& model, const Profile* target) {
+bool separate_qdq_pairs(Model& model, const Profile* target, bool in_branches_only) {
   ShapeAnalysis shapes(model);
   std::vector<const Node*> quantizers;
   for_each_node(model, [&](const Node& node) {
-    if (const Node* second = merged_quantizer(node, shapes)) quantizers.push_back(second);
+    const Node* second = merged_quantizer(node, shapes);
+    if (second && (!in_branches_only || second->graph().owner())) quantizers.push_back(second);
   });
   Barriers barriers(model, target);
   Applier applier(model);
+  bool changed = false;
   for (const Node* quantizer : quantizers) {
-    if (const std::optional<Patch> patch = barriers.before(*quantizer, "Max")) applier.apply(*patch);
+    const std::optional<Patch> patch = barriers.before(*quantizer, "Max");
+    if (patch) applier.apply(*patch);
+    changed |= patch.has_value();
   }
+  return changed;
 }
 
 }  // namespace onnx_rewrite::runtime_bugs

@@ -235,6 +235,14 @@ def test_pairs_in_a_fixed_branch_are_not_merged(rewrite, flags):
     assert before.tolist() == after.tolist()
 
 
+def test_nor_are_they_where_the_input_decides_the_branch(rewrite):
+    pairs = """<float s = {0.25}, uint8 z = {128}, uint8 n = {0}> {
+        q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)
+        r = QuantizeLinear (d, s, n)  p = DequantizeLinear (r, s, n) }"""
+    text = FIXED_BRANCH.replace("<float[40] w = {$2*40}> { p = Mul (x, w) }", pairs).replace("[N,", "[1,")
+    assert rewrite(text, "--infer-shapes")["after"]["operators"]["Max"] == 1
+
+
 def clips(count, weight=""):
     """Dropping a Reshape brings an integer Relu and a Clip together. Dropping the Identity does no harm."""
     block = "a{0} = Relu (v{0})  r{0} = Reshape (a{0}, s)  c{0} = Clip (r{0}, lo, hi)  v{1} = Neg (c{0})"

@@ -138,3 +138,11 @@ def test_no_barrier_is_added_that_the_target_rejects(rewrite, profile):
     text = "g (float[4] x) => (bool[4] y) { i = Cast <to = 7> (x)  c = Identity (i)  y = Cast <to = 9> (c) }"
     report = rewrite(text, "--target", profile('format = 1\nlimits.types = ["float", "bool"]'), "--simplify")
     assert "Abs" not in report["after"]["operators"]
+
+
+def test_nor_does_lowering_add_such_nodes(rewrite, profile):
+    text = """<ir_version: 10, opset_import: ["" : 18, "local" : 1]>
+        g (float[2,2,2] x) => (float[2,2,2] y) { y = local.F (x) }
+        <domain: "local", opset_import: ["" : 18]> F (x) => (y) { y = Min (x, x, x, x) }"""
+    limits = profile('format = 1\nlimits.max-rank = 2\n[[operators]]\nnames = ["Min"]\nmax-inputs = 2')
+    assert rewrite(text, "--target", limits)["after"]["operators"]["Min"] == 1

@@ -23,11 +23,13 @@ constexpr std::string_view kMagnifies = "magnifies small numbers";
 constexpr std::string_view kRounds = "rounds to whole numbers";
 constexpr std::string_view kTakesMask = "may get the lowest float in an input's mask";
 constexpr std::string_view kStandardizes = "normalizes data that is large, or far from zero";
+constexpr std::string_view kHides = "calls a function that was not inlined";
 constexpr std::string_view kComparesCodes = "compares an input with a large number";
 
 /// Whether the demand holds against --float16-io too.
 bool binds_inputs(std::string_view why) {
-  return why == kRounds || why == kTakesMask || why == kStandardizes || why == kComparesCodes;
+  return why == kRounds || why == kTakesMask || why == kStandardizes || why == kComparesCodes ||
+         why == kHides;
 }
 
 void note_demand(std::unordered_map<const Value*, Demand>& demands, const Value* value,
@@ -98,6 +100,7 @@ class DemandSearch {
   }
 
   std::string_view why_sensitive_to_input(const Node& node, size_t index) const {
+    if (node.op().function) return is_raw_input(node.input(index)) ? kHides : "";
     if (takes_callers_mask(node)) return kTakesMask;
     if (standardizes_wide_data(node, index, magnitudes_)) return kStandardizes;
     const bool compares = node.is_one_of({"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"});

@@ -96,8 +96,11 @@ OrRefusal<FoldedParameters> absorb_before(const LinearLayer& layer, const Affine
 
 uint64_t bytes_added_by(const LinearLayer& layer, const Affine& affine) {
   const Value& weight = *layer.node->input(layer.weight_index);
+  // A float16 copy counts as a float one, so that halving a model does not let a second run grow it.
+  const uint64_t weighting = layer.weight->type == ElementType::kFloat16 ? 2 : 1;
   uint64_t bytes =
-      affine.scales() ? bytes_added_by_replacing(weight, *layer.weight, layer.weight->byte_size()) : 0;
+      affine.scales() ? weighting * bytes_added_by_replacing(weight, *layer.weight, layer.weight->byte_size())
+                      : 0;
   if (layer.bias && !layer.is_convolution() && !layer.output.is_uniform_in_channels(layer.bias->dims)) {
     const uint64_t repeated =
         layer.bias->byte_size() * layer.output.count / layer.output.extent_in(layer.bias->dims);

@@ -20,6 +20,14 @@ bool takes_as_number(const Node& node, size_t input, const BatchPlan& plan, Shap
          is_floating(shapes.element_type(*node.output(0)));
 }
 
+/// Arithmetic on sizes whose result inference cannot follow may carry the batch size anywhere.
+bool loses_track(const Node& node, ShapeAnalysis& traced) {
+  const bool passes_numbers_on =
+      node.is_one_of({"Abs", "Add", "Cast", "Div", "Mod", "Mul", "Pow", "SequenceConstruct", "Sub"});
+  return passes_numbers_on && node.output(0) && !traced.of(*node.output(0)).contents &&
+         (node.is("SequenceConstruct") || small_count(traced.of(*node.output(0)).shape));
+}
+
 }  // namespace
 
 std::optional<size_t> batch_entry_of(const Node& node, const BatchPlan& plan, ShapeAnalysis& shapes) {
@@ -51,7 +59,7 @@ void require_size_used_as_size(const Model& model, const SizeChange& change, con
   if (!is_measured) return;
   for (const Node& node : model.graph().nodes()) {
     for (size_t i = 0; i < node.inputs().size(); ++i) {
-      if (node.input(i) && takes_as_number(node, i, plan, shapes) &&
+      if (node.input(i) && (takes_as_number(node, i, plan, shapes) || loses_track(node, traced)) &&
           has_symbol(traced.of(*node.input(i)).contents, symbol))
         fail_change(change, node, "computes with the size of that axis");
     }

@@ -37,6 +37,8 @@ class TargetGuard::Lowering {
     if (!after.are_fewer_than(before_)) return guard_.rejected_replacement(nodes, "still-rejected");
     if (std::optional<Refusal> refusal = find_flaw(nodes)) return *std::move(refusal);
     Patch patch = draft_.to_patch();
+    if (auto refusal = guard_.find_unjudged(patch, nodes, "unknown-shape"); refusal && before_.failing == 0)
+      return *std::move(refusal);
     patch.fidelity = fidelity_;
     if (!unproven_rule_.empty()) patch.rule = unproven_rule_;  // It is the one to blame, and to skip.
     if (!further_rules_.empty())

@@ -48,13 +48,18 @@ std::optional<Refusal> TargetGuard::find_harm(const Patch& patch) {
   const std::vector<const Node*> nodes = draft.nodes();
   judge_.add(nodes, kind_of(patch));
   if (judge_.count_rejections(nodes).exceed(before)) return rejected_replacement(nodes, kTargetCode);
+  return find_unjudged(patch, nodes, kTargetCode);
+}
+
+std::optional<Refusal> TargetGuard::find_unjudged(const Patch& patch, std::span<const Node* const> nodes,
+                                                  std::string_view code) const {
   const auto is_unknown = [&](const Node* node) {
     return depends_on_unknown_tensor(*node, judge_.profile(), shapes_);
   };
   if (nodes.size() <= patch.removed.size() || !patch.subject->graph().function() ||
       std::ranges::none_of(nodes, is_unknown))
     return std::nullopt;
-  return decline(kTargetCode,
+  return decline(code,
                  "whether {} takes the nodes that would replace it depends on the callers of its function. "
                  "Add --inline-functions",
                  judge_.profile().name);

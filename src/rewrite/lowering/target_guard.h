@@ -28,6 +28,9 @@ class TargetGuard {
  private:
   class Lowering;
 
+  /// In a function, where types and ranks are unknown, a patch may not add nodes that they could turn away.
+  std::optional<Refusal> find_unjudged(const Patch& patch, std::span<const Node* const> nodes,
+                                       std::string_view code) const;
   Refusal rejected_replacement(std::span<const Node* const> nodes, std::string_view code) const;
 
   DraftSpace& space_;
