@@ -1,4 +1,4 @@
-"""The models on which -O meets its peers: those of the manifest, and three of the zoo."""
+"""The models on which -O meets its peers: those of the manifest, and on request those of the zoo."""
 
 import subprocess
 import tempfile
@@ -8,11 +8,10 @@ from pathlib import Path
 from models import fetch, zoo
 
 ROOT = Path(__file__).parent.parent
-EXPORTS = ("convnext-script", "swin-dynamo", "llama-step-script")
 
 
 def model_names() -> list[str]:
-    return [*fetch.read_manifest(), *EXPORTS]
+    return [*fetch.read_manifest(), *zoo.NAMES]
 
 
 @cache
@@ -24,7 +23,7 @@ def python_of(environment: str) -> Path:
 
 def ensure_model(name: str) -> Path:
     """The model's path. Downloads or exports it on first use."""
-    if name in EXPORTS:
+    if name in zoo.NAMES:
         zoo.export_missing([name])
         return zoo.path_of(name)
     fetch.CACHE.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from bench.peer_models import model_names
 from bench.peers import compare_node_counts, compare_with_peers
 from bench.table import BENCHMARKS, Benchmark, SmallerWorkload
 from bench.workloads import CACHE, ensure_workload
-from models.fetch import FetchError
+from models.fetch import FetchError, read_manifest
 
 ALL_MODELS = "peers"
 HEADER = ("Workload", "onnx-rewrite", "Baseline", "Ratio (target)", "Peak memory (target)", "Verdict")
@@ -119,7 +119,8 @@ def main() -> int:
     args = parse_arguments()
     CACHE.mkdir(parents=True, exist_ok=True)
     benchmarks = [benchmark for benchmark in BENCHMARKS if benchmark.name in args.names]
-    models = [name for name in model_names() if name in args.names or ALL_MODELS in args.names]
+    wanted = [*args.names, *(read_manifest() if ALL_MODELS in args.names else ())]
+    models = [name for name in model_names() if name in wanted]
     if args.nodes:
         return 0 if compare_node_counts(args.tool, models) else 1
     met = []

@@ -22,10 +22,12 @@ bool takes_as_number(const Node& node, size_t input, const BatchPlan& plan, Shap
 
 /// Arithmetic on sizes whose result inference cannot follow may carry the batch size anywhere.
 bool loses_track(const Node& node, ShapeAnalysis& traced) {
-  const bool passes_numbers_on =
-      node.is_one_of({"Abs", "Add", "Cast", "Div", "Mod", "Mul", "Pow", "SequenceConstruct", "Sub"});
-  return passes_numbers_on && node.output(0) && !traced.of(*node.output(0)).contents &&
-         (node.is("SequenceConstruct") || small_count(traced.of(*node.output(0)).shape));
+  if (node.is("SequenceConstruct")) return true;
+  if (!node.is_one_of({"Abs", "Add", "Cast", "Div", "Mod", "Mul", "Pow", "Sub"}) || !node.output(0))
+    return false;
+  const Facts& result = traced.of(*node.output(0));
+  return result.contents ? !std::ranges::all_of(*result.contents, &Dim::is_known)
+                         : small_count(result.shape).has_value();
 }
 
 }  // namespace
