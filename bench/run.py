@@ -111,7 +111,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"--nodes takes {ALL_MODELS} or any of {', '.join(model_names())}")
     if args.runs < 1:
         parser.error("--runs must be at least 1")
-    args.names = args.names or known
+    args.names = args.names or [*(benchmark.name for benchmark in BENCHMARKS), ALL_MODELS]
     return args
 
 

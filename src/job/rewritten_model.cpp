@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <iterator>
 
-#include "error.h"
 #include "interface/narrow_io.h"
 #include "interface/stale_sizes.h"
 #include "interface/value_info.h"
 #include "job/interface_flaws.h"
 #include "job/interface_phase.h"
+#include "onnx_rewrite/error.h"
 #include "passes/convert/opset/options.h"
 #include "rewrite/driver.h"
 #include "runtime_bugs/guards.h"
