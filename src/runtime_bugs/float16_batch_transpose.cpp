@@ -1,6 +1,7 @@
 // Versions: 1.32.
 // Seen: the optimizer crashes as it fuses a float16 MatMul with a Transpose that moves the first axis
-// inwards. Done: --float16 leaves that Transpose in float.
+// inwards.
+// Done: --float16 leaves that Transpose in float.
 #include <algorithm>
 
 #include "analysis/shapes/permutation.h"

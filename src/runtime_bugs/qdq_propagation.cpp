@@ -1,7 +1,8 @@
 // Versions: 1.24 to 1.32. The fault with int8 is not in 1.24.
 // Seen: the optimizer repeats a per-tensor Q or DQ on the far side of a Slice, a Squeeze and the like. It
 // takes a missing zero point for uint8. It fails on int32, on float8, on int8 from opset 21, and on a value
-// that a subgraph reads. Done: a wrapped node gets an equal form that is safe. Other patches are declined.
+// that a subgraph reads.
+// Done: a wrapped node gets an equal form that is safe. Other patches are declined.
 #include <algorithm>
 #include <array>
 
