@@ -7,8 +7,8 @@ from onnx import TensorProto, helper, numpy_helper
 from tests.support.text_models import build_model
 
 
-def adding(weight):
-    model = build_model(f"m (float[{weight.size}] x) => (float[{weight.size}] y) {{ y = Add (x, w) }}")
+def adding(weight, op="Add"):
+    model = build_model(f"m (float[{weight.size}] x) => (float[{weight.size}] y) {{ y = {op} (x, w) }}")
     model.graph.initializer.append(numpy_helper.from_array(weight, "w"))
     return model
 
@@ -19,7 +19,7 @@ def test_every_float16_and_every_tie_rounds_as_numpy_does(convert):
     near_ties = [np.nextafter(ties, np.float32(side)) for side in (0, np.inf)]
     magnitudes = np.concatenate([halves, ties, *near_ties, np.float32([1e-45, 1e-30, np.inf, np.nan])])
     weight = np.concatenate([magnitudes, -magnitudes])
-    (stored,) = convert(adding(weight)).model.graph.initializer
+    (stored,) = convert(adding(weight, "Max")).model.graph.initializer  # Adding such numbers to an input stays float.
     assert numpy_helper.to_array(stored).tobytes() == weight.astype(np.float16).tobytes()
 
 

@@ -142,7 +142,9 @@ def test_a_squeeze_without_axes_keeps_a_batch_of_one(job):
 
 
 def test_a_cut_can_take_another_batch(job):
-    result = job.verified(model_of(BATCHED["heads"]), "--inputs", "a", "--rename", "a=in", "--input-shape", "in:3,N,4")
+    result = job.verified(
+        model_of(BATCHED["heads"], 2), "--inputs", "a", "--rename", "a=in", "--input-shape", "in:3,N,4"
+    )
     assert signature(result) == "in[3,N,4] -> y[N,2,3,3]"
 
 

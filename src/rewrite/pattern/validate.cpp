@@ -7,6 +7,7 @@
 
 #include "analysis/schemas.h"
 #include "ir/runtime_operators.h"
+#include "rewrite/pattern/scanner.h"
 
 namespace onnx_rewrite::pattern {
 namespace {
