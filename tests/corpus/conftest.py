@@ -7,7 +7,7 @@ from tests.fuzz.rewriter import Server
 
 @pytest.fixture(scope="session")
 def served_tool(tool):
-    """Like `tool`, in the fuzzer's server: for thousands of tiny models, starting the program takes most of the time."""
+    """Like `tool`, in the fuzzer's server, since starting the program takes most of the time for a tiny model."""
     server = Server(tool.path.with_name("onnx-rewrite-server"))
 
     def run(*args, status=0):
