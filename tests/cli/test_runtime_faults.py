@@ -219,6 +219,11 @@ def test_a_fixed_branch_is_unwrapped(rewrite):
     assert loads_by_default("out.onnx")
 
 
+def test_pins_also_unwrap_a_branch_that_was_fixed_before(rewrite):
+    text = FIXED_BRANCH.replace("Equal (n, one)", "Equal (one, one)")
+    assert "If" not in rewrite(text, "--dim N=2")["after"]["operators"]
+
+
 @pytest.mark.oldest_runtime
 def test_a_pass_is_turned_on_to_cure_the_pins(try_here):
     assert "turned on fold-constants" in try_here(FUSED_RESHAPES, "--dim N=2")["warnings"][0]

@@ -188,13 +188,15 @@ class Cure {
   std::string_view blocked_remedy_;
 };
 
-/// Whether pins or fixed inputs have made an If's condition known.
+/// Whether fixed inputs have made an If's condition known. Pins also trip the runtime up in an If that was
+/// decided before.
 bool decides_branches(const RewrittenModel& result) {
   const bool fixes_inputs = !result.pinned.empty() || result.pipeline.fired([](const Pass& each) {
     return each.phase == Phase::kInterface;
   });
   const size_t decided = fixes_inputs ? runtime_bugs::count_decided_branches(*result.loaded.model) : 0;
-  return decided > 0 &&
+  if (decided == 0) return false;
+  return !result.pinned.empty() ||
          decided > runtime_bugs::count_decided_branches(*load_model(result.loaded.files.model).model);
 }
 
