@@ -33,8 +33,10 @@ namespace onnx_rewrite {
   ROW(split_tree)                \
   ROW(input_tree)                \
   ROW(wrap_qdq_rank)             \
+  ROW(split_large_tensors)       \
   ROW(float16)                   \
   ROW(lower)                     \
+  ROW(order_uploads)             \
   ROW(infer_shapes)
 
 #define ONNX_REWRITE_DECLARE(name) Pass name##_pass();

@@ -60,8 +60,7 @@ bool is_associative(const Node& node, ShapeAnalysis& shapes) {
 
 size_t most_inputs(const Node& node, const Context& context) {
   size_t most = context.options.max_inputs;
-  const OperatorFacts* facts =
-      context.is_lowering ? facts_on(*context.options.target, node.op().name) : nullptr;
+  const OperatorFacts* facts = context.judge ? facts_on(*context.options.target, node.op().name) : nullptr;
   if (!facts) return most;
   if (facts->max_inputs) most = std::min<size_t>(most, facts->max_inputs->value);
   const std::optional<BindingLimit> limit = binding_limit(*context.options.target);

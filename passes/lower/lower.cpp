@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "passes/lower/operators/rules.h"
 #include "passes/lower/rules.h"
 #include "passes/pipeline.h"
 #include "passes/user_rules/user_rules.h"
@@ -14,6 +15,11 @@ namespace {
 std::vector<Rule> borrowed_rules(const PassOptions& options) {
   std::vector<Rule> rules = user_lowering_rules(options);
   std::ranges::move(pattern::built_in_rules(Rule::Kind::kLower), std::back_inserter(rules));
+  for (const auto rules_of_file :
+       {lower::convolution_rules, lower::deformable_rules, lower::elementwise_rules, lower::gather_rules,
+        lower::layout_rules, lower::pool_rules, lower::product_rules, lower::quantization_rules,
+        lower::recurrent_rules, lower::reduction_rules, lower::resize_rules, lower::type_rules})
+    std::ranges::move(rules_of_file(), std::back_inserter(rules));
   for (const Pass& pass : all_passes()) {
     if (pass.phase == Phase::kLower || std::ranges::count(options.turned_off, &pass) > 0) continue;
     std::ranges::copy_if(pass.rules, std::back_inserter(rules),

@@ -85,6 +85,14 @@ std::vector<const Value*> captured_values(const Node& node) {
   return captured;
 }
 
+bool comes_before(const Node* a, const Node* b) {
+  if (a->position() != b->position()) return a->position() < b->position();
+  for (const Node* next = a->next(); next && next->position() == a->position(); next = next->next()) {
+    if (next == b) return true;
+  }
+  return false;
+}
+
 bool sort_topologically(Graph& graph) {
   if (std::ranges::all_of(graph.nodes(), is_in_order)) return false;
   const std::vector<const Node*> sorted = sorted_nodes(graph);

@@ -10,6 +10,7 @@
 #include "job/interface_phase.h"
 #include "onnx_rewrite/error.h"
 #include "passes/convert/opset/options.h"
+#include "passes/pipeline.h"
 #include "rewrite/driver.h"
 #include "runtime_bugs/guards.h"
 
@@ -132,6 +133,13 @@ RewrittenModel rewrite_once(const InputFilePtr& input, const RewriteRequest& req
 }
 
 }  // namespace
+
+void turn_on(RewriteRequest& request, const Pass* pass) {
+  if (std::ranges::count(request.passes, pass) > 0) return;
+  const auto comes_later = [&](const Pass* other) { return std::less<>()(pass, find_pass(other->name)); };
+  request.passes.insert(std::ranges::find_if(request.passes, comes_later), pass);
+  std::erase(request.pass_options.unmentioned, pass);
+}
 
 RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& request,
                               std::span<const Pass* const> passes,

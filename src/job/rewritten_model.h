@@ -22,4 +22,7 @@ RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& r
                               std::span<const Pass* const> passes,
                               const std::function<void(const LoadedModel&)>& on_loaded = {});
 
+/// Adds the pass at its place in the order.
+void turn_on(RewriteRequest& request, const Pass* pass);
+
 }  // namespace onnx_rewrite

@@ -25,6 +25,7 @@ namespace {
 struct Standing {
   bool loads = true;
   bool blames_version = false;
+  bool lacks_kernel = false;
   Rejections nodes;
 
   bool beats(const Standing& other) const {
@@ -37,7 +38,8 @@ Standing standing_in(const TargetReport& report) {
   for (const Finding& finding : report.findings) {
     if (finding.basis.severity == Severity::kWarning) continue;
     standing.loads &= finding.code != "model-version";
-    standing.blames_version |= !standing.loads || finding.code == "opset" || finding.code == "no-kernel";
+    standing.lacks_kernel |= finding.code == "no-kernel";
+    standing.blames_version |= !standing.loads || finding.code == "opset" || standing.lacks_kernel;
     standing.nodes.failing += finding.basis.severity == Severity::kFails ? finding.count : 0;
     standing.nodes.total += finding.count;
   }
@@ -60,13 +62,39 @@ bool may_convert(const RewriteRequest& request) {
          std::ranges::count(options.unmentioned, pass) + std::ranges::count(request.passes, pass) > 0;
 }
 
-RewriteRequest with_versions(RewriteRequest request, const VersionOptions& versions) {
-  const Pass* pass = &pass_named(kConvertOpset);
-  // The passes lie in one table, in their order.
-  if (std::erase(request.pass_options.unmentioned, pass) > 0)
-    request.passes.insert(std::ranges::upper_bound(request.passes, pass), pass);
-  request.pass_options.edit<VersionOptions>() = versions;
-  return request;
+bool lowering_has(const RewrittenModel& result, const std::predicate<PassReport> auto& trait) {
+  return std::ranges::any_of(result.pipeline.passes, [&](const PassReport& report) {
+    return report.pass->phase == Phase::kLower && trait(report);
+  });
+}
+
+bool lowering_wants_other_opset(const RewrittenModel& result) {
+  return lowering_has(result, [](const PassReport& report) {
+    return std::ranges::count(report.declined, kOpsetCode, &Remark::code) > 0;
+  });
+}
+
+/// A lowering may leave arithmetic on constants, and a runtime cannot fold what it has no kernel for.
+void fold_what_is_left(RewrittenModel& result, RewriteRequest& request) {
+  const Pass* pass = &pass_named("fold-constants");
+  if (std::ranges::count(request.pass_options.unmentioned, pass) == 0) return;
+  const bool has_leftovers =
+      lowering_has(result, [](const PassReport& report) { return report.leaves_constants; });
+  const bool has_refusals =
+      lowering_has(result, [](const PassReport& report) { return !report.declined.empty(); });
+  const Standing before = has_refusals ? standing_of(result, request) : Standing();
+  if (!has_leftovers && !before.lacks_kernel) return;
+  RewriteRequest folding = request;
+  turn_on(folding, pass);
+  try {
+    RewrittenModel folded = load_rewritten(result.loaded.files.model, folding, folding.passes);
+    if (!has_leftovers && !standing_of(folded, folding).beats(before)) return;
+    result = std::move(folded);
+    request = std::move(folding);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kEnvironment)
+      throw;  // Else the back end folds them when it loads the model.
+  }
 }
 
 class VersionSearch {
@@ -80,11 +108,11 @@ class VersionSearch {
         first_ir_version_(result.loaded.model->header().ir_version) {}
 
   std::optional<std::string> run() {
-    note_candidates(*result_.loaded.model);
+    note_candidates(result_);
     if (is_too_new(first_ir_version_)) candidates_.insert(first_opset_);
     if (candidates_.empty()) return std::nullopt;
     const Standing first = best_ = standing_of(result_, request_);
-    while (best_.blames_version && !candidates_.empty()) {
+    while ((best_.blames_version || lowering_wants_other_opset(result_)) && !candidates_.empty()) {
       const int64_t nearest =
           std::ranges::min(candidates_, {}, [&](int64_t each) { return std::abs(each - first_opset_); });
       candidates_.erase(nearest);
@@ -99,9 +127,11 @@ class VersionSearch {
     return !given_.ir_version && newest && ir_version > newest->value;
   }
 
-  void note_candidates(const Model& model) {
+  void note_candidates(const RewrittenModel& result) {
     if (given_.opset) return;
-    for (const int64_t opset : wanted_opsets(model, profile_)) {
+    std::set<int64_t> wanted = wanted_opsets(*result.loaded.model, profile_);
+    if (lowering_wants_other_opset(result)) wanted.insert(broadest_opset(profile_));
+    for (const int64_t opset : wanted) {
       if (opset >= kOldestOpset && !is_newer_than_onnx("", opset) && opset != first_opset_)
         candidates_.insert(opset);
     }
@@ -113,10 +143,12 @@ class VersionSearch {
     // Going down, the IR version follows by itself.
     if (is_too_new(opset < first_opset_ ? ir_version_of_opset(opset) : first_ir_version_))
       versions.ir_version = profile_.limits.max_ir_version->value;
-    RewriteRequest request = with_versions(request_, versions);
+    RewriteRequest request = request_;
+    turn_on(request, &pass_named(kConvertOpset));
+    request.pass_options.edit<VersionOptions>() = versions;
     try {
       RewrittenModel moved = load_rewritten(result_.loaded.files.model, request, request.passes);
-      note_candidates(*moved.loaded.model);
+      note_candidates(moved);
       const Standing standing = standing_of(moved, request);
       if (!standing.beats(best_)) return;
       best_ = standing;
@@ -161,7 +193,10 @@ bool is_about_versions(std::string_view complaint) {
 }  // namespace
 
 std::optional<std::string> move_for_target(RewrittenModel& result, RewriteRequest& request) {
-  return may_convert(request) ? VersionSearch(result, request).run() : std::nullopt;
+  std::optional<std::string> move =
+      may_convert(request) ? VersionSearch(result, request).run() : std::nullopt;
+  fold_what_is_left(result, request);
+  return move;
 }
 
 bool asks_for_versions(const RewriteRequest& request) {

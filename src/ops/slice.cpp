@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/axis_lists.h"
 #include "analysis/constants.h"
-#include "ops/axes.h"
 
 namespace onnx_rewrite {
 

@@ -30,6 +30,10 @@ class Builder {
   Operand fresh(std::string_view role, std::optional<StatedType> stated_type = std::nullopt);
 
   void add(NewNode node);
+  bool is_constant(const Operand& operand) const {
+    return operand.fresh && patch_.values[*operand.fresh].constant;
+  }
+  size_t node_count() const { return patch_.nodes.size(); }
 
   /// Removes a further node of the subject's graph. Each output needs a new producer, or to lose its readers.
   void remove(const Node& node);

@@ -93,12 +93,11 @@ class Driver {
   void show_all_nodes(Stage& stage) {
     if (nodes_.empty()) for_each_node(model_, [&](const Node& node) { nodes_.push_back(&node); });
     Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_), growth_);
-    context.is_lowering = stage.pass().phase == Phase::kLower;
+    if (stage.pass().phase == Phase::kLower) context.judge = &guard().judge();
     for (const Node* node : nodes_) {
       if (node->is_removed() || node->graph().is_removed()) continue;
-      Outcome outcome = context.is_lowering
-                            ? vetted(guard().lower(*node, stage.rules, context), stage, context)
-                            : first_accepted(*node, stage, context);
+      Outcome outcome = context.judge ? vetted(guard().lower(*node, stage.rules, context), stage, context)
+                                      : first_accepted(*node, stage, context);
       if (auto* refusal = std::get_if<Refusal>(&outcome))
         stage.report.declined.push_back(remark_on(*node, std::move(*refusal)));
       if (const auto* patch = std::get_if<Patch>(&outcome)) apply(*patch, stage.report);

@@ -21,6 +21,9 @@ struct Refusal : Reason {};
 /// The code of a refusal for the target's sake.
 inline constexpr std::string_view kTargetCode = "target";
 
+/// That of a refusal which another opset may lift.
+inline constexpr std::string_view kOpsetCode = "old-opset";
+
 template <typename... Args>
 Refusal decline(std::string_view code, fmt::format_string<Args...> detail, Args&&... args) {
   return {{std::string(code), fmt::format(detail, std::forward<Args>(args)...)}};

@@ -70,6 +70,8 @@ struct Patch {
   /// Up to IR 3 a constant is listed among the inputs. Whether that entry goes with one that is left unread.
   bool replaces_weights = false;
 
+  bool leaves_constants = false;  ///< Some of a lowering's nodes compute from constants alone.
+
   /// A subgraph of the subject, whose nodes and initializers move to the subject's place.
   const Graph* unwrapped = nullptr;
 };

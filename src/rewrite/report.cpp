@@ -38,6 +38,7 @@ void PassReport::record(const Patch& patch) {
     caveats.push_back(remark_on(*patch.subject, {caveat.code, caveat.detail, patch.rule}));
   assumptions.insert(patch.assumptions.begin(), patch.assumptions.end());
   fidelity = std::max(fidelity, patch.fidelity);
+  leaves_constants |= patch.leaves_constants;
   if (!example) example = example_of(patch);
 }
 
@@ -56,6 +57,7 @@ void PassReport::continue_with(const PassReport& later) {
   assumptions.insert(later.assumptions.begin(), later.assumptions.end());
   declined = later.declined;
   fidelity = std::max(fidelity, later.fidelity);
+  leaves_constants |= later.leaves_constants;
   seconds += later.seconds;
 }
 

@@ -34,6 +34,7 @@ struct PassReport {
   std::vector<Remark> caveats;           ///< What a rewrite did not achieve.
   std::set<std::string> assumptions;     ///< The inputs whose declared ranges its rewrites rest on.
   Fidelity fidelity = Fidelity::kExact;  ///< That of the weakest rewrite that was made.
+  bool leaves_constants = false;         ///< As some `Patch` does.
   double seconds = 0;
 
   /// The nodes that are still over the pass's limit. Those that stay for the target's sake count only if the

@@ -18,6 +18,8 @@
 
 namespace onnx_rewrite {
 
+class Judge;
+
 /// What a rule has beside the node. It lasts for one sweep of one pass over the model.
 class Context {
  public:
@@ -37,7 +39,7 @@ class Context {
   ShapeAnalysis& shapes;
   GrowthBudget& growth;
   Idioms idioms;
-  bool is_lowering = false;  ///< The node is one that `options.target` rejects.
+  const Judge* judge = nullptr;  ///< Set while lowering, when the node is one that it rejects.
 
  private:
   std::map<std::type_index, std::shared_ptr<void>> memory_;
@@ -60,6 +62,7 @@ struct Rule {
   Fidelity fidelity = Fidelity::kExact;
   Kind kind = Kind::kOptimize;
   int64_t first_opset = 0;
+  bool takes_region = false;         ///< It replaces the nodes around one too, so it is not shown a draft.
   bool sees_newer_versions = false;  ///< Of its operators too, so that it can report a limit as not met.
 };
 

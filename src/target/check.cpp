@@ -8,6 +8,7 @@
 #include "analysis/shapes/buffers.h"
 #include "target/judge.h"
 #include "target/pin_hint.h"
+#include "target/uploads.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -84,6 +85,12 @@ TargetReport check_target(const Model& model, const Profile& profile) {
       falls_back = falls_back || objection.basis->severity == Severity::kFallsBack;
     }
     if (step.kind == Workload::Kind::kData) placement[step.node] = falls_back;
+  }
+  for (const UploadRace& race : find_upload_races(judge, shapes)) {
+    findings.add(
+        {"upload-race", &profile.limits.ordered_uploads->basis,
+         fmt::format("its result may overwrite another tensor on the way from {}", profile.fallback)},
+        race.upload->producer());
   }
 
   TargetReport report{profile.name, profile.fallback, profile.was_run, findings.sorted(), placement.size()};

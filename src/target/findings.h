@@ -19,6 +19,7 @@ struct Objection {
   std::string cause;              ///< The same for all nodes that belong in one finding.
   bool pins_cure = false;         ///< It would go if the inputs had fixed sizes.
   std::optional<int64_t> amount;  ///< Of what is over a limit.
+  std::string_view form;          ///< Its name, for the code `form`.
 };
 
 /// All the nodes with one cause.

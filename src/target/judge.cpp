@@ -16,7 +16,7 @@ Judge::Judge(const Model& model, const Profile& profile, ShapeAnalysis& shapes)
 std::vector<Objection> Judge::objections_to(const Node& node) const {
   const std::optional<Workload::Kind> kind = workload_.kind_of(node);
   if (!kind) return {};
-  return apply_node_rules(node, *kind, {profile_, shapes_, workload_, has_dynamic_inputs_});
+  return apply_node_rules(node, *kind, {profile_, shapes_, workload_, forms_, has_dynamic_inputs_});
 }
 
 std::optional<Objection> Judge::rejection_of(const Node& node) const {
@@ -32,6 +32,7 @@ Rejections Judge::count_rejections(std::span<const Node* const> nodes) const {
   for (const Node* node : nodes) {
     const std::optional<Objection> rejection = rejection_of(*node);
     count.total += rejection ? 1 : 0;
+    count.casts += rejection && node->is("Cast") ? 1 : 0;
     count.failing += rejection && rejection->basis->severity == Severity::kFails ? 1 : 0;
   }
   return count;

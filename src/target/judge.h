@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "target/findings.h"
+#include "target/forms.h"
 #include "target/workload.h"
 
 namespace onnx_rewrite {
@@ -14,9 +15,12 @@ namespace onnx_rewrite {
 struct Rejections {
   size_t failing = 0;
   size_t total = 0;  ///< Those that fail or fall back.
+  size_t casts = 0;  ///< Among those. A Cast at the border is the least that has to stay on the fallback.
 
   bool exceed(const Rejections& other) const { return failing > other.failing || total > other.total; }
-  bool are_fewer_than(const Rejections& other) const { return !exceed(other) && other.exceed(*this); }
+  bool are_fewer_than(const Rejections& other) const {
+    return !exceed(other) && (other.exceed(*this) || casts > other.casts);
+  }
 };
 
 class Judge {
@@ -41,6 +45,7 @@ class Judge {
   const Profile& profile_;
   ShapeAnalysis& shapes_;
   Workload workload_;
+  mutable FormContext forms_{shapes_, workload_};  // It only remembers.
   bool has_dynamic_inputs_;
 };
 

@@ -55,6 +55,7 @@ class NodeRules {
       keep_first_fallback();
       // These hold even so: where a profile covers several builds, one may take what another leaves.
       check_bindings();
+      check_forms();
       check_dynamic_inputs();
     }
     check_loadable();
@@ -282,6 +283,20 @@ class NodeRules {
     const std::string what =
         surplus == 0 ? "buffer bindings" : fmt::format("buffer bindings of {} MiB each", limit->bytes >> 20U);
     at_most("bindings", limits_.max_bindings, count, what);
+  }
+
+  void check_forms() {
+    const bool has_no_kernel = std::ranges::count(objections_, "element-type", &Objection::code) > 0;
+    if (facts_.rejected_forms.empty() || !node_.input(0) || !node_.output(0) || has_no_kernel) return;
+    for (const OperatorForm& form : all_forms()) {
+      const auto rejected = facts_.rejected_forms.find(form.name);
+      if (rejected == facts_.rejected_forms.end() || !form.is_form_of(node_, context_.forms)) continue;
+      objections_.push_back({.code = "form",
+                             .basis = &rejected->second,
+                             .cause = fmt::format("not supported {}", form.cause),
+                             .pins_cure = form.pins_cure && context_.has_dynamic_inputs,
+                             .form = form.name});
+    }
   }
 
   void check_loadable() {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "target/findings.h"
+#include "target/forms.h"
 #include "target/workload.h"
 
 namespace onnx_rewrite {
@@ -12,6 +13,7 @@ struct CheckContext {
   const Profile& profile;
   ShapeAnalysis& shapes;
   const Workload& workload;
+  FormContext& forms;
   bool has_dynamic_inputs;
 };
 

@@ -20,6 +20,12 @@ bool supports(const Profile& profile, std::string_view op) {
                                    : !is_set_to(profile.limits.other_operators, false);
 }
 
+bool supports(const Profile& profile, std::string_view op, ElementType type) {
+  const OperatorFacts* facts = facts_on(profile, op);
+  const Limit<TypeSet>& types = facts && facts->types ? facts->types : profile.limits.types;
+  return supports(profile, op) && (!types || types->value.contains(type));
+}
+
 std::optional<BindingLimit> binding_limit(const Profile& profile) {
   const Limits& limits = profile.limits;
   if (!limits.max_bindings) return std::nullopt;

@@ -70,6 +70,7 @@ struct OperatorFacts {
   Limit<std::vector<std::string>> needs_one_of;                      ///< Attributes.
   Limit<bool> empty_parts;  ///< Some of its outputs may be empty while others are not.
   Limit<TypeSet> binds;     ///< The types of data for which one shader binds all its operands.
+  std::map<std::string, Basis, std::less<>> rejected_forms;  ///< By name. See forms.h.
   std::vector<Unloadable> unloadable;
 };
 
@@ -89,6 +90,7 @@ struct Limits {
   Limit<bool> dynamic_shapes;
   Limit<bool> empty_tensors;
   Limit<bool> int64_as_int32;
+  Limit<bool> ordered_uploads;      ///< A copy from the fallback waits for the work before it.
   Limit<bool> quantized_constants;  ///< A DequantizeLinear of constants counts as a constant.
 };
 
@@ -125,6 +127,9 @@ struct BindingLimit {
 const OperatorFacts* facts_on(const Profile& profile, std::string_view op);
 
 bool supports(const Profile& profile, std::string_view op);
+
+/// With data of that type.
+bool supports(const Profile& profile, std::string_view op, ElementType type);
 
 std::optional<BindingLimit> binding_limit(const Profile& profile);
 

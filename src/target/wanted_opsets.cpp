@@ -1,6 +1,7 @@
 #include "target/wanted_opsets.h"
 
 #include <absl/container/flat_hash_set.h>
+#include <algorithm>
 
 namespace onnx_rewrite {
 namespace {
@@ -14,6 +15,12 @@ void add_bounds(const OperatorFacts& facts, int64_t opset, std::set<int64_t>& wa
 }
 
 }  // namespace
+
+int64_t broadest_opset(const Profile& profile) {
+  int64_t opset = 18;  // Most operators have a function body from there on.
+  if (profile.limits.max_opset) opset = std::min(opset, profile.limits.max_opset->value);
+  return opset;
+}
 
 std::set<int64_t> wanted_opsets(const Model& model, const Profile& profile) {
   const int64_t opset = model.graph().opset();

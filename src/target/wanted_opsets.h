@@ -12,4 +12,7 @@ namespace onnx_rewrite {
 /// inside. It infers no shapes, so the check may find nothing where this does.
 std::set<int64_t> wanted_opsets(const Model& model, const Profile& profile);
 
+/// The one at which lowering has the most operators to choose from.
+int64_t broadest_opset(const Profile& profile);
+
 }  // namespace onnx_rewrite

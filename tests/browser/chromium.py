@@ -9,11 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.survey.outcomes import Run
+
 BUILDS = ("jsep", "native")
-
-
-class BrowserError(Exception):
-    """onnxruntime-web threw, when it loaded the model or when it ran it."""
 
 
 def encode(array):
@@ -37,9 +35,10 @@ class Browser:
     def run(self, build, path, feeds):
         argument = {name: encode(array) for name, array in feeds.items()}
         answer = self.ask(build=build, action="run", model=str(path), argument=argument)
-        if "error" in answer:
-            raise BrowserError(answer["error"])
-        return [decode(output) for output in answer["outputs"]]
+        return Run(build, answer.get("error", ""), list(map(decode, answer.get("outputs", []))), answer.get("cpu", []))
+
+    def runs(self, path, feeds):
+        return [self.run(build, path, feeds) for build in BUILDS]
 
     def place(self, build, models):
         """For each serialized model: `gpu`, `cpu` if any node runs there, or the error with which it does not load."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tests.browser.chromium import BrowserError
 from tests.support.runtime import load_session
 
 DTYPES = {"float": np.float32, "double": np.float64}
@@ -27,10 +26,9 @@ def run_on_cpu(path, feeds=None):
 
 def fault_in(browser, build, path, feeds, wanted):
     """Nothing if the build gives the wanted numbers, and else what went wrong."""
-    try:
-        outputs = browser.run(build, path, feeds)
-    except BrowserError as error:
-        return str(error)
-    pairs = zip(outputs, wanted, strict=True)
+    run = browser.run(build, path, feeds)
+    if run.error:
+        return run.error
+    pairs = zip(run.outputs, wanted, strict=True)
     is_right = all(got.shape == want.shape and np.allclose(got, want, rtol=1e-3, atol=1e-4) for got, want in pairs)
     return None if is_right else "wrong numbers"

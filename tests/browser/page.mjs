@@ -16,29 +16,37 @@ const ARRAYS = {
 let ort;
 let provider;
 let adapter; // Chromium drops the device once its adapter is collected.
-let isDeviceLost = false;
+let log = [];
 
 export async function start(build) {
+  for (const level of ['log', 'debug', 'info', 'warn', 'error']) console[level] = (...parts) => log.push(parts.join(' '));
   ort = await import(MODULES[build]);
   ort.env.wasm.numThreads = 1;
-  ort.env.logLevel = 'fatal';
   provider = { name: 'webgpu' };
   if (build !== 'native') return;
   // A device that asks for nothing has the 8 storage buffers that WebGPU guarantees. JSEP's own has 8 too.
   adapter = await navigator.gpu.requestAdapter();
   provider.device = await adapter.requestDevice();
-  provider.device.lost.then(() => (isDeviceLost = true));
 }
 
-function createSession(model, gpuOnly) {
-  const session = gpuOnly ? { disable_cpu_ep_fallback: '1' } : {};
-  return ort.InferenceSession.create(model, { executionProviders: [provider], logSeverityLevel: 4, extra: { session } });
+/** The operators of the nodes that the session's verbose log places on the CPU. */
+function operatorsOnCpu() {
+  const operators = [];
+  let isCpu = false;
+  for (const line of log.filter((each) => each.includes('VerifyEachNode'))) {
+    const [, scope, place, count] = line.match(/(All nodes|Node\(s\)) placed on \[(\w+)\]\. Number of nodes: (\d+)/) ?? [];
+    if (place) isCpu = place.startsWith('CPU');
+    if (isCpu && scope === 'All nodes') operators.push(...Array(Number(count)).fill('any'));
+    else if (isCpu && !place) operators.push(...(line.match(/\]\s+([\w.]+) \(/)?.slice(1) ?? []));
+  }
+  return operators;
 }
 
 /** 'gpu' if every node is placed there, 'cpu' if one is not, and otherwise why the model does not load. */
 async function placementOf(model) {
   try {
-    await (await createSession(model, true)).release();
+    const extra = { session: { disable_cpu_ep_fallback: '1' } };
+    await (await ort.InferenceSession.create(model, { executionProviders: [provider], logSeverityLevel: 4, extra })).release();
     return 'gpu';
   } catch (error) {
     return String(error).includes('fallback to CPU EP has been explicitly disabled') ? 'cpu' : String(error);
@@ -61,15 +69,15 @@ const encode = ({ type, dims, data }) => ({
 export async function run(feeds) {
   const model = new Uint8Array(await (await fetch('/model')).arrayBuffer());
   let session;
+  log = [];
   try {
-    session = await createSession(model, false);
-    const results = await session.run(Object.fromEntries(Object.entries(feeds).map(([name, feed]) => [name, decode(feed)])));
-    return { outputs: session.outputNames.map((name) => encode(results[name])) };
+    session = await ort.InferenceSession.create(model, { executionProviders: [provider], logSeverityLevel: 0 });
+    const tensors = Object.fromEntries(Object.entries(feeds).map(([name, feed]) => [name, decode(feed)]));
+    const results = await session.run(tensors, { logSeverityLevel: 3 });
+    return { outputs: session.outputNames.map((name) => encode(results[name])), cpu: operatorsOnCpu() };
   } catch (error) {
-    // Later runs would fail too after a trap, a lost device, or an exception that JSEP did not catch itself, as one
-    // from parsing attributes. A new page costs seconds, so it is kept for those.
-    const escapedJsep = session && !provider.device && !String(error).includes('[WebGPU] Kernel');
-    const stuck = error instanceof WebAssembly.RuntimeError || isDeviceLost || escapedJsep;
+    // A failed run can spoil later ones, unless JSEP caught the error inside a kernel. A new page costs seconds.
+    const stuck = error instanceof WebAssembly.RuntimeError || (session && !String(error).includes('[WebGPU] Kernel'));
     return { error: String(error), stuck: Boolean(stuck) };
   } finally {
     await session?.release().catch(() => {});

@@ -68,6 +68,7 @@ def list_weights(_: random.Random, model: onnx.ModelProto) -> Flags:
 def open_constant(rng: random.Random, model: onnx.ModelProto) -> Flags:
     listed = {value.name for value in model.graph.input}
     fit = [t for t in model.graph.initializer if t.name not in listed and 0 < numpy_helper.to_array(t).size < 20]
+    fit = [t for t in fit if numpy_helper.to_array(t).dtype.kind in "biuf"]  # No packed type can be written.
     if not fit:
         return []
     tensor = rng.choice(fit)

@@ -104,7 +104,7 @@ constexpr auto kChanges = std::to_array<Change>({
     {21, "GroupNormalization", kOperators, scale_each_channel},
     {21, "QuantizeLinear", kTypes, nullptr, drop_quantization_types},
     {22, "AveragePool MaxPool", kSizes, check_pool_windows, check_pool_windows},
-    {23, "DequantizeLinear QuantizeLinear", kTypes, nullptr, drop_quantization_types},
+    {23, "DequantizeLinear QuantizeLinear", kTypes, state_quantization_precision, drop_quantization_types},
     {24, "Attention", kSizes, widen_attention_mask},
     {24, "Cast CastLike", kTypes, check_float8_infinity, check_float8_infinity},
     {28, "Mod", kTypes, nullptr, check_integer_mod},

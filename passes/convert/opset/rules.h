@@ -27,8 +27,8 @@ Convert upsample_to_input, upsample_to_attribute, upsample_to_resize, resize_to_
     spell_out_resize_axes, state_roi_coordinates, drop_roi_coordinates, shorten_grid_mode, lengthen_grid_mode;
 
 // types.cpp
-Convert plain_constant, cast_exponent, per_tensor_quantization, drop_quantization_types,
-    drop_float8_attributes, check_float8_infinity, check_integer_mod;
+Convert plain_constant, cast_exponent, per_tensor_quantization, state_quantization_precision,
+    drop_quantization_types, drop_float8_attributes, check_float8_infinity, check_integer_mod;
 
 // operators.cpp
 Convert scatter_to_elements, elements_to_scatter, trilu_to_where, fill_to_expand, add_gemm_bias,

@@ -58,8 +58,16 @@ void per_tensor_quantization(Conversion& to) {
   to.drop("axis");
 }
 
+// From opset 23 on, it divides in the type of its scale by default. Before, ONNX Runtime divides in float.
+void state_quantization_precision(Conversion& to) {
+  if (to.node.is("QuantizeLinear") && is_floating(to.facts(1).type) &&
+      to.facts(1).type != ElementType::kFloat)
+    to.set("precision", static_cast<int64_t>(ElementType::kFloat));
+}
+
 void drop_quantization_types(Conversion& to) {
-  if (type_attribute(to, "precision") == to.facts(1).type) to.drop("precision");
+  const ElementType precision = type_attribute(to, "precision");
+  if (precision == to.facts(1).type || precision == ElementType::kFloat) to.drop("precision");
   const ElementType output = type_attribute(to, "output_dtype");
   if (to.node.is("DequantizeLinear")) {
     if (output == to.facts(1).type) to.drop("output_dtype");

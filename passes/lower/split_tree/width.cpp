@@ -46,12 +46,11 @@ class TreeBindings {
 
 size_t tree_width(const Node& split, Context& context) {
   const PassOptions& options = context.options;
-  const OperatorFacts* facts = context.is_lowering ? facts_on(*options.target, "Split") : nullptr;
+  const OperatorFacts* facts = context.judge ? facts_on(*options.target, "Split") : nullptr;
   const size_t most = facts && facts->max_outputs
                           ? std::min<size_t>(options.max_outputs, facts->max_outputs->value)
                           : options.max_outputs;
-  const std::optional<BindingLimit> limit =
-      context.is_lowering ? binding_limit(*options.target) : options.bindings;
+  const std::optional<BindingLimit> limit = context.judge ? binding_limit(*options.target) : options.bindings;
   const size_t count = split.outputs().size();
   if (!limit || count <= 2 || !split.input(0)) return most;
   const TreeBindings bindings(split, context.shapes, *limit);

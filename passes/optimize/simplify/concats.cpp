@@ -3,7 +3,7 @@
 //   y = Concat(Concat(a, b), empty, c)   =>   y = Concat(a, b, c)
 #include <algorithm>
 #include <utility>
-#include "ops/axes.h"
+#include "analysis/axis_lists.h"
 #include "passes/optimize/simplify/rules.h"
 #include "rewrite/simple_patches.h"
 

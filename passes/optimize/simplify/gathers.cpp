@@ -2,9 +2,9 @@
 //
 //   y = Unsqueeze(Gather(x, 2), [0])   =>   y = Gather(x, [2])
 #include <algorithm>
+#include "analysis/axis_lists.h"
 #include "analysis/constants.h"
 #include "analysis/same_shape.h"
-#include "ops/axes.h"
 #include "ops/builders.h"
 #include "passes/optimize/simplify/rules.h"
 #include "rewrite/simple_patches.h"

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/axis_lists.h"
 #include "analysis/constants.h"
-#include "ops/axes.h"
 #include "passes/optimize/simplify/rules.h"
 #include "rewrite/simple_patches.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <iterator>
+#include <set>
 #include <utility>
 
 namespace onnx_rewrite {
@@ -168,6 +169,18 @@ Dim operator*(const Dim& a, const Dim& b) {
     }
   }
   return Dim::of(std::move(terms), 0, product(a.bounds(), b.bounds()));
+}
+
+std::vector<std::string> symbol_names_in(const Dim& dim) {
+  std::set<std::string> names;
+  for (const Term& term : dim.terms()) {
+    for (const AtomPtr& atom : term.atoms) {
+      if (!atom->name.empty()) names.insert(atom->name);
+      for (const Dim& operand : atom->operands)
+        std::ranges::move(symbol_names_in(operand), std::inserter(names, names.end()));
+    }
+  }
+  return {names.begin(), names.end()};
 }
 
 std::optional<Dim> exact_quotient(const Dim& dividend, const Dim& divisor) {

@@ -88,6 +88,9 @@ Dim operator+(const Dim& a, const Dim& b);
 Dim operator-(const Dim& a, const Dim& b);
 Dim operator*(const Dim& a, const Dim& b);
 
+/// Of the symbols that have one, each once.
+std::vector<std::string> symbol_names_in(const Dim& dim);
+
 /// Nothing unless `divisor` divides `dividend` as a polynomial.
 std::optional<Dim> exact_quotient(const Dim& dividend, const Dim& divisor);
 

@@ -155,7 +155,7 @@ class BatchEditor {
   void keep_old_size(const Node& node, size_t index) {
     const Value& output = release_output(node, "gives the size of a single run");
     const Facts& facts = shapes_.of(output);
-    if (const TensorPtr constant = tensor_of_contents(facts)) {
+    if (const TensorPtr constant = change_.is_last ? tensor_of_contents(facts) : nullptr) {
       lists_.make_constant(output, constant);
       return;
     }

@@ -92,6 +92,8 @@ void resize_inputs(Model& model, const std::vector<SizeChange>& changes, Interfa
   std::vector<SizeChange> others;
   for (const SizeChange& group : grouped(changes))
     (group.has_first_axis() || group.old_size == 1 ? batches : others).push_back(group);
+  for (SizeChange& change : others) change.is_last = batches.empty() && &change == &others.back();
+  for (SizeChange& change : batches) change.is_last = &change == &batches.back();
   if (!others.empty()) change_inner_axes(model, others, map, report);
   for (const SizeChange& change : batches) change_batch(model, change, map, report);
   model.edit(model.graph()).set_inputs(present_inputs(model));

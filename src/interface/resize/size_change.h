@@ -22,6 +22,7 @@ struct SizeChange {
   int64_t old_size = 1;
   StatedDim size;
   std::vector<ValueAxis> axes;
+  bool is_last = true;  ///< Else the sizes that are fixed now may not stay so.
 
   bool has_first_axis() const;
 };

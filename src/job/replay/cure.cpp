@@ -24,7 +24,9 @@ class DenyList {
     constexpr int kMostOfOneKind = 2;
     constexpr int kMostOfOneRule = 8;
     entries_.emplace(culprit.id, decline(fault.code, "after this rewrite, {}", fault.detail));
-    if (++culprits_[culprit.kind] >= kMostOfOneKind) add_group(culprit.kind, fault);
+    // A region's kind is that of its first node, which says little about the rest.
+    if (culprit.pass->phase != Phase::kPrecision && ++culprits_[culprit.kind] >= kMostOfOneKind)
+      add_group(culprit.kind, fault);
     if (++culprits_[culprit.rule] >= kMostOfOneRule) add_group(culprit.rule, fault);
   }
 
@@ -43,14 +45,6 @@ class DenyList {
   std::map<std::string, Refusal> entries_;
   std::map<std::string, int> culprits_;
 };
-
-/// Keeps the order of the pipeline.
-void turn_on(RewriteRequest& request, const Pass* pass) {
-  if (std::ranges::count(request.passes, pass) > 0) return;
-  const auto comes_later = [&](const Pass* other) { return std::less<>()(pass, find_pass(other->name)); };
-  request.passes.insert(std::ranges::find_if(request.passes, comes_later), pass);
-  std::erase(request.pass_options.unmentioned, pass);
-}
 
 class Cure {
  public:

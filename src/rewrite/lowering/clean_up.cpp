@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "analysis/constants.h"
+#include "analysis/ranges/integer_tensors.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
 #include "ops/builders.h"
@@ -14,12 +15,16 @@ namespace {
 
 bool is_cast_node(const Node& node) { return node.is_one_of({"Cast", "CastLike"}) && node.input(0); }
 
-/// Null unless the node casts a few constant numbers to a floating type.
+/// Null unless the node casts a few constant numbers to a floating type, or to int32 if that holds them.
 TensorPtr cast_constant(const Node& node, ElementType type) {
-  const TensorPtr tensor = is_cast_node(node) && float_range(type) ? constant_of(node.input(0)) : nullptr;
+  const bool is_plain = float_range(type) || type == ElementType::kInt32;
+  const TensorPtr tensor = is_cast_node(node) && is_plain ? constant_of(node.input(0)) : nullptr;
   const auto numbers =
       tensor && tensor->element_count() <= kMaxContents ? read_numbers(*tensor) : std::nullopt;
-  return numbers ? make_floating_tensor(type, tensor->dims, *numbers) : nullptr;
+  if (numbers && float_range(type)) return make_floating_tensor(type, tensor->dims, *numbers);
+  return numbers && fits_int32(bounds_of_elements(*tensor)) && is_plain_integer(tensor->type)
+             ? clamped_tensor(tensor, type)
+             : nullptr;
 }
 
 /// A body may cut off a remainder and join it again, even if that is empty.

@@ -23,7 +23,7 @@ Draft::Draft(DraftSpace& space, ShapeAnalysis& shapes, const Patch& patch)
       stand_ins_[output.existing] = &stand_in;
     }
   }
-  add(patch, nullptr);
+  add(patch, nullptr, nullptr);
   remove_unread();
 }
 
@@ -42,7 +42,7 @@ const Value* Draft::drafted(const Value* value) const {
   return stand_in == stand_ins_.end() ? value : stand_in->second;
 }
 
-std::vector<const Node*> Draft::add(const Patch& patch, const Node* successor) {
+std::vector<const Node*> Draft::add(const Patch& patch, const Node* successor, const Node* place) {
   std::vector<const Value*> fresh;
   for (const NewValue& value : patch.values) {
     fresh.push_back(&graph_.add_value(value.name_hint));
@@ -57,8 +57,10 @@ std::vector<const Node*> Draft::add(const Patch& patch, const Node* successor) {
   };
   std::vector<const Node*> added;
   added.reserve(patch.nodes.size());
-  for (const NewNode& node : patch.nodes)
+  for (const NewNode& node : patch.nodes) {
     added.push_back(&add_node(node, resolve(node.inputs), resolve(node.outputs), successor));
+    places_[added.back()] = &patch == &patch_ ? node.place : place;
+  }
   return added;
 }
 
@@ -79,7 +81,7 @@ std::vector<const Node*> Draft::refine(const Patch& patch) {
       graph_.set_initializer(*value, tensor);
     }
   }
-  std::vector<const Node*> added = add(patch, successor);
+  std::vector<const Node*> added = add(patch, successor, places_[patch.subject]);
   for (const auto [from, to] : patch.redirects) {
     if (!has_fixed_reader(*from)) {
       move_readers(model_, *from, *to);
@@ -126,12 +128,14 @@ Patch Draft::to_patch() const {
     return list;
   };
   for (const Node& node : graph_.nodes()) {
+    const Node* place = places_.contains(&node) ? places_.at(&node) : nullptr;
     patch.nodes.push_back({.op = node.op().name,
                            .inputs = operands_for(node.inputs()),
                            .outputs = operands_for(node.outputs()),
                            .attributes = node.attributes(),
                            .domain = node.op().domain,
-                           .replaces = node.next() ? nullptr : patch_.subject});
+                           .replaces = node.next() ? nullptr : (place ? place : patch_.subject),
+                           .place = place});
   }
   return patch;
 }

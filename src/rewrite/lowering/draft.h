@@ -46,7 +46,7 @@ class Draft {
   Patch to_patch() const;
 
  private:
-  std::vector<const Node*> add(const Patch& patch, const Node* successor);
+  std::vector<const Node*> add(const Patch& patch, const Node* successor, const Node* place);
   const Value* drafted(const Value* value) const;
   const Node& add_node(const NewNode& node, ValueList inputs, ValueList outputs, const Node* successor);
   void remove_unread();
@@ -56,6 +56,7 @@ class Draft {
   Graph& graph_;
   absl::flat_hash_map<const Value*, const Value*> stand_ins_;  // For the outputs of the removed nodes.
   absl::flat_hash_map<const Value*, std::optional<StatedType>> stated_types_;
+  absl::flat_hash_map<const Node*, const Node*> places_;  // As in `NewNode::place`.
 };
 
 }  // namespace onnx_rewrite

@@ -16,6 +16,18 @@
 
 namespace onnx_rewrite {
 
+namespace {
+
+/// The first refusal is reported, unless a later one has a way out.
+bool is_more_useful(const Refusal& refusal, const std::optional<Refusal>& earlier) {
+  const auto has_way_out = [](const Refusal& each) {
+    return each.code == kOpsetCode || each.code == "dynamic-size";
+  };
+  return !earlier || (has_way_out(refusal) && !has_way_out(*earlier));
+}
+
+}  // namespace
+
 /// One rule's attempt at a node.
 class TargetGuard::Lowering {
  public:
@@ -30,7 +42,7 @@ class TargetGuard::Lowering {
         fidelity_(patch.fidelity) {}
 
   Outcome run() && {
-    constexpr int kMostFurtherRules = 3;
+    constexpr int kMostFurtherRules = 4;
     lower_rejected(draft_.nodes(), kMostFurtherRules);
     const std::vector<const Node*> nodes = draft_.nodes();
     const Rejections after = judge_.count_rejections(nodes);
@@ -40,6 +52,9 @@ class TargetGuard::Lowering {
     if (auto refusal = guard_.find_unjudged(patch, nodes, "unknown-shape"); refusal && before_.failing == 0)
       return *std::move(refusal);
     patch.fidelity = fidelity_;
+    patch.leaves_constants = std::ranges::any_of(nodes, [&](const Node* node) {
+      return judge_.workload().kind_of(*node) == Workload::Kind::kConstant;
+    });
     if (!unproven_rule_.empty()) patch.rule = unproven_rule_;  // It is the one to blame, and to skip.
     if (!further_rules_.empty())
       patch.description += fmt::format(", and then rewritten by {}", fmt::join(further_rules_, ", "));
@@ -73,6 +88,7 @@ class TargetGuard::Lowering {
     };
     std::optional<Patch> best;
     for (const Rule* rule : rules_.rules_for(node)) {
+      if (rule->takes_region) continue;
       Outcome outcome = apply_rule(*rule, node, context_);
       auto* patch = std::get_if<Patch>(&outcome);
       if (patch && patch->removed.size() == 1 && (!best || rank(*patch) < rank(*best)))
@@ -143,12 +159,14 @@ Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
       outcome = Outcome(Lowering(*this, rules, context, *first).run());
     if (auto* patch = std::get_if<Patch>(&outcome); patch && (!best || rank(*patch) < rank(*best)))
       best = std::move(*patch);
-    if (auto* refusal = std::get_if<Refusal>(&outcome); refusal && !first_refusal) {
+    if (auto* refusal = std::get_if<Refusal>(&outcome); refusal && is_more_useful(*refusal, first_refusal)) {
       first_refusal = std::move(*refusal);
       first_refusal->rule = rule->name;
     }
   }
   if (best) return *std::move(best);
+  if (!first_refusal && node.is_one_of({"Scatter", "Upsample"}))
+    return decline(kOpsetCode, "later opsets have another operator in its place");
   return first_refusal.value_or(
       decline("no-rule", "{} rejects it ({}), and no rule that is on can replace it{}", judge_.profile().name,
               rejection->cause, node.graph().function() ? ". Try --inline-functions" : ""));

@@ -72,6 +72,7 @@ Refusal TargetGuard::rejected_replacement(std::span<const Node* const> nodes, st
     return (count.failing > 0 ? own.failing : own.total) > 0;
   };
   const Node& worst = **std::ranges::find_if(nodes, is_worst);
+  if (code != kTargetCode && judge_.rejection_of(worst)->code == "opset") code = kOpsetCode;
   return decline(code, "{} would reject {} of the nodes that replace it. {}: {}", judge_.profile().name,
                  count.total, worst.op().qualified_name(), judge_.rejection_of(worst)->cause);
 }

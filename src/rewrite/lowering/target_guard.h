@@ -14,6 +14,8 @@ class TargetGuard {
   TargetGuard(DraftSpace& space, const Profile& profile, ShapeAnalysis& shapes)
       : space_(space), shapes_(shapes), judge_(space.model(), profile, shapes) {}
 
+  const Judge& judge() const { return judge_; }
+
   /// Why the patch would leave more nodes that fail or fall back.
   std::optional<Refusal> find_harm(const Patch& patch);
 

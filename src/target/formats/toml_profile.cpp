@@ -10,6 +10,7 @@
 #include "fail.h"
 #include "target/formats/operator_spelling.h"
 #include "target/formats/toml_entry.h"
+#include "target/forms.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -139,6 +140,7 @@ class ProfileReader {
     read_limit(limits.dynamic_shapes, fields["dynamic-shapes"], read_flag);
     read_limit(limits.empty_tensors, fields["empty-tensors"], read_flag);
     read_limit(limits.int64_as_int32, fields["int64-as-int32"], read_flag, Severity::kWarning);
+    read_limit(limits.ordered_uploads, fields["ordered-uploads"], read_flag, Severity::kFails);
     read_limit(limits.quantized_constants, fields["quantized-constants"], read_flag);
     fields.finish();
   }
@@ -152,12 +154,13 @@ class ProfileReader {
     const Basis basis = read_basis(fields, Severity::kFallsBack);
     fields.finish({"names", "supported", "types", "output-types", "input-types", "min-opset", "max-opset",
                    "min-rank", "max-rank", "max-inputs", "max-outputs", "constant-inputs", "attributes",
-                   "needs-one-of", "empty-parts", "binds"});
+                   "needs-one-of", "empty-parts", "binds", "rejects", "accepts"});
     const std::vector<TomlEntry> names = fields.required("names").items();
     for (const TomlEntry name : names) {
       OperatorFacts& facts = operator_named(name);
       const TomlEntry supported = fields["supported"];
-      facts.supported = {!supported || supported.flag(), basis};
+      if (supported || !(fields["rejects"] || fields["accepts"]))
+        facts.supported = {!supported || supported.flag(), basis};
       set_limit(facts.types, fields["types"], read_types, basis);
       set_limit(facts.output_types, fields["output-types"], read_types, basis);
       set_limit(facts.min_opset, fields["min-opset"], read_count, basis);
@@ -171,6 +174,7 @@ class ProfileReader {
       set_limit(facts.empty_parts, fields["empty-parts"], read_flag, basis);
       set_limit(facts.binds, fields["binds"], read_types, basis);
       read_operand_tables(fields, basis, facts);
+      read_forms(fields, basis, facts);
       require_order(name, "opset", facts.min_opset, facts.max_opset);
       require_order(name, "rank", facts.min_rank, facts.max_rank);
     }
@@ -207,6 +211,19 @@ class ProfileReader {
         facts.attributes.erase(std::string(attribute.key));
       } else {
         facts.attributes[std::string(attribute.key)] = {attribute.words(), basis};
+      }
+    }
+  }
+
+  static void read_forms(TomlFields& fields, const Basis& basis, OperatorFacts& facts) {
+    const auto listed = all_forms() | std::views::transform(&OperatorForm::name);
+    const std::vector<std::string_view> names(listed.begin(), listed.end());
+    for (const bool rejects : {true, false}) {
+      const TomlEntry forms = fields[rejects ? "rejects" : "accepts"];
+      for (const TomlEntry form : forms ? forms.items() : std::vector<TomlEntry>()) {
+        const std::string name(names[form.choice("form", names)]);
+        facts.rejected_forms.erase(name);
+        if (rejects) facts.rejected_forms.emplace(name, basis);
       }
     }
   }

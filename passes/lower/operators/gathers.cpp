@@ -1,0 +1,109 @@
+// Indices into several axes become one index into the flattened data.
+#include <algorithm>
+
+#include "analysis/constants.h"
+#include "analysis/ranges/ranges.h"
+#include "passes/lower/operators/rules.h"
+
+namespace onnx_rewrite::lower {
+namespace {
+
+constexpr ElementType kIndex = ElementType::kInt32;
+
+Operand counted_from_front(Replacement& to, Operand index, const Extent& length, const Value& source) {
+  auto& ranges = to.context.memory<RangeAnalysis>(to.shapes, AssumedRanges());
+  if (ranges.of(source).bounds.low >= 0) return index;
+  return to.call("Where", {to.call("Less", {index, to.scalar(0, kIndex)}),
+                           to.call("Add", {index, to.scalar(length, kIndex)}), index});
+}
+
+/// The index of an element, from its place along each axis.
+Operand flat_index(Replacement& to, const Operands& places, std::span<const Extent> lengths) {
+  if (product(lengths).factor > INT32_MAX)
+    refuse("too-large", "its data has more elements than int32 counts");
+  Operand index = places.front();
+  for (size_t axis = 1; axis < places.size(); ++axis)
+    index = to.call("Add", {to.call("Mul", {index, to.scalar(lengths[axis], kIndex)}), places[axis]});
+  return index;
+}
+
+/// For a GatherND or a ScatterND: the flat indices, and the shape that the data needs for them.
+std::pair<Operand, Extents> flatten_lookup(Replacement& to, const Node& node, Operand indices) {
+  const Value& source = *node.input(1);
+  const Extents shape = to.extents(*node.input(0));
+  const int64_t last = to.rank(source) - 1;
+  const int64_t batch_axes = node.attribute_or<int64_t>("batch_dims", 0).value_or(-1);
+  const int64_t count = batch_axes + to.length(source, -1);
+  if (batch_axes < 0 || batch_axes > last || count <= batch_axes || count > std::ssize(shape))
+    refuse("malformed", "its indices do not fit its data");
+  Operands places;
+  for (const int64_t axis : counting(count)) {
+    if (axis < batch_axes) {
+      places.push_back(to.positions(shape[axis], kIndex, last - 1 - axis));
+      continue;
+    }
+    const Operand place = to.gather(indices, to.scalar(axis - batch_axes, kIndex), last);
+    places.push_back(count == 1 ? place : counted_from_front(to, place, shape[axis], source));
+  }
+  Extents flat{product(std::span(shape).first(count))};
+  flat.insert(flat.end(), shape.begin() + count, shape.end());
+  return {flat_index(to, places, std::span(shape).first(count)), flat};
+}
+
+void gather_nd_to_gather(Replacement& to) {
+  to.give(gather_flat(to, to.node, to.cast(&to.input(1), kIndex)));
+}
+
+/// For a GatherElements or a ScatterElements.
+Operand flat_element_indices(Replacement& to) {
+  const Value& indices = to.input(1);
+  const Extents shape = to.extents(to.input(0));
+  const int64_t chosen = to.from_front(to.attribute<int64_t>("axis"));
+  Operands places;
+  for (const int64_t axis : counting(std::ssize(shape))) {
+    places.push_back(axis == chosen
+                         ? counted_from_front(to, to.cast(&indices, kIndex), shape[axis], indices)
+                         : to.positions(to.extent(indices, axis), kIndex, std::ssize(shape) - 1 - axis));
+  }
+  return flat_index(to, places, shape);
+}
+
+void gather_elements_to_gather(Replacement& to) {
+  to.give(to.gather(to.reshape(&to.input(0), {-1}), flat_element_indices(to), 0));
+}
+
+void scatter_rows(Replacement& to, Operand index, const Extent& row) {
+  NewNode scatter{.op = "ScatterND",
+                  .inputs = {to.reshape(&to.input(0), {-1, row}),
+                             to.cast(to.reshape(index, {-1, 1}), ElementType::kInt64),
+                             to.reshape(&to.input(2), {-1, row})}};
+  if (const Attribute* reduction = to.node.attribute("reduction")) scatter.attributes = {*reduction};
+  to.give(to.reshape(to.call(std::move(scatter)), to.extents(to.input(0))));
+}
+
+void scatter_into_rows(Replacement& to) {
+  if (to.node.is("ScatterElements")) {
+    scatter_rows(to, flat_element_indices(to), 1);
+  } else if (to.rank(to.input(0)) > 2) {
+    const auto [index, shape] = flatten_lookup(to, to.node, to.cast(&to.input(1), kIndex));
+    scatter_rows(to, index, product(std::span(shape).subspan(1)));
+  }
+}
+
+}  // namespace
+
+Operand gather_flat(Replacement& to, const Node& gather_nd, Operand indices) {
+  const auto [index, shape] = flatten_lookup(to, gather_nd, indices);
+  const Value& data = *gather_nd.input(0);
+  return to.gather(std::ssize(shape) == to.rank(data) ? &data : to.reshape(&data, shape), index, 0);
+}
+
+Rules gather_rules() {
+  return {lowering("gather-nd-to-gather", "Write a GatherND as a Gather", gather_nd_to_gather, {"GatherND"}),
+          lowering("gather-elements-to-gather", "Write a GatherElements as a Gather",
+                   gather_elements_to_gather, {"GatherElements"}),
+          lowering("scatter-into-rows", "Write a scatter as a ScatterND into a matrix", scatter_into_rows,
+                   {"ScatterElements", "ScatterND"})};
+}
+
+}  // namespace onnx_rewrite::lower

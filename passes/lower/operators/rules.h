@@ -1,0 +1,40 @@
+// The lowering rules that are written in C++, by the file that has them.
+#pragma once
+
+#include <vector>
+
+#include "analysis/windows.h"
+#include "passes/lower/operators/replacement.h"
+
+namespace onnx_rewrite::lower {
+
+using Rules = std::vector<Rule>;
+
+Rules convolution_rules();
+Rules deformable_rules();
+Rules elementwise_rules();
+Rules gather_rules();
+Rules layout_rules();
+Rules pool_rules();
+Rules product_rules();
+Rules quantization_rules();
+Rules recurrent_rules();
+Rules reduction_rules();
+Rules resize_rules();
+Rules type_rules();
+
+// What several of them share.
+
+/// Those of the node, with their pads.
+SlidingWindows settled_windows(const Replacement& to);
+
+/// For each place of the kernel, what it sees along one axis of data that is padded already.
+Operands taps_of(Replacement& to, Operand padded, int64_t axis, const SlidingWindow& window);
+
+/// What a GatherND makes of these int32 indices, by a Gather.
+Operand gather_flat(Replacement& to, const Node& gather_nd, Operand indices);
+
+/// What an ArgMax or an ArgMin gives, as floats.
+Operand position_of_extreme(Replacement& to, const Node& search);
+
+}  // namespace onnx_rewrite::lower

@@ -1,0 +1,87 @@
+// A node that could read a tensor after an upload has overwritten it is made to wait for that upload.
+// src/target/uploads.h describes the race.
+//
+//   u = Cast<float>(ids)        u = Cast<float>(ids)
+//   y = Exp(v)             =>   y = Exp(Where(Greater(u, u), v, v))
+#include "ir/order.h"
+#include "passes/lower/operators/replacement.h"
+#include "rewrite/applier.h"
+#include "rewrite/obstacles.h"
+#include "rewrite/report.h"
+#include "target/uploads.h"
+
+namespace onnx_rewrite {
+namespace {
+
+/// The victim's numbers, from a node that reads it and follows from the upload.
+Operand after_upload(lower::Replacement& to, const UploadRace& race) {
+  if (to.type(*race.victim) != ElementType::kBool)
+    return to.call("Where", {to.call("Greater", {race.upload, race.upload}), race.victim, race.victim});
+  const Operand zero = to.scalar(0, ElementType::kFloat);
+  const Operand positive = to.call("Exp", {to.cast(race.upload, ElementType::kFloat)});
+  return to.call("Greater", {to.call("Where", {race.victim, positive, zero}), zero});
+}
+
+Outcome wait_for_upload(const UploadRace& race, Context& context) {
+  return lower::refusing_on_decline([&] {
+    lower::Replacement to(*race.reader, context);
+    to.require_opset(9);
+    const auto is_on_gpu = [&](const Value* value, const char* op) {
+      return supports(*context.options.target, to.type(*value) == ElementType::kBool ? "Cast" : op,
+                      to.type(*value));
+    };
+    if (!is_on_gpu(race.upload, "Greater") || !is_on_gpu(race.victim, "Where") ||
+        !race.reader->subgraphs().empty())
+      lower::refuse("unsupported-type", "no node of the target can read both '{}' and '{}'",
+                    race.upload->name(), race.victim->name());
+    NewNode reader = to.copy();
+    std::ranges::replace(reader.inputs, race.victim, after_upload(to, race), &Operand::existing);
+    to.become(std::move(reader));
+    return std::move(to).outcome();
+  });
+}
+
+/// Returns whether it changed the model.
+bool settle_races_once(Model& model, Applier& applier, const PassOptions& options, PassReport& report) {
+  ShapeAnalysis shapes(model);
+  GrowthBudget growth(0);
+  Context context(options, shapes, growth);
+  const size_t applied_before = report.applied.size();
+  report.declined.clear();
+  for (const UploadRace& race : find_upload_races(Judge(model, *options.target, shapes), shapes)) {
+    if (!is_still_open(race)) continue;
+    Outcome outcome = wait_for_upload(race, context);
+    auto* patch = std::get_if<Patch>(&outcome);
+    std::optional<Refusal> refusal = patch ? find_obstacle(*patch) : std::get<Refusal>(outcome);
+    if (refusal) {
+      report.declined.push_back(remark_on(*race.reader, *std::move(refusal)));
+      continue;
+    }
+    patch->description = fmt::format("waits until '{}' is uploaded", race.upload->name());
+    report.record(*patch);
+    applier.apply(*patch);
+  }
+  if (report.applied.size() == applied_before) return false;
+  for_each_graph(model, [&](const Graph& graph) { sort_topologically(model.edit(graph)); });
+  return true;
+}
+
+void order_uploads(std::unique_ptr<Model>& model, const PassOptions& options, PassReport& report) {
+  constexpr int kMostRounds = 64;
+  if (!options.target || !is_set_to(options.target->limits.ordered_uploads, false)) return;
+  Applier applier(*model);
+  for (int round = 0; round < kMostRounds && settle_races_once(*model, applier, options, report); ++round) {
+  }
+}
+
+}  // namespace
+
+Pass order_uploads_pass() {
+  return {.name = "order-uploads",
+          .summary = "Keep a copy from the fallback from overwriting a tensor in use",
+          .enabled_by = EnabledBy::kTarget,
+          .phase = Phase::kAnnotate,
+          .rewrite_model = order_uploads};
+}
+
+}  // namespace onnx_rewrite

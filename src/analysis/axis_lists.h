@@ -1,0 +1,27 @@
+// Which axes a node works on, whatever its opset.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/shapes.h"
+
+namespace onnx_rewrite {
+
+/// Counted from the front. Nothing if it is out of range, or negative and the rank is not known.
+std::optional<int64_t> axis_from_front(int64_t axis, const Value& data, ShapeAnalysis& shapes);
+
+/// The attribute `name`, or else that input, as written. Empty if both are absent, and nothing unless
+/// constant.
+std::optional<Dims> listed_integers(const Node& node, std::string_view name, size_t input);
+
+/// Of a reduction, an ArgMax or an ArgMin: from the front, in order, and with the default spelled out.
+std::optional<Dims> reduced_axes(const Node& node, ShapeAnalysis& shapes);
+
+/// A Resize's constant scales, one for each axis of its data. Nothing if it has sizes instead.
+std::optional<std::vector<double>> resize_scales(const Node& resize, ShapeAnalysis& shapes);
+
+/// 0, 1, and so on below `end`.
+Dims counting(int64_t end);
+
+}  // namespace onnx_rewrite

@@ -1,0 +1,26 @@
+// Operators that copy elements and compute nothing, so that any elementwise function commutes with them.
+#pragma once
+
+#include "analysis/axis_lists.h"
+
+namespace onnx_rewrite {
+
+/// It keeps the elements and their order.
+inline bool only_reshapes(const Node& node) {
+  return node.is_one_of({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"});
+}
+
+/// The inputs that every element of the outputs comes from. Empty for any other operator.
+inline Dims moved_inputs(const Node& node) {
+  if (node.is("Concat")) return counting(std::ssize(node.inputs()));
+  if (node.is("Where")) return {1, 2};
+  if (node.is_one_of({"ScatterElements", "ScatterND"}) && !node.attribute("reduction")) return {0, 2};
+  if (node.is("Pad") && node.input(2)) return {0, 2};
+  const bool moves_first =
+      only_reshapes(node) ||
+      node.is_one_of({"DepthToSpace", "Expand", "Gather", "GatherElements", "GatherND", "Pad", "Slice",
+                      "SpaceToDepth", "Split", "Tile", "Transpose", "Trilu"});
+  return moves_first && !node.attribute("value") ? Dims{0} : Dims();
+}
+
+}  // namespace onnx_rewrite
