@@ -18,21 +18,19 @@ std::string with_ellipsis(std::string_view term, size_t axes) {
 
 }  // namespace
 
-std::optional<Equation> equation_of(const Node& einsum, ShapeAnalysis& shapes) {
-  std::string text = einsum.attribute_or<std::string>("equation", "").value_or("");
+std::optional<Equation> parse_equation(std::string text, const Dims& ranks) {
   std::erase(text, ' ');
   const std::vector<std::string> sides = absl::StrSplit(text, "->");
   Equation equation{absl::StrSplit(sides.front(), ',')};
-  if (equation.inputs.size() != einsum.inputs().size()) return std::nullopt;
+  if (equation.inputs.size() != ranks.size()) return std::nullopt;
   size_t ellipsis = 0;
   std::map<char, int> counts;
   for (size_t i = 0; i < equation.inputs.size(); ++i) {
     std::string& term = equation.inputs[i];
-    const std::optional<int64_t> rank = einsum.input(i) ? shapes.rank(*einsum.input(i)) : std::nullopt;
-    const size_t unnamed = rank.value_or(-1) - std::ranges::count_if(term, absl::ascii_isalpha);
+    const size_t unnamed = ranks[i] - std::ranges::count_if(term, absl::ascii_isalpha);
     if (unnamed > kEllipsisLabels.size()) return std::nullopt;
     term = with_ellipsis(term, unnamed);
-    if (std::ssize(term) != rank) return std::nullopt;
+    if (std::ssize(term) != ranks[i]) return std::nullopt;
     ellipsis = std::max(ellipsis, unnamed);
     for (const char label : term) ++counts[label];
   }
@@ -44,6 +42,12 @@ std::optional<Equation> equation_of(const Node& einsum, ShapeAnalysis& shapes) {
     return counts.contains(label) && std::ranges::count(equation.output, label) == 1;
   };
   return std::ranges::all_of(equation.output, is_sound) ? std::optional(equation) : std::nullopt;
+}
+
+std::optional<Equation> equation_of(const Node& einsum, ShapeAnalysis& shapes) {
+  Dims ranks;
+  for (const Value* input : einsum.inputs()) ranks.push_back(input ? shapes.rank(*input).value_or(-1) : -1);
+  return parse_equation(einsum.attribute_or<std::string>("equation", "").value_or(""), ranks);
 }
 
 }  // namespace onnx_rewrite

@@ -14,7 +14,9 @@ struct Equation {
   std::string output;
 };
 
-/// Nothing if it is malformed, or the rank of an input is not known.
+/// Nothing if it is malformed, or does not fit the ranks of the inputs.
+std::optional<Equation> parse_equation(std::string text, const Dims& ranks);
+
 std::optional<Equation> equation_of(const Node& einsum, ShapeAnalysis& shapes);
 
 }  // namespace onnx_rewrite

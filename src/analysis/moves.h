@@ -1,4 +1,4 @@
-// Operators that copy elements and compute nothing, so that any elementwise function commutes with them.
+// Operators by what they do with the places of elements.
 #pragma once
 
 #include "analysis/axis_lists.h"
@@ -8,6 +8,17 @@ namespace onnx_rewrite {
 /// It keeps the elements and their order.
 inline bool only_reshapes(const Node& node) {
   return node.is_one_of({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"});
+}
+
+/// Each element of its output follows from the elements at that place of its inputs, once they are broadcast.
+inline bool works_by_element(const Node& node) {
+  return node.is_one_of(
+      {"Abs",         "Add",       "And",   "Cast",      "Ceil",  "Clip",        "Cos",     "Div",
+       "Elu",         "Equal",     "Erf",   "Exp",       "Floor", "Gelu",        "Greater", "GreaterOrEqual",
+       "HardSigmoid", "HardSwish", "IsNaN", "LeakyRelu", "Less",  "LessOrEqual", "Log",     "Max",
+       "Min",         "Mish",      "Mul",   "Neg",       "Not",   "Or",          "PRelu",   "Pow",
+       "Reciprocal",  "Relu",      "Round", "Selu",      "Sign",  "Softsign",    "Xor",     "Sigmoid",
+       "Sin",         "Softplus",  "Sqrt",  "Sub",       "Sum",   "Tanh",        "Where"});
 }
 
 /// The inputs that every element of the outputs comes from. Empty for any other operator.

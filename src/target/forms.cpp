@@ -10,10 +10,12 @@
 #include "analysis/axis_lists.h"
 #include "analysis/constants.h"
 #include "analysis/einsum.h"
+#include "analysis/quantization.h"
 #include "analysis/same_shape.h"
 #include "analysis/shapes/buffers.h"
 #include "analysis/walk.h"
 #include "analysis/windows.h"
+#include "ir/elements.h"
 #include "ir/graph.h"
 
 namespace onnx_rewrite {
@@ -87,9 +89,32 @@ bool rounds_a_size_down(const Node& resize, FormContext& in, bool is_dynamic) {
   });
 }
 
-bool interpolates_leading_axes(const Node& resize, FormContext& in) {
-  if (resize.attribute_or<std::string>("mode", "nearest") == "nearest" || rank_of(resize.input(0), in) < 4)
-    return false;
+bool is_nearest(const Node& resize) {
+  return resize.attribute_or<std::string>("mode", "nearest") == "nearest";
+}
+
+bool has_inexact_scale(const Node& resize, FormContext& in) {
+  const std::vector<double> scales = resize_scales(resize, in.shapes).value_or(std::vector<double>());
+  const bool takes_first =
+      resize.attribute_or<std::string>("coordinate_transformation_mode", "") == "pytorch_half_pixel";
+  return std::ranges::any_of(counting(rank_of(resize.input(0), in).value_or(0)), [&](int64_t axis) {
+    const std::optional<int64_t> before = length_of(resize.input(0), axis, in);
+    const std::optional<int64_t> after = length_of(resize.output(0), axis, in);
+    if (!before || !after) return false;
+    return (takes_first && after == 1 && before > 1) ||
+           (!scales.empty() &&
+            std::abs(static_cast<double>(*before) * scales[axis] - static_cast<double>(*after)) > 1e-3);
+  });
+}
+
+bool is_unusual_nearest(const Node& resize, FormContext& /*in*/) {
+  return is_nearest(resize) && resize.graph().opset() >= 11 &&
+         (resize.attribute_or<std::string>("coordinate_transformation_mode", "") != "asymmetric" ||
+          resize.attribute_or<std::string>("nearest_mode", "") != "floor");
+}
+
+bool resizes_leading_axes(const Node& resize, FormContext& in) {
+  if (rank_of(resize.input(0), in) < 4) return false;
   if (const auto scales = resize_scales(resize, in.shapes)) return (*scales)[0] != 1 || (*scales)[1] != 1;
   return std::ranges::any_of(counting(2), [&](int64_t axis) {
     const std::optional<int64_t> after = length_of(resize.output(0), axis, in);
@@ -227,8 +252,11 @@ bool has_unequal_3d_pads(const Node& conv, FormContext& /*in*/) {
 }
 
 bool pads_unevenly(const Node& node, FormContext& in) {
+  const bool is_transposed = node.is("ConvTranspose");
   return pads_automatically(node) || node.attribute("output_shape") ||
-         any_window(node, in, [](const SlidingWindow& each) { return each.pad_begin != each.pad_end; });
+         any_window(node, in, [&](const SlidingWindow& each) {
+           return each.pad_begin != each.pad_end || (!is_transposed && each.overhang > 0);
+         });
 }
 
 bool makes_one_channel_of_several(const Node& conv, FormContext& in) {
@@ -248,6 +276,61 @@ bool dequantizes_bytes(const Node& node, FormContext& in) {
   return type == ElementType::kInt8 || type == ElementType::kUint8;
 }
 
+bool is_dilated_3d(const Node& conv, FormContext& in) {
+  return rank_of(conv.input(0), in) == 5 &&
+         any_window(conv, in, [](const SlidingWindow& each) { return each.dilation > 1; });
+}
+
+bool may_be_negative(const Value* value, FormContext& in) {
+  return value && !producer_if(value, "Abs") && in.ranges.of(*value).bounds.low < 0;
+}
+
+/// Floats that a Gather takes by a list of indices are right.
+bool may_have_negative_indices(const Node& gather, FormContext& in) {
+  const bool is_plain = gather.is("Gather") && is_floating(in.shapes.element_type(*gather.input(0))) &&
+                        rank_of(gather.input(1), in) != 0;
+  return !is_plain && !constant_of(gather.input(1)) && may_be_negative(gather.input(1), in);
+}
+
+bool may_divide_a_negative(const Node& div, FormContext& in) {
+  return is_integer(in.shapes.element_type(*div.input(0))) && constant_of(div.input(1)) &&
+         may_be_negative(div.input(0), in);
+}
+
+bool casts_indirectly(const Node& cast, FormContext& in) {
+  using enum ElementType;
+  const ElementType from = in.shapes.element_type(*cast.input(0));
+  const ElementType to = in.shapes.element_type(*cast.output(0));
+  if (to == kBool) return is_integer(from) && !Bounds{0, 1}.contains(in.ranges.of(*cast.input(0)).bounds);
+  return from == kUint8 && is_floating(to);
+}
+
+/// A negative one is taken for a mask, which works as well once it saturates.
+bool has_constant_beyond_float16(const Node& node, FormContext& /*in*/) {
+  constexpr double kLargestFloat16 = 65504;
+  return std::ranges::any_of(node.inputs(), [](const Value* input) {
+    const TensorPtr tensor = constant_of(input);
+    const bool is_few_floats = tensor && is_floating(tensor->type) && tensor->element_count() <= kMaxContents;
+    const auto numbers = is_few_floats ? read_numbers(*tensor) : std::nullopt;
+    return numbers && std::ranges::any_of(*numbers, [](double each) { return each > kLargestFloat16; });
+  });
+}
+
+bool normalizes_several_axes(const Node& norm, FormContext& in) {
+  const int64_t axis = integer_of(norm, "axis", -1);
+  return axis != -1 && rank_of(norm.input(0), in) != axis + 1;
+}
+
+bool has_negative_pads(const Node& pad, FormContext& /*in*/) {
+  return has_negative(listed_integers(pad, "pads", 1).value_or(Dims()));
+}
+
+bool has_long_axis(const Node& node, FormContext& in) {
+  constexpr int64_t kLongest = 16384;
+  return std::ranges::any_of(counting(rank_of(node.input(0), in).value_or(0)),
+                             [&](int64_t axis) { return length_of(node.input(0), axis, in) > kLongest; });
+}
+
 constexpr auto kForms = std::to_array<OperatorForm>({
     {"any", "in any form", [](const Node&, FormContext&) { return true; }},
     {"negative-step", "with a negative step", steps_back},
@@ -260,7 +343,11 @@ constexpr auto kForms = std::to_array<OperatorForm>({
      [](const Node& node, FormContext& in) { return rounds_a_size_down(node, in, false); }},
     {"dynamic-fractional-size", "with a fractional scale on a dynamic axis",
      [](const Node& node, FormContext& in) { return rounds_a_size_down(node, in, true); }, true},
-    {"leading-axes", "where it interpolates one of the first two axes", interpolates_leading_axes},
+    {"inexact-scale", "with a scale that is not the ratio of its sizes", has_inexact_scale},
+    {"unusual-nearest", "as nearest, unless that is asymmetric with floor", is_unusual_nearest},
+    {"leading-axes", "along one of the first two axes", resizes_leading_axes},
+    {"interpolated-leading-axes", "where it interpolates one of the first two axes",
+     [](const Node& node, FormContext& in) { return !is_nearest(node) && resizes_leading_axes(node, in); }},
     {"vector-operand", "with an operand of rank 1", has_vector_operand},
     {"scalar-bias", "with a bias of rank 0", has_scalar_bias},
     {"mixed-types", "with inputs of two types", mixes_types},
@@ -280,6 +367,23 @@ constexpr auto kForms = std::to_array<OperatorForm>({
     {"uneven-pads", "with pads that are computed, or differ at the two ends", pads_unevenly},
     {"one-output-channel", "with one output channel for a group of inputs", makes_one_channel_of_several},
     {"optional-weights", "with a bias, sequence lengths or peepholes", has_optional_weights},
+    {"dilated-3d", "with dilations over three axes", is_dilated_3d},
+    {"negative-indices", "with indices that may be negative at run time", may_have_negative_indices},
+    {"vector-indices", "with indices of rank 1",
+     [](const Node& node, FormContext& in) { return rank_of(node.input(1), in) == 1; }},
+    {"deep-indices", "with indices of a rank above 4",
+     [](const Node& node, FormContext& in) { return rank_of(node.input(1), in) > 4; }},
+    {"negative-dividend", "for an integer that may be negative, by a constant", may_divide_a_negative},
+    {"indirect-cast", "from an integer to bool, or from uint8 to a float", casts_indirectly},
+    {"beyond-float16", "with a constant above 65504", has_constant_beyond_float16},
+    {"several-axes", "over more than the last axis", normalizes_several_axes},
+    {"negative-pads", "with negative pads", has_negative_pads},
+    {"long-axis", "with an axis of over 16384 elements", has_long_axis},
+    {"outside-gelu", "outside a GELU",
+     [](const Node& node, FormContext& in) { return in.idioms.containing(node).empty(); }},
+    {"of-a-root", "after a Sqrt",
+     [](const Node& node, FormContext&) { return producer_if(node.input(0), "Sqrt") != nullptr; }},
+    {"unquantized", "outside Q/DQ", [](const Node& node, FormContext&) { return !is_quantized_unit(node); }},
     {"8-bit", "for 8-bit data", dequantizes_bytes},
 });
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/idioms.h"
+#include "analysis/ranges/ranges.h"
 #include "target/workload.h"
 
 namespace onnx_rewrite {
@@ -21,6 +23,8 @@ class FormContext {
   bool reduces_other_lengths_too(const Node& node);
 
   ShapeAnalysis& shapes;
+  RangeAnalysis ranges{shapes, {}};
+  Idioms idioms;
 
  private:
   const Workload& workload_;

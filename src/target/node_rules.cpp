@@ -55,9 +55,9 @@ class NodeRules {
       keep_first_fallback();
       // These hold even so: where a profile covers several builds, one may take what another leaves.
       check_bindings();
-      check_forms();
       check_dynamic_inputs();
     }
+    if (kind != Workload::Kind::kConstant) check_forms();  // A runtime may place small tensors anywhere.
     check_loadable();
     return std::move(objections_);
   }
@@ -118,7 +118,13 @@ class NodeRules {
   void keep_first_fallback() {
     const auto first = std::ranges::find(objections_, Severity::kFallsBack,
                                          [](const Objection& each) { return each.basis->severity; });
-    if (first != objections_.end()) objections_ = {*first};
+    if (first == objections_.end()) return;
+    // The runtime may know a shape that we do not, and then take the node after all.
+    const Objection kept = *first;
+    std::erase_if(objections_, [&](const Objection& each) {
+      return kept.code != "dynamic-shape" || each.basis->severity != Severity::kFails;
+    });
+    objections_.push_back(kept);
   }
 
   /// The tensors that the back end itself reads and writes.
@@ -285,9 +291,15 @@ class NodeRules {
     at_most("bindings", limits_.max_bindings, count, what);
   }
 
+  /// One that no build of the back end computes in, as far as its Cast tells.
+  bool has_foreign_type() const {
+    const ElementType type = type_of(data_);
+    return type != ElementType::kUndefined && facts_.types && !facts_.types->value.contains(type) &&
+           !supports(context_.profile, "Cast", type);
+  }
+
   void check_forms() {
-    const bool has_no_kernel = std::ranges::count(objections_, "element-type", &Objection::code) > 0;
-    if (facts_.rejected_forms.empty() || !node_.input(0) || !node_.output(0) || has_no_kernel) return;
+    if (facts_.rejected_forms.empty() || !node_.input(0) || !node_.output(0) || has_foreign_type()) return;
     for (const OperatorForm& form : all_forms()) {
       const auto rejected = facts_.rejected_forms.find(form.name);
       if (rejected == facts_.rejected_forms.end() || !form.is_form_of(node_, context_.forms)) continue;

@@ -93,6 +93,25 @@ void double_output_channels(Replacement& to) {
   to.give(to.slice(to.call(std::move(layer)), 1, {.step = 2}));
 }
 
+void dilate_kernel(Replacement& to) {
+  SlidingWindows windows = settled_windows(to);
+  if (std::ranges::count(windows, 1, &SlidingWindow::dilation) == std::ssize(windows)) return;
+  Dims dims = to.dims(to.input(1));
+  Operand weight = &to.input(1);
+  int64_t axis = kFirstSpatialAxis;
+  for (SlidingWindow& window : windows) {
+    const Operand rows = to.reshape(weight, {-1, 1, *element_count(std::span(dims).subspan(axis + 1))});
+    dims[axis] *= window.dilation;
+    const Operand spread = to.pad(rows, {to.type(to.input(1)), 3}, 1, {0, window.dilation - 1});
+    weight = to.slice(to.reshape(spread, {dims.begin(), dims.end()}), axis, {0, window.extent()});
+    dims[axis++] = window.kernel = window.extent();
+    window.dilation = 1;
+  }
+  NewNode layer = to.copy({&to.input(0), weight});
+  set_windows(layer, windows);
+  to.become(std::move(layer));
+}
+
 /// Along the depth, a ConvTranspose is a Conv over data with zeros between its planes.
 Operand spread_planes(Replacement& to, SlidingWindow& depth) {
   const Value& data = to.input(0);
@@ -112,8 +131,8 @@ Operand spread_planes(Replacement& to, SlidingWindow& depth) {
 /// The planes of the depth join the batch, and the kernel's places along it join the channels.
 void convolve_by_planes(Replacement& to) {
   const Value& data = to.input(0);
-  const bool is_about_axes =
-      to.is_rejected_for("rank") || to.is_rejected_for("grouped-3d") || to.is_rejected_for("unequal-3d-pads");
+  const bool is_about_axes = to.is_rejected_for("rank") || to.is_rejected_for("grouped-3d") ||
+                             to.is_rejected_for("unequal-3d-pads") || to.is_rejected_for("dilated-3d");
   if (to.rank(data) != 5 || !is_about_axes) return;
   const SlidingWindows windows = settled_windows(to);
   const bool is_transposed = to.node.is("ConvTranspose");
@@ -175,6 +194,8 @@ Rules convolution_rules() {
                    pad_input_channels, {"Conv"}, Fidelity::kRounding),
           lowering("double-output-channels", "Give a ConvTranspose two channels for each group, and keep one",
                    double_output_channels, {"ConvTranspose"}, Fidelity::kRounding),
+          lowering("dilate-kernel", "Put the dilation of a ConvTranspose into its weight, as zeros",
+                   dilate_kernel, {"ConvTranspose"}, Fidelity::kRounding),
           lowering("convolve-by-planes", "Write a convolution over three axes as one over two",
                    convolve_by_planes, {"Conv", "ConvTranspose"}, Fidelity::kRounding)};
 }

@@ -45,6 +45,26 @@ void vary_where_ranks(Replacement& to) {
   to.give(to.squeeze(to.call(std::move(where)), {0}));
 }
 
+/// For a back end that shifts, and so rounds a negative quotient down.
+void divide_magnitudes(Replacement& to) {
+  if (!to.is_rejected_for("negative-dividend")) return;
+  const Operand zero = to.scalar(0, to.type(to.input(0)));
+  const Operand quotient = to.call("Div", {to.call("Abs", {&to.input(0)}), &to.input(1)});
+  to.give(
+      to.call("Where", {to.call("Less", {&to.input(0), zero}), to.call("Sub", {zero, quotient}), quotient}));
+}
+
+/// Two factors of the square root each, which float16 holds.
+void split_large_factor(Replacement& to) {
+  const size_t index = to.node.is("Mul") && constant_of(&to.input(0)) ? 0 : 1;
+  const std::optional<double> factor = constant_number(&to.input(index));
+  if (!to.is_rejected_for("beyond-float16") || !factor || *factor < 0 ||
+      to.rank(to.input(index)) > to.rank(to.input(1 - index)))
+    return;
+  const Operand root = to.scalar(std::sqrt(*factor), to.type(to.input(0)));
+  to.give(to.chain(to.node.op().name, {&to.input(1 - index), root, root}));
+}
+
 void cast_exponent(Replacement& to) {
   const ElementType base = to.type(to.input(0));
   const std::optional<double> exponent = constant_number(&to.input(1));
@@ -63,6 +83,10 @@ Rules elementwise_rules() {
       lowering("logic-to-arithmetic", "Compute with 0 and 1 in place of booleans", logic_to_arithmetic,
                {"And", "Equal", "Or", "Xor"}),
       lowering("vary-where-ranks", "Give an operand of a Where another rank", vary_where_ranks, {"Where"}),
+      lowering("split-large-factor", "Multiply or divide twice by the root of a number beyond float16",
+               split_large_factor, {"Div", "Mul"}, Fidelity::kRounding),
+      lowering("divide-magnitudes", "Divide the magnitude of an integer, and restore its sign",
+               divide_magnitudes, {"Div"}),
       lowering("cast-exponent", "Give the exponent of a Pow the type of its base", cast_exponent, {"Pow"},
                Fidelity::kRounding)};
 }

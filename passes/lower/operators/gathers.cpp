@@ -50,6 +50,23 @@ std::pair<Operand, Extents> flatten_lookup(Replacement& to, const Node& node, Op
   return {flat_index(to, places, std::span(shape).first(count)), flat};
 }
 
+/// The Abs changes no valid index, and shows that none is negative.
+void count_indices_from_front(Replacement& to) {
+  if (!to.is_rejected_for("negative-indices")) return;
+  const Extent length = to.extent(to.input(0), to.from_front(to.attribute<int64_t>("axis")));
+  const Operand indices = counted_from_front(to, to.cast(&to.input(1), kIndex), length, to.input(1));
+  to.become(to.copy({&to.input(0), to.call("Abs", {indices})}));
+}
+
+void flatten_indices(Replacement& to) {
+  if (!to.is_rejected_for("deep-indices")) return;
+  const int64_t axis = to.from_front(to.attribute<int64_t>("axis"));
+  Extents shape = to.extents(to.input(0));
+  const Extents indices = to.extents(to.input(1));
+  shape.insert(shape.erase(shape.begin() + axis), indices.begin(), indices.end());
+  to.give(to.reshape(to.gather(&to.input(0), to.reshape(to.cast(&to.input(1), kIndex), {-1}), axis), shape));
+}
+
 void gather_nd_to_gather(Replacement& to) {
   to.give(gather_flat(to, to.node, to.cast(&to.input(1), kIndex)));
 }
@@ -99,7 +116,11 @@ Operand gather_flat(Replacement& to, const Node& gather_nd, Operand indices) {
 }
 
 Rules gather_rules() {
-  return {lowering("gather-nd-to-gather", "Write a GatherND as a Gather", gather_nd_to_gather, {"GatherND"}),
+  return {lowering("count-indices-from-front", "Give a Gather indices that are not negative",
+                   count_indices_from_front, {"Gather", "GatherElements"}),
+          lowering("flatten-indices", "Give a Gather a list of indices, and reshape its result",
+                   flatten_indices, {"Gather"}),
+          lowering("gather-nd-to-gather", "Write a GatherND as a Gather", gather_nd_to_gather, {"GatherND"}),
           lowering("gather-elements-to-gather", "Write a GatherElements as a Gather",
                    gather_elements_to_gather, {"GatherElements"}),
           lowering("scatter-into-rows", "Write a scatter as a ScatterND into a matrix", scatter_into_rows,

@@ -88,10 +88,19 @@ void state_split_sizes(Replacement& to) {
   to.become(std::move(split));
 }
 
-void count_pad_axes_from_front(Replacement& to) {
-  if (!to.is_rejected_for("listed-axes")) return;
-  NewNode pad = to.copy();
-  pad.inputs[3] = to.integers(listed_axes(to, 0), "axes");
+/// Each new pad has a place among the old ones, after which comes a zero.
+void spell_out_pad_axes(Replacement& to) {
+  if (!to.node.input(3)) return;
+  const Dims axes = listed_axes(to, 0);
+  const int64_t rank = to.rank(to.input(0));
+  Dims places(2 * rank, 2 * std::ssize(axes));
+  for (const int64_t i : counting(std::ssize(axes))) {
+    places[axes[i]] = i;
+    places[rank + axes[i]] = std::ssize(axes) + i;
+  }
+  const Operand pads = to.concat({&to.input(1), to.integers(Dims{0}, "zero")}, 0);
+  NewNode pad = to.copy({&to.input(0), to.gather(pads, to.integers(places, "places"), 0)});
+  pad.inputs.resize(3);
   to.become(std::move(pad));
 }
 
@@ -110,6 +119,14 @@ void pad_to_gather(Replacement& to) {
     result = to.gather(result, to.call("Pad", {all, to.integers(ends, "pads")}, {{"mode", mode}}), axes[i]);
   }
   to.give(result);
+}
+
+void fill_to_expand(Replacement& to) {
+  const auto value = to.attribute<TensorPtr>("value");
+  if (value && (!value->bytes || value->element_count() != 1)) return;
+  const Operand filler = value ? to.constant(make_tensor(value->type, {}, value->bytes->read_all()), "value")
+                               : to.scalar(0, ElementType::kFloat);
+  to.give(to.call("Expand", {filler, &to.input(0)}));
 }
 
 void flatten_to_reshape(Replacement& to) {
@@ -165,17 +182,18 @@ void one_hot_to_equal(Replacement& to) {
 }  // namespace
 
 Rules layout_rules() {
-  return {lowering("order-slice-axes", "List the axes of a Slice, in order", order_slice_axes, {"Slice"}),
-          lowering("slice-to-gather", "Write a Slice as a Gather", slice_to_gather, {"Slice"}),
-          lowering("state-split-sizes", "Give a Split the sizes of its parts", state_split_sizes, {"Split"}),
-          lowering("count-pad-axes-from-front", "Give a Pad axes that are not negative",
-                   count_pad_axes_from_front, {"Pad"}),
-          lowering("pad-to-gather", "Write a Pad that repeats its data as a Gather", pad_to_gather, {"Pad"}),
-          lowering("flatten-to-reshape", "Write a Flatten as a Reshape", flatten_to_reshape, {"Flatten"}),
-          lowering("space-to-depth-to-slices", "Write a SpaceToDepth as Slices and a Concat",
-                   space_to_depth_to_slices, {"SpaceToDepth"}),
-          lowering("trilu-to-mask", "Write a Trilu as a Where", trilu_to_mask, {"Trilu"}),
-          lowering("one-hot-to-equal", "Write a OneHot as a comparison", one_hot_to_equal, {"OneHot"})};
+  return {
+      lowering("order-slice-axes", "List the axes of a Slice, in order", order_slice_axes, {"Slice"}),
+      lowering("slice-to-gather", "Write a Slice as a Gather", slice_to_gather, {"Slice"}),
+      lowering("state-split-sizes", "Give a Split the sizes of its parts", state_split_sizes, {"Split"}),
+      lowering("spell-out-pad-axes", "Give a Pad its pads for every axis", spell_out_pad_axes, {"Pad"}),
+      lowering("pad-to-gather", "Write a Pad that repeats its data as a Gather", pad_to_gather, {"Pad"}),
+      lowering("fill-to-expand", "Write a ConstantOfShape as an Expand", fill_to_expand, {"ConstantOfShape"}),
+      lowering("flatten-to-reshape", "Write a Flatten as a Reshape", flatten_to_reshape, {"Flatten"}),
+      lowering("space-to-depth-to-slices", "Write a SpaceToDepth as Slices and a Concat",
+               space_to_depth_to_slices, {"SpaceToDepth"}),
+      lowering("trilu-to-mask", "Write a Trilu as a Where", trilu_to_mask, {"Trilu"}),
+      lowering("one-hot-to-equal", "Write a OneHot as a comparison", one_hot_to_equal, {"OneHot"})};
 }
 
 }  // namespace onnx_rewrite::lower

@@ -28,11 +28,21 @@ void expand_log_sum_exp(Replacement& to) {
   to.give(to.squeeze(to.call("Add", {to.call("Log", {sum}), largest}), keeps_axes(to.node) ? Dims() : axes));
 }
 
-void reduce_elementwise(Replacement& to) {
-  if (!to.is_rejected_for("no-axes")) return;
-  const Operand data = &to.input(0);
-  to.give(to.node.is("ReduceSumSquare") ? to.call("Mul", {data, data})
-                                        : to.call(to.node.is("ReduceLogSum") ? "Log" : "Abs", {data}));
+void reduce_to_sum(Replacement& to) {
+  if (to.type(to.input(0)) != ElementType::kFloat) return;
+  Operand terms = &to.input(0);
+  if (to.node.is("ReduceL1")) terms = to.call("Abs", {terms});
+  if (to.node.is_one_of({"ReduceL2", "ReduceSumSquare"})) terms = to.call("Mul", {terms, terms});
+  const Operand sum = to.reduce("ReduceSum", terms, axes_to_reduce(to, to.node), keeps_axes(to.node));
+  if (to.node.is_one_of({"ReduceL1", "ReduceSumSquare"})) {
+    to.give(sum);
+  } else {
+    to.give(to.call(to.node.is("ReduceL2") ? "Sqrt" : "Log", {sum}));
+  }
+}
+
+void drop_idle_reduction(Replacement& to) {
+  if (to.is_rejected_for("no-axes")) to.give(&to.input(0));
 }
 
 void reduce_behind_unit_axes(Replacement& to) {
@@ -68,6 +78,18 @@ void flip_cumsum(Replacement& to) {
   NewNode forwards = to.copy({to.slice(&to.input(0), axis, kBackwards)});
   erase_attribute(forwards, "reverse");
   to.give(to.slice(to.call(std::move(forwards)), axis, kBackwards));
+}
+
+void shift_cumsum(Replacement& to) {
+  const std::optional<Dims> given = listed_integers(to.node, "axis", 1);
+  if (to.attribute<int64_t>("exclusive") == 0 || to.attribute<int64_t>("reverse") != 0 || !given ||
+      given->size() != 1)
+    return;
+  const int64_t axis = to.from_front(given->front());
+  const Operand padded = to.pad(&to.input(0), {to.type(to.input(0)), to.rank(to.input(0))}, axis, {1, 0});
+  NewNode inclusive = to.copy({to.slice(padded, axis, {0, -1})});
+  erase_attribute(inclusive, "exclusive");
+  to.become(std::move(inclusive));
 }
 
 /// Before opset 13 these work along all the axes from `axis` on.
@@ -168,8 +190,10 @@ Rules reduction_rules() {
   return {
       lowering("expand-log-sum-exp", "Write a ReduceLogSumExp as arithmetic that cannot overflow",
                expand_log_sum_exp, {"ReduceLogSumExp"}, kRounding),
-      lowering("reduce-elementwise", "Write a reduction over no axis as a function of each element",
-               reduce_elementwise, {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare"}, kRounding),
+      lowering("reduce-to-sum", "Write a norm or a logarithm of a sum with a ReduceSum", reduce_to_sum,
+               {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare"}, kRounding),
+      lowering("drop-idle-reduction", "Drop a reduction over no axis", drop_idle_reduction,
+               {"ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum"}),
       lowering("reduce-behind-unit-axes", "Give the data of a reduction leading axes of length 1",
                reduce_behind_unit_axes,
                {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd",
@@ -180,6 +204,8 @@ Rules reduction_rules() {
       lowering("reduce-sum-to-cumsum", "Write a ReduceSum of integers as a CumSum", reduce_sum_to_cumsum,
                {"ReduceSum"}),
       lowering("flip-cumsum", "Write a reversed CumSum as one over flipped data", flip_cumsum, {"CumSum"}),
+      lowering("shift-cumsum", "Write an exclusive CumSum as one over shifted data", shift_cumsum,
+               {"CumSum"}),
       lowering("flatten-before-softmax", "Give a Softmax of an old opset a matrix", flatten_before_softmax,
                {"Hardmax", "LogSoftmax", "Softmax"}),
       lowering("expand-log-softmax", "Write a LogSoftmax as arithmetic", expand_log_softmax, {"LogSoftmax"},

@@ -18,6 +18,7 @@ Rules layout_rules();
 Rules pool_rules();
 Rules product_rules();
 Rules quantization_rules();
+Rules rank_rules();
 Rules recurrent_rules();
 Rules reduction_rules();
 Rules resize_rules();

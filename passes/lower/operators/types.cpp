@@ -7,13 +7,14 @@
 // serves on the way to a float, a boolean, or a comparison with a small number, as long as no two large
 // numbers are added. An int32 carries the low bits through sums and products, which is all of a valid index.
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
 #include "analysis/constants.h"
 #include "analysis/moves.h"
 #include "analysis/ranges/ranges.h"
-#include "ir/order.h"
+#include "analysis/regions.h"
 #include "passes/lower/operators/rules.h"
 #include "target/judge.h"
 
@@ -47,7 +48,7 @@ void compute_in_float(Replacement& to) {
   if (node.is_one_of({"Abs", "Clip", "Max", "Min", "Neg", "Relu", "Sign"})) carried = given_inputs(node);
   if (carried.empty() || !node.is_standard() || !to.is_rejected_for("element-type")) return;
   const ElementType type = to.type(to.input(carried.front()));
-  if (is_floating(type) || type == ElementType::kString) return;
+  if (is_floating(type) || !supports(to.context.judge->profile(), "Cast", type)) return;
   const auto is_carried = [&](const Value* output) {
     return output && !node.is_one_of({"ArgMax", "ArgMin"}) && (!node.is("TopK") || output == node.output(0));
   };
@@ -67,19 +68,27 @@ void compute_in_float(Replacement& to) {
     to.give(is_carried(node.output(i)) ? to.cast(results[i], type) : results[i], i);
 }
 
+/// A back end may cast only between some pairs of types.
+void cast_in_two_steps(Replacement& to) {
+  if (!to.is_rejected_for("indirect-cast")) return;
+  const ElementType result = to.type(*to.node.output(0));
+  if (result == ElementType::kBool) {
+    to.give(to.call("Not", {to.call("Equal", {&to.input(0), to.scalar(0, to.type(to.input(0)))})}));
+  } else {
+    to.give(to.cast(to.cast(&to.input(0), ElementType::kInt32), result));
+  }
+}
+
 /// The rejected nodes that pass integers of one type to each other, and the nodes where those leave.
 class IntegerRegion {
  public:
   IntegerRegion(const Node& start, ElementType type, Context& context)
       : context_(context), graph_(start.graph()), type_(type) {
-    for (std::vector pending{&start}; !pending.empty();) {
-      const Node* node = pending.back();
-      pending.pop_back();
-      if (&node->graph() != &graph_ || !members.insert(node).second) continue;
-      if (exit_of(*node)) exits.push_back(node);
-      add_neighbours(*node, pending);
-    }
-    std::ranges::sort(exits, comes_before);
+    members = region_around(
+        start, [&](const Value& value) { return has_type(&value) && !constant_of(&value); },
+        [&](const Node& node) { return is_rejected(&node) || exit_of(node); });
+    std::ranges::copy_if(members, std::back_inserter(exits),
+                         [&](const Node* node) { return exit_of(*node).has_value(); });
   }
 
   struct Exit {
@@ -137,26 +146,13 @@ class IntegerRegion {
            (is_small(value) && !carried_inputs(*producer, kByValue).empty());
   }
 
-  std::set<const Node*> members;
+  std::vector<const Node*> members;
   std::vector<const Node*> exits;
 
  private:
   bool is_plain_source(const Node& cast) const {
     const ElementType source = cast.input(0) ? context_.shapes.element_type(*cast.input(0)) : type_;
     return source == ElementType::kBool || source == kByLowBits || source == kByValue;
-  }
-
-  void add_neighbours(const Node& node, std::vector<const Node*>& pending) const {
-    for (const ValueList values : {node.inputs(), node.outputs()}) {
-      for (const Value* value : values) {
-        if (!has_type(value) || constant_of(value)) continue;
-        if (is_rejected(value->producer())) pending.push_back(value->producer());
-        for (const Use& use : value->uses()) {
-          if (use.node && !members.contains(use.node) && (is_rejected(use.node) || exit_of(*use.node)))
-            pending.push_back(use.node);
-        }
-      }
-    }
   }
 
   Context& context_;
@@ -263,6 +259,7 @@ Rules type_rules() {
   return {
       lowering("compute-in-float", "Move or compare small integers and booleans as floats", compute_in_float,
                {}),
+      lowering("cast-in-two-steps", "Cast by way of int32, or compare with 0", cast_in_two_steps, {"Cast"}),
       region_lowering("carry-integers", "Compute indices in int32, and masks in float, from where they enter",
                       carry_integers, {})};
 }

@@ -58,7 +58,7 @@ int64_t Cutter::find_part_length(const Node& node, int64_t axis) {
     if (!is_large(input)) continue;
     const bool is_summed = i == 0 && axis == 1 && sums_over_large_data(node);
     const std::optional<int64_t> own = is_summed ? 1 : (*sources)[i];
-    if (!own || part_length(*input->producer(), *own) == 0) return 0;
+    if (!own || &input->graph() != &node.graph() || part_length(*input->producer(), *own) == 0) return 0;
     if (!is_summed && !only_reshapes(node)) longest = std::min(longest, fitting_length(input, *own));
   }
   const auto length = unit * static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(longest / unit)));

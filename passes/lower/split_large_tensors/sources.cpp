@@ -10,20 +10,6 @@
 namespace onnx_rewrite::large {
 namespace {
 
-bool works_by_element(const Node& node) {
-  return node.is_one_of({"Abs",         "Add",         "And",     "Cast",
-                         "Ceil",        "Clip",        "Cos",     "Div",
-                         "Elu",         "Equal",       "Erf",     "Exp",
-                         "Floor",       "Gelu",        "Greater", "GreaterOrEqual",
-                         "HardSigmoid", "HardSwish",   "IsNaN",   "LeakyRelu",
-                         "Less",        "LessOrEqual", "Log",     "Max",
-                         "Min",         "Mish",        "Mul",     "Neg",
-                         "Not",         "Or",          "PRelu",   "Pow",
-                         "Reciprocal",  "Relu",        "Sigmoid", "Sin",
-                         "Softplus",    "Sqrt",        "Sub",     "Sum",
-                         "Tanh",        "Where"});
-}
-
 class AxisReader {
  public:
   AxisReader(const Node& node, int64_t axis, ShapeAnalysis& shapes)

@@ -3,11 +3,10 @@
 //   t = Resize(x)             y = Conv(Resize(x[:, :32]), w[:, :32])
 //   y = Conv(t, w)      =>      + Conv(Resize(x[:, 32:]), w[:, 32:])
 #include <algorithm>
-#include <ranges>
 #include <set>
 
+#include "analysis/regions.h"
 #include "analysis/shapes/buffers.h"
-#include "ir/order.h"
 #include "options/values.h"
 #include "passes/lower/split_large_tensors/cutter.h"
 #include "rewrite/pass.h"
@@ -36,31 +35,19 @@ struct Tried : std::set<const Node*> {};
 
 /// The nodes that read the large values connected to `start` and make none, in order.
 std::vector<const Node*> find_last_readers(const Node& start, uint64_t limit, Context& context) {
-  auto& tried = context.memory<Tried>();
-  std::vector<const Node*> readers;
   const auto is_large_value = [&](const Value* value) { return is_large(value, limit, context.shapes); };
-  const Value* needed_whole = nullptr;
-  for (std::vector pending{&start}; !pending.empty();) {
-    const Node* node = pending.back();
-    pending.pop_back();
-    if (!tried.insert(node).second) continue;
-    if (std::ranges::none_of(node->outputs(), is_large_value)) readers.push_back(node);
-    std::vector<const Value*> values(node->outputs().begin(), node->outputs().end());
-    values.insert(values.end(), node->inputs().begin(), node->inputs().end());
-    for (const Value* value : values | std::views::filter(is_large_value)) {
-      pending.push_back(value->producer());
-      for (const Use& use : value->uses()) {
-        if (!use.node || &use.node->graph() != &value->graph())
-          needed_whole = value;
-        else if (!tried.contains(use.node))
-          pending.push_back(use.node);
-      }
+  std::vector<const Node*> nodes =
+      region_around(start, [&](const Value& value) { return is_large_value(&value); });
+  context.memory<Tried>().insert(nodes.begin(), nodes.end());
+  for (const Node* node : nodes) {
+    for (const Value* output : node->outputs()) {
+      if (is_large_value(output) && leaves_its_graph(*output))
+        lower::refuse("needed-whole", "'{}' is an output, or a subgraph reads it", output->name());
     }
   }
-  if (needed_whole)
-    lower::refuse("needed-whole", "'{}' is an output, or a subgraph reads it", needed_whole->name());
-  std::ranges::sort(readers, comes_before);
-  return readers;
+  std::erase_if(nodes,
+                [&](const Node* node) { return std::ranges::any_of(node->outputs(), is_large_value); });
+  return nodes;
 }
 
 Outcome split_region(const Node& start, uint64_t limit, Context& context) {

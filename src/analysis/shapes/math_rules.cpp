@@ -4,6 +4,7 @@
 #include <ranges>
 #include <string>
 
+#include "analysis/einsum.h"
 #include "analysis/shapes/rules.h"
 
 namespace onnx_rewrite {
@@ -31,22 +32,20 @@ void infer_reduce(NodeView& view) {
 void infer_einsum(NodeView& view) {
   std::optional<Shape>& shape = view.output().shape;
   if (shape) shape = Shape(shape->size());
-  auto equation = view.attribute<std::string>("equation", "");
-  std::erase(equation, ' ');
-  const size_t arrow = equation.find("->");
-  require(arrow != std::string::npos && equation.find('.') == std::string::npos);
+  Dims ranks;
+  for (size_t i = 0; i < view.input_count(); ++i) ranks.push_back(std::ssize(view.shape(i)));
+  const std::optional<Equation> equation = parse_equation(view.attribute<std::string>("equation", ""), ranks);
+  require(equation.has_value());
   std::map<char, Dim> sizes;
-  size_t input = 0;
-  for (const auto letters : std::views::split(std::string_view(equation).substr(0, arrow), ',')) {
-    require(std::ranges::size(letters) == view.shape(input).size());
-    auto dim = view.shape(input++).begin();
-    for (const char letter : letters) {
-      Dim& size = sizes.try_emplace(letter, 1).first->second;
+  for (size_t i = 0; i < ranks.size(); ++i) {
+    auto dim = view.shape(i).begin();
+    for (const char label : equation->inputs[i]) {
+      Dim& size = sizes.try_emplace(label, 1).first->second;
       size = view.broadcast({&size, 1}, {dim++, 1}).front();
     }
   }
   Shape result;
-  for (const char letter : equation.substr(arrow + 2)) result.push_back(sizes[letter]);
+  for (const char label : equation->output) result.push_back(sizes[label]);
   view.set_shape(std::move(result));
 }
 

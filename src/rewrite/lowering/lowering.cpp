@@ -153,7 +153,8 @@ Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
   const auto rank = [](const Patch& patch) { return std::pair(patch.fidelity, patch.nodes.size()); };
   for (const Rule* rule : rules.rules_for(node)) {
     Outcome outcome = apply_rule(*rule, node, context);
-    if (idiom && rule->fidelity < Fidelity::kUnproven && std::holds_alternative<Patch>(outcome))
+    if (idiom && !rule->takes_region && rule->fidelity < Fidelity::kUnproven &&
+        std::holds_alternative<Patch>(outcome))
       outcome = *idiom;
     if (const auto* first = std::get_if<Patch>(&outcome))
       outcome = Outcome(Lowering(*this, rules, context, *first).run());
