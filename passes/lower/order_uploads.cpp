@@ -3,7 +3,10 @@
 //
 //   u = Cast<float>(ids)        u = Cast<float>(ids)
 //   y = Exp(v)             =>   y = Exp(Where(Greater(u, u), v, v))
+#include <algorithm>
+
 #include "ir/order.h"
+#include "ops/builders.h"
 #include "passes/lower/operators/replacement.h"
 #include "rewrite/applier.h"
 #include "rewrite/obstacles.h"
@@ -13,13 +16,27 @@
 namespace onnx_rewrite {
 namespace {
 
+/// Each upload needs its node once.
+Operand call_once(lower::Replacement& to, NewNode node) {
+  const Value* first = node.inputs.front().existing;
+  for (const Use& use : first ? first->uses() : std::span<const Use>()) {
+    const bool is_same = use.node && use.node->is(node.op) && &use.node->graph() == &to.node.graph() &&
+                         use.node != &to.node &&
+                         std::ranges::equal(use.node->inputs(), node.inputs, {}, {}, &Operand::existing);
+    if (is_same && (node.op != "Cast" || to.type(*use.node->output(0)) == ElementType::kFloat))
+      return use.node->output(0);
+  }
+  return to.call(std::move(node));
+}
+
 /// The victim's numbers, from a node that reads it and follows from the upload.
 Operand after_upload(lower::Replacement& to, const UploadRace& race) {
   if (to.type(*race.victim) != ElementType::kBool)
-    return to.call("Where", {to.call("Greater", {race.upload, race.upload}), race.victim, race.victim});
-  const Operand zero = to.scalar(0, ElementType::kFloat);
-  const Operand positive = to.call("Exp", {to.cast(race.upload, ElementType::kFloat)});
-  return to.call("Greater", {to.call("Where", {race.victim, positive, zero}), zero});
+    return to.call("Where",
+                   {call_once(to, {"Greater", {race.upload, race.upload}}), race.victim, race.victim});
+  const Operand numbers = call_once(to, cast_node(to, race.upload, ElementType::kFloat));
+  const Operand positive = call_once(to, {"Exp", {numbers}});
+  return to.call("Greater", {to.call("Where", {race.victim, positive, numbers}), numbers});
 }
 
 Outcome wait_for_upload(const UploadRace& race, Context& context) {
@@ -36,7 +53,11 @@ Outcome wait_for_upload(const UploadRace& race, Context& context) {
                     race.upload->name(), race.victim->name());
     NewNode reader = to.copy();
     std::ranges::replace(reader.inputs, race.victim, after_upload(to, race), &Operand::existing);
-    to.become(std::move(reader));
+    if (race.reader->is("Identity")) {
+      to.give(reader.inputs.front());
+    } else {
+      to.become(std::move(reader));
+    }
     return std::move(to).outcome();
   });
 }

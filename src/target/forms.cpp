@@ -11,6 +11,7 @@
 #include "analysis/constants.h"
 #include "analysis/einsum.h"
 #include "analysis/quantization.h"
+#include "analysis/ranges/float_ranges.h"
 #include "analysis/same_shape.h"
 #include "analysis/shapes/buffers.h"
 #include "analysis/walk.h"
@@ -331,6 +332,38 @@ bool has_long_axis(const Node& node, FormContext& in) {
                              [&](int64_t axis) { return length_of(node.input(0), axis, in) > kLongest; });
 }
 
+bool strides_over_pads(const Node& slice, FormContext& /*in*/) {
+  const Dims steps = listed_integers(slice, "steps", 4).value_or(Dims());
+  return producer_if(slice.input(0), "Pad") &&
+         std::ranges::any_of(steps, [](int64_t step) { return step > 1; });
+}
+
+bool pads_more_at_the_start(const Node& node, FormContext& in) {
+  return any_window(node, in, [](const SlidingWindow& each) { return each.pad_begin > each.pad_end; });
+}
+
+bool may_be_very_negative(const Node& node, FormContext& /*in*/) {
+  constexpr double kLeastExponent = -80;
+  return !is_quantized_unit(node) && float_range_of(*node.input(0)).low < kLeastExponent;
+}
+
+bool gathers_into_many_axes(const Node& gather, FormContext& in) {
+  return rank_of(gather.input(1), in) > 1 && rank_of(gather.output(0), in) > 4;
+}
+
+bool has_deep_integers(const Node& node, FormContext& in) {
+  const auto is_integers = [&](const Value* input) {
+    return input && is_integer(in.shapes.element_type(*input));
+  };
+  return rank_of(node.output(0), in) > 4 && std::ranges::any_of(node.inputs(), is_integers);
+}
+
+bool gives_out_int64(const Node& cast, FormContext& in) {
+  return cast.output(0)->is_graph_output() &&
+         in.shapes.element_type(*cast.output(0)) == ElementType::kInt64 &&
+         in.shapes.element_type(*cast.input(0)) != ElementType::kInt32;
+}
+
 constexpr auto kForms = std::to_array<OperatorForm>({
     {"any", "in any form", [](const Node&, FormContext&) { return true; }},
     {"negative-step", "with a negative step", steps_back},
@@ -384,6 +417,12 @@ constexpr auto kForms = std::to_array<OperatorForm>({
     {"of-a-root", "after a Sqrt",
      [](const Node& node, FormContext&) { return producer_if(node.input(0), "Sqrt") != nullptr; }},
     {"unquantized", "outside Q/DQ", [](const Node& node, FormContext&) { return !is_quantized_unit(node); }},
+    {"step-after-pad", "with a step above 1, after a Pad", strides_over_pads},
+    {"more-pad-at-start", "with more padding at the start than at the end", pads_more_at_the_start},
+    {"very-negative", "for numbers that may be below -80", may_be_very_negative},
+    {"deep-result", "with indices of several axes and a result of a rank above 4", gathers_into_many_axes},
+    {"deep-integers", "for integers of a rank above 4", has_deep_integers},
+    {"int64-output", "to an int64 output, unless from int32", gives_out_int64},
     {"8-bit", "for 8-bit data", dequantizes_bytes},
 });
 

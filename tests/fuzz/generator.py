@@ -73,6 +73,7 @@ def choose_options(rng: random.Random, running: set[str]) -> dict[str, str]:
         ("remove-qdq", "--qdq-types", ["", "all", "all", "all", "int8,uint16"]),
         ("remove-qdq", "--qdq-clip", ["", "auto", "none", "safe", "all", "inputs"]),
         ("dequantize-weights", "--weight-types", ["", "", "int8", "uint8,int32"]),
+        ("split-large-tensors", "--max-tensor-bytes", ["64", "128", "512"]),
     ]
     drawn = [(name, option, rng.choice(values)) for name, option, values in choices]
     return {option: value for name, option, value in drawn if value and name in running}

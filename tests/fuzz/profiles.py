@@ -11,6 +11,7 @@ from tests.support.graphs import all_nodes
 
 # What rewrites bring into a model that lacks them.
 CREATED = ("Abs", "Cast", "Clip", "Concat", "Div", "Erf", "Gemm", "Mul", "ReduceMean", "Reshape", "Slice", "Squeeze")
+SHARE_BUILT_IN = 0.3
 TYPES = ("float16", "double", "int64", "int32", "int8", "uint8", "bool")
 
 
@@ -19,6 +20,8 @@ def group(names: list[str], rule: str) -> list[str]:
 
 
 def random_profile(rng: random.Random, model: onnx.ModelProto) -> str:
+    if rng.random() < SHARE_BUILT_IN:
+        return f'format = 1\nextends = "{rng.choice(["webgpu", "webgpu", "qnn"])}"\n'
     present = {node.op_type for node in all_nodes(model) if not node.domain} - {"Constant"}
     share = rng.choice([0.05, 0.2, 0.5])
     missing = [op for op in sorted(present.union(CREATED)) if rng.random() < (0.7 if op in OPERATORS else share)]
@@ -27,6 +30,8 @@ def random_profile(rng: random.Random, model: onnx.ModelProto) -> str:
         lines.append(f"max-rank = {rng.randint(2, 4)}")
     if rng.random() < 0.3:
         lines.append(f"types = {json.dumps(['float', *(name for name in TYPES if rng.random() < 0.7)])}")
+    if rng.random() < 0.3:
+        lines.append("ordered-uploads = false")
     if rng.random() < 0.5:
         lines += group(["Concat", "Max", "Min", "Sum"], f"max-inputs = {rng.randint(2, 4)}")
         lines += group(["Split"], f"max-outputs = {rng.randint(2, 4)}")

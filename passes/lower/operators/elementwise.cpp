@@ -1,8 +1,10 @@
 // Elementwise operators whose lowering text cannot express. The others are in rules/lowering.rules.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "analysis/constants.h"
+#include "ops/builders.h"
 #include "passes/lower/operators/rules.h"
 
 namespace onnx_rewrite::lower {
@@ -65,6 +67,13 @@ void split_large_factor(Replacement& to) {
   to.give(to.chain(to.node.op().name, {&to.input(1 - index), root, root}));
 }
 
+/// The power at the bound is 2e-35.
+void clip_before_exp(Replacement& to) {
+  if (!to.is_rejected_for("very-negative")) return;
+  const double no_bound = std::numeric_limits<double>::infinity();
+  to.become(to.copy({to.call(clip_node(to, &to.input(0), to.type(to.input(0)), -80, no_bound))}));
+}
+
 void cast_exponent(Replacement& to) {
   const ElementType base = to.type(to.input(0));
   const std::optional<double> exponent = constant_number(&to.input(1));
@@ -87,6 +96,8 @@ Rules elementwise_rules() {
                split_large_factor, {"Div", "Mul"}, Fidelity::kRounding),
       lowering("divide-magnitudes", "Divide the magnitude of an integer, and restore its sign",
                divide_magnitudes, {"Div"}),
+      lowering("clip-before-exp", "Keep the input of an Exp above -80", clip_before_exp, {"Exp"},
+               Fidelity::kRounding),
       lowering("cast-exponent", "Give the exponent of a Pow the type of its base", cast_exponent, {"Pow"},
                Fidelity::kRounding)};
 }

@@ -59,7 +59,7 @@ void count_indices_from_front(Replacement& to) {
 }
 
 void flatten_indices(Replacement& to) {
-  if (!to.is_rejected_for("deep-indices")) return;
+  if (!to.is_rejected_for("deep-indices") && !to.is_rejected_for("deep-result")) return;
   const int64_t axis = to.from_front(to.attribute<int64_t>("axis"));
   Extents shape = to.extents(to.input(0));
   const Extents indices = to.extents(to.input(1));

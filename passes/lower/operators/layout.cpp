@@ -50,7 +50,9 @@ void order_slice_axes(Replacement& to) {
 
 /// The positions that it takes come from the same Slice of a Range.
 void slice_to_gather(Replacement& to) {
-  if (!to.is_rejected_for("negative-step") && !to.is_rejected_for("element-type")) return;
+  if (!to.is_rejected_for("negative-step") && !to.is_rejected_for("step-after-pad") &&
+      !to.is_rejected_for("element-type"))
+    return;
   const std::optional<Cuts> cuts = read_cuts(to.node, to.shapes);
   const Dims axes = sliced_axes(to);
   Operand result = &to.input(0);

@@ -53,6 +53,8 @@ class RankReducer {
     const OperatorFacts* facts = facts_on(to_.context.judge->profile(), node.op().qualified_name());
     limit_ = std::min(limit_of_tensors_, facts && facts->max_rank ? facts->max_rank->value : INT64_MAX);
     if (!node.input(0) || !node.output(0) || find_attribute_reference(node)) refuse_operator(node);
+    if (facts && facts->rejected_forms.contains("deep-integers") && !is_floating(to_.type(*node.output(0))))
+      limit_ = std::min<int64_t>(limit_, 4);
     if (node.is("Split")) {
       split(node);
     } else {
@@ -294,7 +296,9 @@ struct TriedRanks : std::set<const Node*> {};
 
 Outcome reduce_rank(const Node& node, Context& context) {
   const Profile& profile = context.judge->profile();
-  const auto is_about_rank = [](const Objection& each) { return each.code == "rank" && each.amount; };
+  const auto is_about_rank = [](const Objection& each) {
+    return (each.code == "rank" && each.amount) || each.form == "deep-integers";
+  };
   if (std::ranges::none_of(context.judge->objections_to(node), is_about_rank) ||
       context.memory<TriedRanks>().contains(&node))
     return kNotACandidate;

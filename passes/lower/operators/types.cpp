@@ -70,13 +70,24 @@ void compute_in_float(Replacement& to) {
 
 /// A back end may cast only between some pairs of types.
 void cast_in_two_steps(Replacement& to) {
-  if (!to.is_rejected_for("indirect-cast")) return;
+  if (!to.is_rejected_for("indirect-cast") && !to.is_rejected_for("int64-output")) return;
   const ElementType result = to.type(*to.node.output(0));
   if (result == ElementType::kBool) {
     to.give(to.call("Not", {to.call("Equal", {&to.input(0), to.scalar(0, to.type(to.input(0)))})}));
   } else {
     to.give(to.cast(to.cast(&to.input(0), ElementType::kInt32), result));
   }
+}
+
+/// A back end without int64 still takes it for the indices of a Gather.
+void cast_by_lookup(Replacement& to) {
+  constexpr int kMostBits = 22;
+  const Value& data = to.input(0);
+  const ElementType result = to.type(*to.node.output(0));
+  if (to.type(data) != ElementType::kInt64 || (result != kByValue && result != kByLowBits)) return;
+  const Bounds bounds = to.context.memory<RangeAnalysis>(to.shapes, AssumedRanges()).of(data).bounds;
+  if (bounds.low < 0 || !lies_within(&data, kMostBits, to.context)) return;
+  to.give(to.gather(to.positions(static_cast<int64_t>(bounds.high) + 1, result), &data, 0));
 }
 
 /// The rejected nodes that pass integers of one type to each other, and the nodes where those leave.
@@ -171,6 +182,10 @@ class Carrier {
     to_.remove(exit);
     if (exit.is("Cast") && to_.type(*exit.output(0)) == carrier) {
       to_.give(twin.inputs[0], exit.output(0));
+    } else if (exit.is("Cast") && to_.type(*exit.output(0)) == ElementType::kBool && to_.opset() >= 11) {
+      // A runtime would merge a Cast with the one at the border.
+      to_.give(to_.call("Not", {to_.call("Equal", {twin.inputs[0], to_.scalar(0, carrier)})}),
+               exit.output(0));
     } else {
       to_.give(exit.is("GatherND") ? gather_flat(to_, exit, twin.inputs[1]) : to_.call(std::move(twin)),
                exit.output(0));
@@ -260,6 +275,8 @@ Rules type_rules() {
       lowering("compute-in-float", "Move or compare small integers and booleans as floats", compute_in_float,
                {}),
       lowering("cast-in-two-steps", "Cast by way of int32, or compare with 0", cast_in_two_steps, {"Cast"}),
+      lowering("cast-by-lookup", "Write a Cast of small int64 as a Gather from a table", cast_by_lookup,
+               {"Cast"}),
       region_lowering("carry-integers", "Compute indices in int32, and masks in float, from where they enter",
                       carry_integers, {})};
 }

@@ -1,0 +1,99 @@
+"""Hold a back end against its profile, and against what the tool makes for it. See docs/targets.md."""
+
+import argparse
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from tests.browser.chromium import open_browser
+from tests.fuzz.rewriter import Binary
+from tests.support.runtime import execute, loads_by_default
+from tests.support.tool import ROOT
+from tests.survey.htp import open_emulator
+from tests.survey.records import BACK_ENDS, probes_for, read_record, write_record
+from tests.survey.trials import pins_for, random_cases, rewrite_and_run, run_as_it_is
+
+TOOL = Binary(ROOT / "build" / "onnx-rewrite")
+
+
+def chosen_probes(arguments):
+    return [probe for probe in probes_for(arguments.target) if re.search(arguments.k, probe.name)]
+
+
+def record(arguments, back_end, path):
+    """Run the probes as they are, and update the record."""
+    outcomes = read_record(arguments.target)
+    for probe in chosen_probes(arguments):
+        trial = run_as_it_is(back_end, probe.save(path), probe.feeds, probe.wanted)
+        outcomes[probe.name] = trial.outcomes
+        yield probe.name, trial
+    write_record(arguments.target, outcomes)
+
+
+def probes(arguments, back_end, path):
+    """Rewrite the probes, and run the results."""
+    for probe in chosen_probes(arguments):
+        yield probe.name, rewrite_and_run(TOOL, arguments.target, back_end, probe.save(path), probe.feeds)
+
+
+def random(arguments, back_end, path):
+    """Rewrite the fuzzer's graphs, every other one with -O and pins, and run the results."""
+    for seed, case in random_cases(arguments.count, arguments.first_seed):
+        onnx.save(case.model, path)
+        flags = ["-O", *pins_for(case.runs[0])] if seed % 2 or arguments.target == "qnn" else []
+        if loads_by_default(path) and not (flags and case.may_refuse_pins):
+            yield f"seed {seed}", rewrite_and_run(TOOL, arguments.target, back_end, path, case.runs[0], *flags)
+
+
+def scoreboard(arguments, back_end, path):
+    """Run each NAME.onnx of a folder on NAME.npz, after -O with pinned inputs."""
+    for inputs in sorted(arguments.folder.glob("*.npz")):
+        if not re.search(arguments.k, inputs.stem):
+            continue
+        feeds = dict(np.load(inputs))
+        shutil.copy(inputs.with_suffix(".onnx"), path)
+        if arguments.as_exported:
+            TOOL(path, path, "--only", "constants-to-initializers", *pins_for(feeds))
+            yield inputs.stem, run_as_it_is(back_end, path, feeds, execute(path, feeds))
+        else:
+            yield inputs.stem, rewrite_and_run(TOOL, arguments.target, back_end, path, feeds, "-O", *pins_for(feeds))
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="./dev survey", description=__doc__)
+    parser.add_argument("target", choices=BACK_ENDS)
+    jobs = parser.add_subparsers(required=True)
+    for job in (record, probes, random, scoreboard):
+        options = jobs.add_parser(job.__name__, help=job.__doc__)
+        options.set_defaults(job=job)
+        if job is random:
+            options.add_argument("--count", type=int, default=300)
+            options.add_argument("--first-seed", type=int, default=0)
+        else:
+            options.add_argument("-k", default="", help="only the names that match this regular expression")
+        if job is scoreboard:
+            options.add_argument("--folder", type=Path, default=ROOT / ".cache" / "zoo")
+            options.add_argument("--as-exported", action="store_true", help="only pin the inputs")
+    return parser.parse_args()
+
+
+def main():
+    arguments = parse_arguments()
+    trials = []
+    open_back_end = open_browser if arguments.target == "webgpu" else open_emulator
+    with open_back_end() as back_end, tempfile.TemporaryDirectory() as folder:
+        for name, trial in arguments.job(arguments, back_end, Path(folder, "model.onnx")):
+            print(name, trial.verdict, *trial.outcomes, sep="\t", flush=True)
+            trials.append(trial)
+    clean, broken = (sum(getattr(trial, trait) for trial in trials) for trait in ("is_clean", "is_broken"))
+    print(f"{clean} of {len(trials)} clean, {broken} wrong or throwing")
+    return int(any(trial.is_broken and trial.verdict != "fails" for trial in trials))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
