@@ -152,12 +152,15 @@ SkippedCasts::Losses losses_of(std::span<const MisledCast> misled) {
 /// A pair that meets even with the optimizer off counts for more.
 size_t exposure_of(const MisledCast& cast) { return 1 + cast.losses.size(); }
 
-/// Abs keeps zero apart from the rest, and no optimizer removes it.
+/// Abs keeps zero apart from the rest, and no optimizer removes it. So does Neg, for a target without Abs.
 std::optional<Patch> put_abs_before(const MisledCast& misled, Barriers& barriers) {
   const ElementType type = misled.read_type;
   const bool has_kernel = (is_integer(type) && bit_width(type) >= 8) || type == ElementType::kFloat ||
                           type == ElementType::kDouble || type == ElementType::kFloat16;
-  return has_kernel ? barriers.before(*misled.node, "Abs") : std::nullopt;
+  if (!has_kernel) return std::nullopt;
+  std::optional<Patch> patch = barriers.before(*misled.node, "Abs");
+  return patch || !(is_floating(type) || is_signed_integer(type)) ? patch
+                                                                  : barriers.before(*misled.node, "Neg");
 }
 
 }  // namespace
