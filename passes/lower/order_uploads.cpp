@@ -5,6 +5,7 @@
 //   y = Exp(v)             =>   y = Exp(Where(Greater(u, u), v, v))
 #include <algorithm>
 
+#include "analysis/same_shape.h"
 #include "ir/order.h"
 #include "ops/builders.h"
 #include "passes/lower/operators/replacement.h"
@@ -29,12 +30,21 @@ Operand call_once(lower::Replacement& to, NewNode node) {
   return to.call(std::move(node));
 }
 
+/// Something that follows from the upload, and can be broadcast against the victim in every run.
+Operand token_of(lower::Replacement& to, const UploadRace& race) {
+  if (have_same_shape(*race.upload, *race.victim, to.shapes)) return race.upload;
+  constexpr ElementType kFloat = ElementType::kFloat;
+  const Operand never_empty =
+      to.concat({to.reshape(to.cast(race.upload, kFloat), {-1}), to.list({0}, kFloat)}, 0);
+  return to.gather(never_empty, to.scalar(0, ElementType::kInt32), 0);
+}
+
 /// The victim's numbers, from a node that reads it and follows from the upload.
 Operand after_upload(lower::Replacement& to, const UploadRace& race) {
+  const Operand token = token_of(to, race);
   if (to.type(*race.victim) != ElementType::kBool)
-    return to.call("Where",
-                   {call_once(to, {"Greater", {race.upload, race.upload}}), race.victim, race.victim});
-  const Operand numbers = call_once(to, cast_node(to, race.upload, ElementType::kFloat));
+    return to.call("Where", {call_once(to, {"Greater", {token, token}}), race.victim, race.victim});
+  const Operand numbers = token.existing ? call_once(to, cast_node(to, token, ElementType::kFloat)) : token;
   const Operand positive = call_once(to, {"Exp", {numbers}});
   return to.call("Greater", {to.call("Where", {race.victim, positive, numbers}), numbers});
 }

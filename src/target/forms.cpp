@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "analysis/axis_lists.h"
 #include "analysis/constants.h"
@@ -364,11 +365,30 @@ bool gives_out_int64(const Node& cast, FormContext& in) {
          in.shapes.element_type(*cast.input(0)) != ElementType::kInt32;
 }
 
+bool has_bounds_beyond_int32(const Node& slice, FormContext& /*in*/) {
+  return std::ranges::any_of(std::array{"starts", "ends"}, [&](const char* name) {
+    return std::ranges::any_of(slice.attribute_or<Dims>(name, {}).value_or(Dims()),
+                               [](int64_t bound) { return !std::in_range<int32_t>(bound); });
+  });
+}
+
+bool follows_pads_that_may_win(const Node& pool, FormContext& /*in*/) {
+  const Node* pad = pool.input(0)->producer();
+  while (pad && pad->is_one_of({"Cast", "Dropout", "Identity"}) && pad->input(0))
+    pad = pad->input(0)->producer();
+  return pad && pad->is("Pad") && pad->input(0) &&
+         pad->attribute_or<std::string>("mode", "constant") == "constant" &&
+         constant_number(pad->input(2)).value_or(pad->attribute_or<float>("value", 0).value_or(0)) == 0 &&
+         float_range_of(*pad->input(0)).low < 0;
+}
+
 constexpr auto kForms = std::to_array<OperatorForm>({
     {"any", "in any form", [](const Node&, FormContext&) { return true; }},
     {"negative-step", "with a negative step", steps_back},
     {"unordered-axes", "with its axes out of order or left out", lists_axes_out_of_order},
     {"crossed-bounds", "with an end before its start", ends_before_its_start},
+    {"long-bounds", "with bounds beyond int32 as attributes", has_bounds_beyond_int32},
+    {"after-zero-pad", "after a Pad of zeros, on data that may be negative", follows_pads_that_may_win},
     {"unstated-sizes", "without sizes, on a negative or dynamic axis", leaves_sizes_to_the_runtime},
     {"listed-axes", "with negative axes, or with axes and scales", names_its_axes},
     {"flattened-axes", "over several axes, as before opset 13", flattens_several_axes},

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/same_shape.h"
 #include "ir/order.h"
 
 namespace onnx_rewrite {
@@ -46,6 +45,12 @@ NodeSet ancestors_of(const Value& result) {
   return found;
 }
 
+/// The planner goes by names, also between inputs whose sizes nothing else ties together.
+bool may_be_planned_alike(const Dim& a, const Dim& b) {
+  const std::vector<std::string> names = symbol_names_in(a);
+  return is_same(a, b) || (!names.empty() && names == symbol_names_in(b));
+}
+
 class RaceSearch {
  public:
   RaceSearch(const Judge& judge, ShapeAnalysis& shapes) : shapes_(shapes) {
@@ -71,7 +76,9 @@ class RaceSearch {
       const NodeSet after = descendants_of(*upload);
       const NodeSet before = ancestors_of(*upload);
       for (const Value* victim : alike) {
-        if (victim == upload || !have_same_shape(*victim, *upload, shapes_)) continue;
+        if (victim == upload ||
+            !std::ranges::equal(*shapes_.of(*victim).shape, *shapes_.of(*upload).shape, may_be_planned_alike))
+          continue;
         if (const Node* reader = racing_reader(*victim, before, after)) {
           races.push_back({upload, victim, reader});
           break;

@@ -1,5 +1,7 @@
 """Print a graph as nested calls, in the form that a rule's `after` has."""
 
+import re
+
 from onnx import helper, numpy_helper
 
 
@@ -25,3 +27,12 @@ def as_expressions(graph):
         call = f"{name}{attributes} ({', '.join(texts.get(value, value) for value in node.input)})"
         texts.update(dict.fromkeys(node.output, call))
     return "  ".join(f"{output.name} = {texts.get(output.name, output.name)}" for output in graph.output)
+
+
+def inline_steps(text):
+    """Lines such as `a = Abs (x)` and `y = Mul (a, a)`, as the one expression of the last."""
+    steps = re.split(r"\n\s*(?=\w+ = )", text.strip())
+    for step in reversed(steps[:-1]):
+        name, call = step.split(" = ", 1)
+        steps[-1] = re.sub(rf"\b{name}\b", call, steps[-1])
+    return steps[-1]

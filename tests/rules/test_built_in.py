@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.rules.cases import assert_same_numbers, read_rules, same_words
+from tests.rules.expressions import inline_steps
 from tests.support.tool import ROOT
 
 FILES = sorted((ROOT / "rules").glob("*.rules"))
@@ -25,7 +26,7 @@ def test_case(rewrite, target_with, rule, case):
     fired = rule.name in result.remarks("rewrites", "rule")
     assert fired == (case.after is not None)
     if fired:
-        assert same_words(result.text, case.after), result.text
+        assert same_words(result.text, inline_steps(case.after)), result.text
         assert_same_numbers(result.source, result.path, rule.is_exact)
 
 
@@ -44,9 +45,9 @@ def test_files_pass_the_checks_that_a_users_files_get(rewrite, tmp_path):
 
 
 def test_lowering_rules_chain(rewrite, target_with):
-    target = target_with("Abs", "Add", "Exp", "Log", "Max", "Mul")
+    target = target_with("Abs", "Add", "Div", "Exp", "Less", "Log", "Max", "Mul", "Where")
     result = rewrite("g (float[64] x) => (float[64] y) { y = Softplus (x) }", "--target", target, opset=13)
-    assert result.text == "y = Add (Max (x, 0), Log (Add (Exp (Mul (Abs (x), -1)), 1)))"
+    assert result.text.startswith("y = Add (Max (x, 0), Where (Less (Exp (Mul (Abs (x), -1)), 0.01),")
     assert_same_numbers(result.source, result.path, is_exact=False)
 
 

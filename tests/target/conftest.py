@@ -1,8 +1,10 @@
 import json
 
+import numpy as np
 import onnx
 import pytest
 
+from tests.support.runtime import assert_match, default_session, load_session
 from tests.support.text_models import build_model
 
 
@@ -43,3 +45,23 @@ def profile(tmp_path):
         return tmp_path / name
 
     return write
+
+
+def normal_feeds(session):
+    rng = np.random.default_rng(0)
+    return {port.name: rng.normal(size=port.shape).astype(np.float32) for port in session.get_inputs()}
+
+
+@pytest.fixture
+def same(rewrite, tmp_path):
+    """Rewrites a model, compares it with the optimizer off and on, and gives the report."""
+
+    def run(text, *flags, feeds=None, **options):
+        report = rewrite(text, *flags, **options)
+        original = load_session(tmp_path / "in.onnx")
+        feeds = feeds or normal_feeds(original)
+        for load in (load_session, default_session):
+            assert_match(original.run(None, feeds), load(tmp_path / "out.onnx").run(None, feeds), "rounding")
+        return report
+
+    return run

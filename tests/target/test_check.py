@@ -39,7 +39,9 @@ def test_findings_are_grouped_by_cause(check):
 
 
 def test_fallback_is_a_warning_with_its_bytes(tool, check, save):
-    text = "g (float[100] x, float[100, 3] w_k) => (float[3] y) { a = Neg (x)  b = Round (a)  y = MatMul (b, w_k) }"
+    text = (
+        "g (float[1, 100] x, float[100, 3] w_k) => (float[1, 3] y) { a = Neg (x)  b = Round (a)  y = MatMul (b, w_k) }"
+    )
     target = check(text, "webgpu")
     assert (target["verdict"], target["fallback_nodes"], target["cpu_transfer_bytes"]) == ("falls-back", 1, 800)
     assert target["largest_tensor"] == {"name": "w_k", "bytes": 1200}
@@ -67,7 +69,7 @@ def test_sizes_follow_the_pins(check):
         ("qnn", "g (float[4] x) => (int64[1, ?] y) { y = NonZero (x) }", ("falls-back", "dynamic-shape", None)),
         (
             "qnn",
-            "g (int64[4] x) => (int64[4] y) { y = Neg (x) }",
+            "g (int64[4] x) => (int64[4] y) { y = Add (x, x) }",
             ("warning", "int64-as-int32", "--target qnn --narrow-io --assume-range x:MIN,MAX"),
         ),
         ("webgpu", relu("70000000"), ("warning", "tensor-size", None)),
@@ -88,7 +90,7 @@ def test_sizes_follow_the_pins(check):
             "qnn",
             "g (float[1, 2, 3, 3, 3] x, float[2] w_k) => (float[1, 2, 3, 3, 3] y)"
             "{ y = InstanceNormalization (x, w_k, w_k) }",
-            ("falls-back", "rank", None),
+            ("falls-back", "rank", "--target qnn"),
         ),
         (
             "webnn",

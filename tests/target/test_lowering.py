@@ -70,12 +70,12 @@ def test_nothing_changes_unless_fewer_nodes_are_rejected(without):
 
 
 def test_an_operator_without_another_form_is_named(without):
-    assert codes(without("Erf", "g (float[2,8] x) => (float[2,8] y) { y = Erf (x) }")) == ["no-rule"]
+    assert codes(without("Sin", "g (float[2,8] x) => (float[2,8] y) { y = Sin (x) }")) == ["no-rule"]
 
 
 def test_a_body_that_needs_a_later_opset_is_declined(without):
-    text = "g (float[2,8] x) => (float[2,8] y) { y = ReduceL1 <axes = [0]> (x) }"
-    assert without("ReduceL1", text.replace("2,8] y", "1,8] y"), opset=17)["operators"] == {"ReduceL1"}
+    text = "g (float[2,8] x) => (float[1,8] y) { y = ReduceL1 <axes = [0]> (x) }"
+    assert without("ReduceL1", text, "--skip-rule", "reduce-to-sum", opset=17)["operators"] == {"ReduceL1"}
 
 
 @pytest.mark.parametrize("opset", [17, 18])

@@ -12,21 +12,14 @@ RELU = "g (float[2] x) => (float[2] y) { y = Relu (x) }"
 SPLIT = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0> ($p*-8) }"
 GROUP = "format = 1\n[[operators]]\nnames = "
 DEFAULT = {"constants-to-initializers", "split-tree"}
-EVERY_TARGET = DEFAULT | {"strip-debug-info", "lower"}
-WEBNN = EVERY_TARGET | {
-    "inline-functions",
-    "fold-constants",
-    "simplify",
-    "fold-batchnorm",
-    "fold-affine",
-    "narrow-int64",
-}
+EVERY_TARGET = DEFAULT | {"strip-debug-info", "lower", "order-uploads"}
+NPU = EVERY_TARGET | {"inline-functions", "fold-constants", "simplify", "fold-batchnorm", "fold-affine"}
 PRESETS = {
-    "webgpu": EVERY_TARGET | {"state-kernel-shape", "sum-to-add", "narrow-int64"},
-    "webnn": WEBNN,
-    "coreml": WEBNN,
-    "qnn": WEBNN | {"split-to-slice"},
-    "dla": WEBNN | {"split-to-slice", "remove-qdq", "dequantize-weights", "wrap-qdq-rank"},
+    "webgpu": EVERY_TARGET | {"state-kernel-shape", "sum-to-add", "narrow-int64", "split-large-tensors"},
+    "webnn": NPU | {"narrow-int64"},
+    "coreml": NPU,
+    "qnn": NPU,
+    "dla": NPU | {"narrow-int64", "split-to-slice", "remove-qdq", "dequantize-weights", "wrap-qdq-rank"},
 }
 
 
@@ -36,7 +29,7 @@ def passes_of(report):
 
 def test_targets_are_listed_with_their_evidence(tool):
     rows = [line.split()[:2] for line in tool("targets").stdout.splitlines()]
-    assert rows == [[name, "ran" if name == "webgpu" else "read"] for name in TARGETS]
+    assert rows == [[name, "ran" if name in ("qnn", "webgpu") else "read"] for name in TARGETS]
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -223,3 +216,18 @@ def test_names_in_any_case(tool, rewrite, profile):
 def test_only_an_exact_name_hides_a_file(check, profile, name, is_file):
     profile('format = 1\nfallback = "the host"', name)
     assert (check(RELU, profile(f'format = 1\nextends = "{name}"'))["fallback"] == "the host") == is_file
+
+
+def test_named_form_is_rejected_until_a_later_group_accepts_it(check, profile):
+    text = "g (float[6] x) => (float[5] y) <int64[1] s = {-1}, int64[1] e = {0}> { y = Slice (x, s, e, e, s) }"
+    group = '[[operators]]\nnames = ["Slice"]\n{} = ["negative-step"]\n'
+    rejecting = "format = 1\n" + group.format("rejects")
+    assert [finding["code"] for finding in check(text, profile(rejecting))["findings"]] == ["form"]
+    assert check(text, profile(rejecting + group.format("accepts")))["verdict"] == "runs"
+
+
+def test_unknown_form_names_its_line(tool, save, profile):
+    path = profile('format = 1\n[[operators]]\nnames = ["Slice"]\nrejects = ["negative-stpe"]\n')
+    done = tool("check", save("g (float[2] x) => (float[2] y) { y = Neg (x) }"), "--target", path, status=2)
+    assert "mine.toml, line 4" in done.stderr
+    assert "negative-step" in done.stderr

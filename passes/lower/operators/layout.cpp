@@ -48,6 +48,17 @@ void order_slice_axes(Replacement& to) {
   to.become(std::move(slice));
 }
 
+void clamp_slice_bounds(Replacement& to) {
+  if (!to.is_rejected_for("long-bounds")) return;
+  NewNode slice = to.copy();
+  for (const char* name : {"starts", "ends"}) {
+    Dims bounds = to.attribute<Dims>(name);
+    for (int64_t& bound : bounds) bound = std::clamp<int64_t>(bound, -INT32_MAX, INT32_MAX);
+    set_attribute(slice, name, bounds);
+  }
+  to.become(std::move(slice));
+}
+
 /// The positions that it takes come from the same Slice of a Range.
 void slice_to_gather(Replacement& to) {
   if (!to.is_rejected_for("negative-step") && !to.is_rejected_for("step-after-pad") &&
@@ -186,6 +197,8 @@ void one_hot_to_equal(Replacement& to) {
 Rules layout_rules() {
   return {
       lowering("order-slice-axes", "List the axes of a Slice, in order", order_slice_axes, {"Slice"}),
+      lowering("clamp-slice-bounds", "Keep the bounds of an old Slice within int32", clamp_slice_bounds,
+               {"Slice"}),
       lowering("slice-to-gather", "Write a Slice as a Gather", slice_to_gather, {"Slice"}),
       lowering("state-split-sizes", "Give a Split the sizes of its parts", state_split_sizes, {"Split"}),
       lowering("spell-out-pad-axes", "Give a Pad its pads for every axis", spell_out_pad_axes, {"Pad"}),

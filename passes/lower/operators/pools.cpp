@@ -23,7 +23,7 @@ Operands padded_taps(Replacement& to, Operand data, ElementType type, int64_t ax
 
 /// How many places of each window count in its average.
 Operand divisor_of(Replacement& to, int64_t axis, const SlidingWindow& window) {
-  const ElementType type = to.type(to.input(0));
+  const ElementType type = to.wide_type();
   const bool counts_pads = to.attribute<int64_t>("count_include_pad") != 0;
   if (window.overhang == 0 && (counts_pads || window.pad_begin + window.pad_end == 0))
     return to.scalar(window.kernel, type);
@@ -87,16 +87,15 @@ void pool_by_slices(Replacement& to) {
     return;
   }
   const bool is_max = to.node.is("MaxPool");
-  Operand result = &to.input(0);
+  Operand result = to.widened();
   int64_t axis = 2;
   for (const SlidingWindow& window : windows) {
-    const Operands taps =
-        padded_taps(to, result, to.type(to.input(0)), axis, window, is_max ? lowest_of(to) : 0);
+    const Operands taps = padded_taps(to, result, to.wide_type(), axis, window, is_max ? lowest_of(to) : 0);
     result = to.chain(is_max ? "Max" : "Add", taps);
     if (!is_max && window.kernel > 1) result = to.call("Div", {result, divisor_of(to, axis, window)});
     ++axis;
   }
-  to.give(result);
+  to.give_narrowed(result);
 }
 
 void drop_pool_indices(Replacement& to) {
@@ -115,30 +114,30 @@ void global_pool_to_reduce(Replacement& to) {
 void expand_lp_pool(Replacement& to) {
   const Value& data = to.input(0);
   const auto power = static_cast<double>(to.attribute<int64_t>("p", 2));
-  const Operand powers = to.call("Pow", {to.call("Abs", {&data}), to.scalar(power, to.type(data))});
+  const Operand powers = to.call("Pow", {to.call("Abs", {to.widened()}), to.scalar(power, to.wide_type())});
   Operand sum = powers;
   if (to.node.is("GlobalLpPool")) {
     for (int64_t axis = to.rank(data) - 1; axis >= 2; --axis) sum = to.reduce("ReduceSum", sum, {axis});
   } else {
     int64_t axis = 2;
     for (const SlidingWindow& window : settled_windows(to))
-      sum = to.chain("Add", padded_taps(to, sum, to.type(data), axis++, window, 0));
+      sum = to.chain("Add", padded_taps(to, sum, to.wide_type(), axis++, window, 0));
   }
-  to.give(to.call("Pow", {sum, to.scalar(1 / power, to.type(data))}));
+  to.give_narrowed(to.call("Pow", {sum, to.scalar(1 / power, to.wide_type())}));
 }
 
 void expand_lrn(Replacement& to) {
-  const Value& data = to.input(0);
-  const ElementType type = to.type(data);
+  const Operand data = to.widened();
+  const ElementType type = to.wide_type();
   const auto size = to.attribute<int64_t>("size");
   if (size < 1) refuse("malformed", "its size is {}", size);
   const SlidingWindow window{.kernel = size, .pad_begin = (size - 1) / 2, .pad_end = size / 2};
-  const Operand sum = to.chain("Add", padded_taps(to, to.call("Mul", {&data, &data}), type, 1, window, 0));
+  const Operand sum = to.chain("Add", padded_taps(to, to.call("Mul", {data, data}), type, 1, window, 0));
   const double factor = to.attribute<float>("alpha", 1e-4F) / static_cast<double>(size);
   const Operand base = to.call("Add", {to.call("Mul", {sum, to.scalar(factor, type)}),
                                        to.scalar(to.attribute<float>("bias", 1), type)});
-  to.give(
-      to.call("Div", {&data, to.call("Pow", {base, to.scalar(to.attribute<float>("beta", 0.75F), type)})}));
+  to.give_narrowed(
+      to.call("Div", {data, to.call("Pow", {base, to.scalar(to.attribute<float>("beta", 0.75F), type)})}));
 }
 
 }  // namespace

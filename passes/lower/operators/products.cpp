@@ -72,6 +72,7 @@ class Contraction {
   struct Factor {
     Operand value;
     std::string labels;
+    std::map<char, Extent> extents;  ///< Its own, since a dynamic axis may be 1 in this factor alone.
   };
 
   /// An axis of length 1 goes, since it may be broadcast.
@@ -87,7 +88,7 @@ class Contraction {
         continue;
       }
       factor.labels += labels[axis];
-      if (extent.is_static() || !extents_.contains(labels[axis])) extents_[labels[axis]] = extent;
+      factor.extents[labels[axis]] = extent;
     }
     factor.value = to_.squeeze(&input, unit_axes);
     return factor;
@@ -101,17 +102,17 @@ class Contraction {
 
   Factor sum_all_but(const Factor& factor, const std::string& kept) {
     const Dims axes = axes_of(factor, labels_in(factor.labels, kept, /*are_there=*/false));
-    return {to_.reduce("ReduceSum", factor.value, axes, /*keeps_axes=*/false),
-            labels_in(factor.labels, kept)};
+    return {to_.reduce("ReduceSum", factor.value, axes, /*keeps_axes=*/false), labels_in(factor.labels, kept),
+            factor.extents};
   }
 
   Operand arranged(const Factor& factor, const std::string& labels) {
     return to_.transpose(factor.value, axes_of(factor, labels));
   }
 
-  Extents extents_of(const std::string& labels) const {
+  static Extents extents_of(const Factor& factor, const std::string& labels) {
     Extents extents;
-    for (const char label : labels) extents.push_back(extents_.at(label));
+    for (const char label : labels) extents.push_back(factor.extents.at(label));
     return extents;
   }
 
@@ -119,8 +120,8 @@ class Contraction {
                    const std::string& columns) {
     const Operand ordered = arranged(factor, batch + rows + columns);
     if (rows.size() == 1 && columns.size() == 1) return ordered;
-    Extents shape = extents_of(batch);
-    shape.insert(shape.end(), {product(extents_of(rows)), product(extents_of(columns))});
+    Extents shape = extents_of(factor, batch);
+    shape.insert(shape.end(), {product(extents_of(factor, rows)), product(extents_of(factor, columns))});
     return to_.reshape(ordered, shape);
   }
 
@@ -133,13 +134,18 @@ class Contraction {
     const Operand result =
         to_.call(summed.empty() ? "Mul" : "MatMul",
                  {matrices(left, batch, rows, summed), matrices(right, batch, summed, columns)});
-    const std::string labels = batch + rows + columns;
-    return {rows.size() == 1 && columns.size() == 1 ? result : to_.reshape(result, extents_of(labels)),
-            labels};
+    Factor both{result, batch + rows + columns, left.extents};
+    for (const char label : columns) both.extents[label] = right.extents.at(label);
+    for (const int64_t axis : counting(std::ssize(batch))) {
+      Extent& extent = both.extents[batch[axis]];
+      if (!extent.is_static()) extent.axes = {{result, axis}};
+    }
+    if (rows.size() != 1 || columns.size() != 1)
+      both.value = to_.reshape(result, extents_of(both, both.labels));
+    return both;
   }
 
   Replacement& to_;
-  std::map<char, Extent> extents_;
 };
 
 void einsum_to_matmul(Replacement& to) {

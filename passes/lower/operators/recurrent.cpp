@@ -11,7 +11,9 @@ namespace {
 
 enum LayerInput { kSequence, kWeight, kRecurrence, kBias, kLengths, kHidden, kCell, kPeepholes };
 
-constexpr int64_t kMostSteps = 256;
+/// Each step takes some 15 nodes. With more, a back end spends longer on those than its fallback on the
+/// layer.
+constexpr int64_t kMostSteps = 64;
 
 int64_t gate_count(const Node& layer) {
   if (layer.is("LSTM")) return 4;
@@ -43,8 +45,8 @@ class Unroller {
       const int64_t time = goes_back_ ? steps - 1 - i : i;
       sequence[time] = step(to_.gather(projected, to_.scalar(time, ElementType::kInt32), 0), time);
     }
-    return {to_.reshape(to_.concat(sequence, 0), {steps, 1, -1, size_}), to_.unsqueeze(*hidden_, {0}),
-            to_.unsqueeze(cell_.value_or(*hidden_), {0})};
+    return {to_.reshape(to_.concat(sequence, 0), {steps, 1, -1, size_}), last(*hidden_),
+            last(cell_.value_or(*hidden_))};
   }
 
  private:
@@ -102,6 +104,17 @@ class Unroller {
     return state ? std::optional(to_.call("MatMul", {*state, weights})) : std::nullopt;
   }
 
+  Operand is_live_at(int64_t time) {
+    return to_.call("Greater",
+                    {to_.unsqueeze(&to_.input(kLengths), {1}), to_.scalar(time, ElementType::kInt32)});
+  }
+
+  /// For a sequence of length 0, ONNX Runtime gives zeros and not the initial state.
+  Operand last(Operand state) {
+    return to_.unsqueeze(to_.node.input(kLengths) ? to_.call("Where", {is_live_at(0), state, zero_}) : state,
+                         {0});
+  }
+
   Operand step(Operand input, int64_t time) {
     const Operand hidden_before = hidden_.value_or(zero_);
     const Operand cell_before = cell_.value_or(zero_);
@@ -111,8 +124,7 @@ class Unroller {
       hidden_ = gates_ == 3 ? step_gru(input) : activate(0, add(input, recur(hidden_, recurrence_)));
     }
     if (!to_.node.input(kLengths)) return *hidden_;
-    const Operand is_live = to_.call(
-        "Greater", {to_.unsqueeze(&to_.input(kLengths), {1}), to_.scalar(time, ElementType::kInt32)});
+    const Operand is_live = is_live_at(time);
     hidden_ = to_.call("Where", {is_live, *hidden_, hidden_before});
     if (cell_) cell_ = to_.call("Where", {is_live, *cell_, cell_before});
     return to_.call("Where", {is_live, *hidden_, zero_});

@@ -63,8 +63,12 @@ void reduce_sum_to_cumsum(Replacement& to) {
   if (!is_integer(to.type(to.input(0)))) return;
   const Dims axes = axes_to_reduce(to, to.node);
   Operand sum = &to.input(0);
+  Extents reduced = to.extents(to.input(0));
   for (const int64_t axis : axes) {
-    if (to.shapes.dim(to.input(0), axis).number() == 0) return;
+    reduced[axis] = 1;
+    if (to.shapes.dim(to.input(0), axis).bounds().low < 1)
+      sum =
+          to.concat({sum, to.call("Expand", {to.scalar(0, to.type(to.input(0))), to.sizes(reduced)})}, axis);
     sum = to.gather(to.call("CumSum", {sum, to.integer(axis, "axis")}), to.integers(Dims{-1}, "last"), axis);
   }
   to.give(to.squeeze(sum, keeps_axes(to.node) ? Dims() : axes));
@@ -111,8 +115,9 @@ void flatten_before_softmax(Replacement& to) {
 void expand_log_softmax(Replacement& to) {
   if (!is_along_one_axis(to)) return;
   const Dims axes{softmax_axis(to)};
-  const Operand shifted = to.call("Sub", {&to.input(0), to.reduce("ReduceMax", &to.input(0), axes)});
-  to.give(
+  const Operand data = to.widened();
+  const Operand shifted = to.call("Sub", {data, to.reduce("ReduceMax", data, axes)});
+  to.give_narrowed(
       to.call("Sub", {shifted, to.call("Log", {to.reduce("ReduceSum", to.call("Exp", {shifted}), axes)})}));
 }
 
@@ -155,11 +160,11 @@ Operand floats_with_same_extreme(Replacement& to, const Value& data, int64_t axi
 
 /// A norm of zero gives zeros.
 void expand_lp_normalization(Replacement& to) {
-  const Value& data = to.input(0);
-  const Operand norm = to.reduce(to.attribute<int64_t>("p", 2) == 1 ? "ReduceL1" : "ReduceL2", &data,
+  const Operand data = to.widened();
+  const Operand norm = to.reduce(to.attribute<int64_t>("p", 2) == 1 ? "ReduceL1" : "ReduceL2", data,
                                  {to.from_front(to.attribute<int64_t>("axis", -1))});
-  const Operand is_zero = to.call("Equal", {norm, to.scalar(0, to.type(data))});
-  to.give(to.call("Div", {&data, to.call("Where", {is_zero, to.scalar(1, to.type(data)), norm})}));
+  const Operand is_zero = to.call("Equal", {norm, to.scalar(0, to.wide_type())});
+  to.give_narrowed(to.call("Div", {data, to.call("Where", {is_zero, to.scalar(1, to.wide_type()), norm})}));
 }
 
 void add_zero_bias(Replacement& to) {

@@ -146,6 +146,10 @@ Operand Replacement::list(const std::vector<double>& numbers, ElementType elemen
   return constant(std::move(tensor), "constants");
 }
 
+ElementType Replacement::wide_type() const {
+  return type(input(0)) == ElementType::kFloat16 ? ElementType::kFloat : type(input(0));
+}
+
 Operand Replacement::sizes(const Extents& extents) {
   if (std::ranges::all_of(extents, &Extent::is_static)) {
     const auto factors = extents | std::views::transform(&Extent::factor);

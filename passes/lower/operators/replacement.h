@@ -62,6 +62,8 @@ class Replacement : public Builder {
   Extent extent(const Value& value, int64_t axis) const;
   Extents extents(const Value& value) const;
   [[noreturn]] void refuse_dynamic(const Value& value, int64_t axis) const;
+  /// That of the first input, or float for float16, in which squares and long sums overflow.
+  ElementType wide_type() const;
   void require_opset(int64_t first) const;
 
   template <typename T>
@@ -82,6 +84,7 @@ class Replacement : public Builder {
   Operand positions(const Extent& end, ElementType element, int64_t trailing = 0);
 
   Operand cast(Operand data, ElementType element);
+  Operand widened() { return cast(&input(0), wide_type()); }
   /// It looks through a Cast that lost nothing.
   Operand as_float(const Value& value);
   Operand reshape(Operand data, const Extents& shape);
@@ -104,6 +107,10 @@ class Replacement : public Builder {
   /// Takes the place of that output of the node.
   void give(Operand result, size_t index = 0) { give(result, node.output(index)); }
   void give(Operand result, const Value* output);
+  /// For a result of the wide type.
+  void give_narrowed(Operand result) {
+    give(wide_type() == type(input(0)) ? result : cast(result, type(input(0))));
+  }
   /// Keeps the node's own outputs.
   void become(NewNode changed);
 

@@ -1,6 +1,8 @@
-// A Resize is separable, and linear in its data. So the same Resize of an identity matrix, which is a
-// constant, gives the weights along one axis, whatever its modes are.
+// A Resize is separable, and linear in its data. So the same Resize of a constant says what it does along one
+// axis, whatever its modes are: that of 0, 1, 2... gives the places that it reads, and that of an identity
+// matrix its weights.
 
+#include "analysis/same_shape.h"
 #include "passes/lower/operators/rules.h"
 #include "rewrite/simple_patches.h"
 
@@ -35,18 +37,44 @@ class AxisResizer {
   }
 
   Operand resize(Operand data, int64_t axis) {
-    constexpr int64_t kLongest = 4096;
     const bool keeps_length =
         scales_ ? (*scales_)[axis] == 1 : to_.shapes.same_dim(to_.input(0), axis, *to_.node.output(0), axis);
     if (keeps_length) return data;
+    const auto mode = to_.attribute<std::string>("mode", "nearest");
+    if (crops_ || mode == "cubic" || to_.attribute<int64_t>("antialias") != 0) return weigh_all(data, axis);
     const int64_t length = to_.length(to_.input(0), axis);
-    const Operand places = to_.positions(length, ElementType::kFloat);
-    if (to_.attribute<std::string>("mode", "nearest") == "nearest" && !crops_)
-      return to_.gather(data, to_.cast(to_.reshape(resized_rows(places, 1, axis), {-1}), ElementType::kInt32),
-                        axis);
+    const Operand places = to_.reshape(resized_rows(to_.positions(length, kFloat), 1, axis), {-1});
+    return mode == "nearest" ? take(data, places, axis) : blend_neighbours(data, places, axis);
+  }
+
+ private:
+  static constexpr ElementType kFloat = ElementType::kFloat;
+
+  Operand take(Operand data, Operand places, int64_t axis) {
+    return to_.gather(data, to_.cast(places, ElementType::kInt32), axis);
+  }
+
+  Operand blend_neighbours(Operand data, Operand places, int64_t axis) {
+    const Operand before = to_.call("Floor", {places});
+    const Operand after =
+        to_.call("Min", {to_.call("Ceil", {places}), to_.scalar(to_.length(to_.input(0), axis) - 1, kFloat)});
+    const Operand fraction = to_.call("Sub", {places, before});
+    Extents along_axis(rank_ - axis);
+    along_axis.front() = -1;
+    const auto weighted = [&](Operand neighbour, Operand weight) {
+      return to_.call("Mul", {take(data, neighbour, axis),
+                              to_.cast(to_.reshape(weight, along_axis), to_.type(to_.input(0)))});
+    };
+    return to_.call("Add", {weighted(before, to_.call("Sub", {to_.scalar(1, kFloat), fraction})),
+                            weighted(after, fraction)});
+  }
+
+  Operand weigh_all(Operand data, int64_t axis) {
+    constexpr int64_t kLongest = 4096;
+    const int64_t length = to_.length(to_.input(0), axis);
+    const Operand places = to_.positions(length, kFloat);
     if (length > kLongest) refuse("too-large", "its weights would be a matrix of over {} rows", kLongest);
-    const Operand identity =
-        to_.cast(to_.call("Equal", {to_.unsqueeze(places, {1}), places}), ElementType::kFloat);
+    const Operand identity = to_.cast(to_.call("Equal", {to_.unsqueeze(places, {1}), places}), kFloat);
     const ElementType type = to_.type(to_.input(0));
     const Operand weights = to_.cast(to_.reshape(resized_rows(identity, length, axis), {length, -1}), type);
     Dims swap = counting(rank_);
@@ -60,25 +88,24 @@ class AxisResizer {
     return to_.transpose(result, swap);
   }
 
- private:
-  /// Resizes each row as the node does that axis.
+  /// Resizes each row as the node does that axis. ONNX Runtime only copies where the shape stays, so the rows
+  /// are doubled unless the node's shape stays too.
   Operand resized_rows(Operand rows, int64_t count, int64_t axis) {
-    constexpr ElementType kFloat = ElementType::kFloat;
     NewNode resize = to_.copy();
     for (const char* name : {"axes", "extrapolation_value"}) erase_attribute(resize, name);
-    const Operand image = to_.reshape(rows, {1, 1, count, -1});
-    const Operand scales =
-        to_.list(scales_ ? std::vector<double>{1, 1, 1, (*scales_)[axis]} : std::vector<double>(), kFloat);
+    const double copies = have_same_shape(to_.input(0), *to_.node.output(0), to_.shapes) ? 1 : 2;
+    const Operand image = to_.reshape(rows, {count, 1, 1, -1});
+    const Operand scales = to_.list(
+        scales_ ? std::vector<double>{1, 1, copies, (*scales_)[axis]} : std::vector<double>(), kFloat);
     resize.inputs = to_.opset() < 11 ? Operands{image, scales} : Operands{image, region(axis), scales};
     if (!scales_) {
       if (to_.opset() >= 13) resize.inputs[2] = {};
-      resize.inputs.push_back(to_.sizes({1, 1, count, to_.length(*to_.node.output(0), axis)}));
+      resize.inputs.push_back(to_.sizes({count, 1, 1, to_.length(*to_.node.output(0), axis)}));
     }
-    return to_.call(std::move(resize));
+    return to_.slice(to_.call(std::move(resize)), 2, {0, 1});
   }
 
   Operand region(int64_t axis) {
-    constexpr ElementType kFloat = ElementType::kFloat;
     if (!crops_) return to_.opset() < 13 ? to_.list({}, kFloat) : Operand();
     const auto end = [&](int64_t place) {
       return to_.cast(to_.slice(&to_.input(1), 0, {place, place + 1}), kFloat);
@@ -115,7 +142,7 @@ Rules resize_rules() {
   return {
       lowering("spell-out-resize-axes", "Give a Resize a scale for each axis, or axes that are not negative",
                spell_out_resize_axes, {"Resize"}),
-      lowering("resize-by-axes", "Write a Resize as a Gather or a MatMul for each axis", resize_by_axes,
+      lowering("resize-by-axes", "Write a Resize as Gathers or a MatMul for each axis", resize_by_axes,
                {"Resize"}, Fidelity::kRounding)};
 }
 

@@ -143,6 +143,13 @@ class IntegerRegion {
 
   bool is_small(const Value* value) const { return lies_within(value, 20, context_); }
 
+  /// Then a small result may come from numbers that no int32 holds.
+  bool may_cancel() const {
+    return std::ranges::any_of(members, [&](const Node* node) {
+      return node->is_one_of({"Add", "Sub"}) && !is_small(node->input(0)) && !is_small(node->input(1));
+    });
+  }
+
   /// Whether the value can be computed in the carrier, so that it needs no Cast of its own.
   bool is_carried(const Value* value, ElementType carrier) const {
     const Node* producer = value->producer();
@@ -230,6 +237,12 @@ class Carrier {
   /// As a Cast to an integer gives them.
   Operand whole_numbers(const Value& source, ElementType carrier) {
     const Node* producer = source.producer();
+    if (carrier == kByLowBits && to_.type(source) == kByValue && region_.may_cancel()) {
+      const Operand period = to_.scalar(0x1p32, kByValue);
+      const Operand turns = to_.call("Add", {to_.call("Div", {&source, period}), to_.scalar(0.5, kByValue)});
+      return to_.cast(to_.call("Sub", {&source, to_.call("Mul", {to_.call("Floor", {turns}), period})}),
+                      carrier);
+    }
     if (carrier == kByLowBits || to_.type(source) != kByValue ||
         (producer && producer->is_one_of({"Ceil", "Floor", "Round"})))
       return to_.cast(&source, carrier);

@@ -26,6 +26,11 @@ bool is_more_useful(const Refusal& refusal, const std::optional<Refusal>& earlie
   return !earlier || (has_way_out(refusal) && !has_way_out(*earlier));
 }
 
+/// The least comes first: a user's own rule, then an exact one.
+std::pair<bool, Fidelity> precedence_of(const Patch& patch) {
+  return {patch.fidelity < Fidelity::kUnproven, patch.fidelity};
+}
+
 }  // namespace
 
 /// One rule's attempt at a node.
@@ -43,6 +48,7 @@ class TargetGuard::Lowering {
 
   Outcome run() && {
     constexpr int kMostFurtherRules = 4;
+    if (before_.total == 0) return decline("still-rejected", "other readers need its result as it is");
     lower_rejected(draft_.nodes(), kMostFurtherRules);
     const std::vector<const Node*> nodes = draft_.nodes();
     const Rejections after = judge_.count_rejections(nodes);
@@ -84,7 +90,7 @@ class TargetGuard::Lowering {
       return !supports(judge_.profile(), Operator{each.domain, each.op}.qualified_name());
     };
     const auto rank = [&](const Patch& patch) {
-      return std::pair(std::ranges::count_if(patch.nodes, is_lacking), patch.fidelity);
+      return std::pair(std::ranges::count_if(patch.nodes, is_lacking), precedence_of(patch));
     };
     std::optional<Patch> best;
     for (const Rule* rule : rules_.rules_for(node)) {
@@ -150,7 +156,9 @@ Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
       rejection->basis->severity == Severity::kFails ? std::nullopt : find_broken_idiom(node, context.idioms);
   std::optional<Patch> best;
   std::optional<Refusal> first_refusal;
-  const auto rank = [](const Patch& patch) { return std::pair(patch.fidelity, patch.nodes.size()); };
+  const auto rank = [](const Patch& patch) {
+    return std::pair(precedence_of(patch), std::ssize(patch.nodes) - std::ssize(nodes_gone_with(patch)));
+  };
   for (const Rule* rule : rules.rules_for(node)) {
     Outcome outcome = apply_rule(*rule, node, context);
     if (idiom && !rule->takes_region && rule->fidelity < Fidelity::kUnproven &&

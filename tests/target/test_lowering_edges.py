@@ -1,0 +1,84 @@
+"""Lowered operators on the sizes and numbers that the survey's probes do not have."""
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.support.graphs import op_counts
+from tests.support.runtime import execute
+
+WEBGPU = ("--target", "webgpu")
+RNG = np.random.default_rng(0)
+
+
+def floats(*shape):
+    return RNG.normal(size=shape).astype(np.float32)
+
+
+def resize(mode, scales):
+    return f"""g (float[1, 1, 32, 8] x) => (float[1, 1, ?, ?] y) <float[4] s = {{1, 1, {scales}}}>
+        {{ y = Resize <mode = "{mode}"> (x, , s) }}"""
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize("scales", ["1.1, 1.1", "1.02, 1.1"])
+def test_resize_whose_scale_keeps_a_length(same, mode, scales):
+    same(resize(mode, scales), *WEBGPU)
+
+
+def test_linear_resize_keeps_an_infinity_near_its_place(rewrite, tmp_path):
+    rewrite(resize("linear", "1.3, 1.3"), *WEBGPU)
+    image = floats(1, 1, 32, 8)
+    image[0, 0, 0, 0] = -np.inf
+    assert np.isfinite(execute(tmp_path / "out.onnx", {"x": image})[0][0, 0, 3:]).all()
+
+
+@pytest.mark.parametrize("length", [0, 1, 5])
+def test_count_over_a_dynamic_axis(same, length):
+    text = """g (float[N, 2] x) => (int32 y) <float zero = {0}> {
+        b = Greater (x, zero)  i = Cast <to = 6> (b)  y = ReduceSum <keepdims = 0> (i) }"""
+    same(text, *WEBGPU, "--fail-on-fallback", feeds={"x": floats(length, 2)})
+
+
+@pytest.mark.parametrize("batches", [(3, 1), (1, 3), (3, 3)])
+def test_einsum_broadcasts_a_dynamic_batch(same, batches):
+    text = (
+        'g (float[B,2,3,4] a, float[C,5,3,4] b) => (float[?,2,5] y) { y = Einsum <equation = "bqhd,bkhd->bqk"> (a, b) }'
+    )
+    same(text, *WEBGPU, feeds={"a": floats(batches[0], 2, 3, 4), "b": floats(batches[1], 5, 3, 4)})
+
+
+def test_softplus_keeps_small_results(same):
+    text = "g (float[6] x) => (float[6] y) { s = Softplus (x)  y = Log (s) }"
+    same(text, *WEBGPU, feeds={"x": np.float32([-20, -17, -4.7, -4.5, 0, 100])})
+
+
+def test_large_floats_cancel_as_integers(same):
+    text = """g (float[2] x) => (int32[2] y) <int64 far = {3000000000}> {
+        i = Cast <to = 7> (x)  d = Sub (i, far)  y = Cast <to = 6> (d) }"""
+    same(text, *WEBGPU, feeds={"x": np.float32([3e9, 2.9e9])})
+
+
+def gru(steps):
+    return f"""g (float[{steps}, 2, 3] x, int32[2] n, float[1, 2, 2] h, float[1, 6, 3] w_w, float[1, 6, 2] w_r)
+        => (float[{steps}, 1, 2, 2] y, float[1, 2, 2] last) {{ y, last = GRU <hidden_size = 2> (x, w_w, w_r, , n, h) }}"""
+
+
+def test_sequence_of_length_zero(same):
+    same(gru(3), *WEBGPU, feeds={"x": floats(3, 2, 3), "n": np.int32([0, 2]), "h": floats(1, 2, 2)})
+
+
+def test_long_sequence_is_not_unrolled(same, tmp_path):
+    same(
+        """g (float[200, 1, 3] x, float[1, 8, 3] w_w, float[1, 8, 2] w_r, float[1, 16] w_b) => (float[200, 1, 1, 2] y)
+        { y = LSTM <hidden_size = 2> (x, w_w, w_r, w_b) }""",
+        *WEBGPU,
+    )
+    assert op_counts(onnx.load(tmp_path / "out.onnx"))["LSTM"] == 1
+
+
+@pytest.mark.parametrize("node", ["LRN <size = 3>", "LpNormalization <axis = 1>", "GlobalLpPool"])
+def test_float16_is_squared_in_float(rewrite, node, tmp_path):
+    rewrite(f"g (float16[1, 4, 2, 2] x) => (float16[1, 4, ?, ?] y) {{ y = {node} (x) }}", *WEBGPU)
+    nodes = onnx.load(tmp_path / "out.onnx").graph.node
+    assert [each.op_type for each in nodes if "x" in each.input] == ["Cast"]

@@ -1,0 +1,111 @@
+"""Rewrites that span many nodes: sampling, large tensors, index arithmetic and the order of uploads."""
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.support.graphs import op_counts
+from tests.support.large_tensors import LARGE_TENSORS, LIMIT
+from tests.support.samplers import SAMPLERS
+
+
+def remarks(report, kind, key):
+    return [remark[key] for row in report["passes"] for remark in row[kind]]
+
+
+@pytest.mark.parametrize("opset", [13, 17, 21])
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_blend_becomes_one_grid_sample(same, name, opset, tmp_path):
+    same(SAMPLERS[name], "--target", "webgpu", "--fail-on-fallback", opset=opset)
+    counts = op_counts(onnx.load(tmp_path / "out.onnx"))
+    assert opset < 16 or (counts["GridSample"], counts["Floor"]) == (1, 0)
+
+
+@pytest.mark.parametrize("name", SAMPLERS)
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("int64 right = {5}", "int64 right = {4}"),
+        ("int64 step = {1}", "int64 step = {2}"),
+        ("float one = {1}", "float one = {2}"),
+        ("Mul (v_weight1, u_weight0)", "Mul (v_weight0, u_weight1)"),
+        ("Floor (u_at)", "Ceil (u_at)"),
+        ("Add (term10, term11)", "Add (term10, term10)"),
+        ("y = Add", "y = Sub"),
+    ],
+)
+def test_other_arithmetic_is_no_blend(same, name, old, new):
+    assert old in SAMPLERS[name]
+    report = same(SAMPLERS[name].replace(old, new), "--target", "webgpu")
+    assert "blend-to-grid-sample" not in remarks(report, "rewrites", "rule")
+
+
+@pytest.mark.parametrize("name", LARGE_TENSORS)
+def test_large_tensor_is_never_made(same, name):
+    report = same(LARGE_TENSORS[name], "--target", "webgpu", "--max-tensor-bytes", LIMIT)
+    assert "split-large-tensors" in remarks(report, "rewrites", "rule")
+    assert report["target"]["largest_tensor"]["bytes"] <= LIMIT
+
+
+def test_limit_comes_from_the_target(same, profile):
+    small = profile(f'format = 1\nextends = "webgpu"\n[limits]\nmax-tensor-bytes = {LIMIT}')
+    assert same(LARGE_TENSORS["attention"], "--target", small)["target"]["verdict"] == "runs"
+
+
+@pytest.mark.parametrize(
+    ("result", "body", "code"),
+    [
+        ("float[50, 50]", "s = Add (a, b)  y = Relu (s)", "needed-whole"),
+        ("float[1, 1]", "s = Add (a, b)  c = CumSum (s, zero)  y = ReduceMax (c)", "no-axis"),
+    ],
+)
+def test_large_tensor_that_stays_has_a_reason(same, result, body, code):
+    text = f"g (float[50, 1] a, float[1, 50] b) => ({result} y) <int64 zero = {{0}}> {{ {body} }}"
+    report = same(text, "--max-tensor-bytes", LIMIT)
+    assert remarks(report, "declined", "code") == [code]
+
+
+def index_from(body):
+    constants = "<int64 low = {0}, int64 high = {3}, int64 far = {4000000000}, float big = {1e10}>"
+    return f"g (float[8] x, float[4, 3] w_t) => (float[8, 3] y) {constants} {{ {body}  y = Gather (w_t, k) }}"
+
+
+def test_clamped_index_leaves_no_int64(same):
+    text = index_from("s = Mul (x, big)  f = Floor (s)  i = Cast <to = 7> (f)  k = Clip (i, low, high)")
+    same(text, "--target", "webgpu", "--fail-on-fallback")
+
+
+def test_index_that_needs_64_bits_keeps_its_value(same):
+    same(
+        index_from("s = Mul (x, big)  i = Cast <to = 7> (s)  d = Div (i, far)  k = Clip (d, low, high)"),
+        "--target",
+        "webgpu",
+    )
+
+
+RACE = "g (float[4] a, float[4] b) => (float[4] y, float[4] z) { p = Softplus (a)  y = Neg (p)  q = Softplus (b)  z = Neg (q) }"
+
+
+def test_fallback_that_may_overwrite_a_tensor_fails(check, profile):
+    assert "upload-race" in [finding["code"] for finding in check(RACE, "webgpu", status=1)["findings"]]
+    ordered = profile('format = 1\nextends = "webgpu"\n[limits]\nordered-uploads = true')
+    assert check(RACE, ordered)["verdict"] == "falls-back"
+
+
+def test_reader_waits_for_the_upload(same):
+    report = same(RACE, "--target", "webgpu", "--no-lower")
+    assert report["target"]["verdict"] == "falls-back"
+    assert "order-uploads" in remarks(report, "rewrites", "rule")
+
+
+def test_race_between_inputs_that_only_share_names(same):
+    text = """g (int64[B, S] a, int64[B, S] b) => (float[B, S] y, float[B, S] z) {
+        i = Cast <to = 1> (a)  j = Cast <to = 1> (b)  s = Sin (i)  c = Cos (j)  y = Exp (s)  z = Exp (c) }"""
+    report = same(text, "--target", "webgpu", feeds={"a": np.full((2, 3), 4), "b": np.full((2, 3), 5)})
+    assert "order-uploads" in remarks(report, "rewrites", "rule")
+
+
+def test_index_that_is_an_output_too_stays(same):
+    text = """g (float[4, 3] x, float[2] s) => (float[2, 3] y, int64[2] b) <int64 one = {1}> {
+        a = Cast <to = 7> (s)  b = Add (a, one)  y = Gather (x, b) }"""
+    assert same(text, "--target", "webgpu")["target"]["verdict"] == "falls-back"
