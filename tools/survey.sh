@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs models on a real back end: WebGPU in Chromium, or Qualcomm's HTP compiler and emulator.
+# Runs models on a real back end: WebGPU or WebNN's provider in Chromium, or Qualcomm's HTP compiler and emulator.
 
 readonly QNN_PACKAGES=$TOOLS/qnn QNN_REQUIREMENTS=$ROOT/tools/qnn-requirements.txt
 
@@ -13,13 +13,13 @@ install_qnn() {
   describe_environment "$QNN_PACKAGES" "$QNN_REQUIREMENTS" >"$QNN_PACKAGES/$STAMP"
 }
 
-# run_survey webgpu|qnn JOB [ARGS...]
+# run_survey webgpu|webnn|qnn JOB [ARGS...]
 run_survey() {
   cd "$ROOT" || exit
   need_python_environment
   if [[ ${1-} == qnn ]]; then
     is_installed "$QNN_PACKAGES" "$QNN_REQUIREMENTS" || set_up "$TOOLS" install_qnn
-  elif [[ ${1-} == webgpu ]]; then
+  elif [[ ${1-} == web* ]]; then
     need_browser
   fi
   build onnx-rewrite

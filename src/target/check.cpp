@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/shapes/buffers.h"
 #include "target/judge.h"
@@ -81,8 +82,8 @@ TargetReport check_target(const Model& model, const Profile& profile) {
   for (const Workload::Step& step : judge.workload().steps()) {
     bool falls_back = false;
     for (const Objection& objection : judge.objections_to(*step.node)) {
+      if (objection.basis->severity == Severity::kFallsBack && std::exchange(falls_back, true)) continue;
       findings.add(objection, step.node);
-      falls_back = falls_back || objection.basis->severity == Severity::kFallsBack;
     }
     if (step.kind == Workload::Kind::kData) placement[step.node] = falls_back;
   }

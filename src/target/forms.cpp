@@ -11,10 +11,12 @@
 #include "analysis/axis_lists.h"
 #include "analysis/constants.h"
 #include "analysis/einsum.h"
+#include "analysis/moves.h"
 #include "analysis/quantization.h"
 #include "analysis/ranges/float_ranges.h"
 #include "analysis/same_shape.h"
 #include "analysis/shapes/buffers.h"
+#include "analysis/shapes/permutation.h"
 #include "analysis/walk.h"
 #include "analysis/windows.h"
 #include "ir/elements.h"
@@ -382,6 +384,62 @@ bool follows_pads_that_may_win(const Node& pool, FormContext& /*in*/) {
          float_range_of(*pad->input(0)).low < 0;
 }
 
+bool has_float_weights(const Node& product, FormContext& in) {
+  return product.input(1) && in.workload.kind_of(*product.input(1)) == Workload::Kind::kConstant &&
+         !is_dequantize(product.input(1)->producer());
+}
+
+bool has_pads(const Node& node, FormContext& in) {
+  return any_window(node, in, [](const SlidingWindow& each) { return each.pad_begin + each.pad_end > 0; });
+}
+
+bool has_wide_kernel(const Node& conv, FormContext& in) {
+  constexpr int64_t kWidest = 32;
+  return any_window(conv, in, [](const SlidingWindow& each) { return each.kernel > kWidest; });
+}
+
+/// DLA repeats each pixel up to 32 times, or interpolates up to 4.
+bool has_unusual_scale(const Node& resize, FormContext& in) {
+  const int64_t most = is_nearest(resize) ? 32 : 4;
+  return std::ranges::any_of(counting(rank_of(resize.input(0), in).value_or(0)), [&](int64_t axis) {
+    const int64_t before = std::max<int64_t>(length_of(resize.input(0), axis, in).value_or(1), 1);
+    const int64_t after = length_of(resize.output(0), axis, in).value_or(before);
+    return after % before != 0 || after / before > most;
+  });
+}
+
+bool has_zero_point(const Node& node, FormContext& /*in*/) {
+  const NumberRange range = node.input(2) ? float_range_of(*node.input(2)) : NumberRange{0, 0};
+  return range.low != 0 || range.high != 0;
+}
+
+bool moves_the_batch(const Node& transpose, FormContext& in) {
+  const Dims order = permutation_of(transpose, in.shapes).value_or(Dims());
+  return order.size() >= 4 && order.front() != 0;
+}
+
+bool casts_a_number_to_bool(const Node& cast, FormContext& in) {
+  const ElementType from = in.shapes.element_type(*cast.input(0));
+  return in.shapes.element_type(*cast.output(0)) == ElementType::kBool &&
+         (is_floating(from) ||
+          (is_integer(from) && !Bounds{0, 1}.contains(in.ranges.of(*cast.input(0)).bounds)));
+}
+
+bool leaves_as_it_is(const Value* value, int depth) {
+  const auto passes_on = [&](const Use& use) {
+    return use.node &&
+           (!moved_inputs(*use.node).empty() || use.node->is_one_of({"ReduceMax", "ReduceMean"})) &&
+           leaves_as_it_is(use.node->output(0), depth - 1);
+  };
+  return value && depth > 0 && (value->is_graph_output() || std::ranges::any_of(value->uses(), passes_on));
+}
+
+/// A gate inside the model bears an absolute error that a small probability does not.
+bool gives_probability_after_conv(const Node& sigmoid, FormContext& /*in*/) {
+  const Node* layer = sigmoid.input(0)->producer();
+  return layer && layer->is_one_of({"Conv", "Gemm"}) && leaves_as_it_is(sigmoid.output(0), 6);
+}
+
 constexpr auto kForms = std::to_array<OperatorForm>({
     {"any", "in any form", [](const Node&, FormContext&) { return true; }},
     {"negative-step", "with a negative step", steps_back},
@@ -443,6 +501,22 @@ constexpr auto kForms = std::to_array<OperatorForm>({
     {"deep-result", "with indices of several axes and a result of a rank above 4", gathers_into_many_axes},
     {"deep-integers", "for integers of a rank above 4", has_deep_integers},
     {"int64-output", "to an int64 output, unless from int32", gives_out_int64},
+    {"float-weights", "with a weight that is not quantized", has_float_weights},
+    {"padded", "with pads", has_pads},
+    {"wide-kernel", "with a kernel of over 32 along an axis", has_wide_kernel},
+    {"unusual-scale", "unless it enlarges by a whole number, up to 32 or as linear up to 4",
+     has_unusual_scale},
+    {"zero-point", "with a zero point other than 0", has_zero_point},
+    {"moved-batch", "where it moves the batch axis", moves_the_batch},
+    {"to-bool", "from a number to bool", casts_a_number_to_bool},
+    {"output-after-conv", "as an output of the model, after a Conv or a Gemm", gives_probability_after_conv},
+    {"sequence-lengths", "with sequence lengths",
+     [](const Node& node, FormContext&) { return node.input(4) != nullptr; }},
+    {"unusual-rounding", "as nearest, unless with round_prefer_floor",
+     [](const Node& node, FormContext&) {
+       return is_nearest(node) &&
+              node.attribute_or<std::string>("nearest_mode", "round_prefer_floor") != "round_prefer_floor";
+     }},
     {"8-bit", "for 8-bit data", dequantizes_bytes},
 });
 
@@ -460,7 +534,7 @@ std::pair<std::string, Dims> shader_of_reduction(const Node& node, ShapeAnalysis
 bool FormContext::reduces_other_lengths_too(const Node& node) {
   if (!reduced_lengths_) {
     reduced_lengths_.emplace();
-    for (const auto& [other, kind] : workload_.steps()) {
+    for (const auto& [other, kind] : workload.steps()) {
       const bool reduces = other->op().name.starts_with("Reduce") || other->is_one_of({"ArgMax", "ArgMin"});
       if (!reduces || other->is_removed() || !other->input(0) || kind != Workload::Kind::kData) continue;
       auto [key, lengths] = shader_of_reduction(*other, shapes);

@@ -17,17 +17,17 @@ namespace onnx_rewrite {
 /// What a form may ask about a node's model.
 class FormContext {
  public:
-  FormContext(ShapeAnalysis& analysis, const Workload& workload) : shapes(analysis), workload_(workload) {}
+  FormContext(ShapeAnalysis& analysis, const Workload& steps) : shapes(analysis), workload(steps) {}
 
   /// Whether the reduced lengths are dynamic, or differ from those of another such reduction in the model.
   bool reduces_other_lengths_too(const Node& node);
 
   ShapeAnalysis& shapes;
+  const Workload& workload;
   RangeAnalysis ranges{shapes, {}};
   Idioms idioms;
 
  private:
-  const Workload& workload_;
   std::optional<std::map<std::string, std::set<Dims>>> reduced_lengths_;
 };
 

@@ -12,6 +12,7 @@ import numpy as np
 from tests.survey.outcomes import Run
 
 BUILDS = ("jsep", "native")
+WEBNN_DEVICES = ("webnn", "webnn-int64")
 
 
 def encode(array):
@@ -46,10 +47,18 @@ class Browser:
         return self.ask(build=build, action="place", argument=argument)["placements"]
 
 
+class WebnnStandIn(Browser):
+    """It tells where the provider places each node, and gives no numbers."""
+
+    def runs(self, path, _feeds):
+        answers = {device: self.ask(build=device, action="load", model=str(path)) for device in WEBNN_DEVICES}
+        return [Run(device, each.get("error", ""), None, each.get("cpu", [])) for device, each in answers.items()]
+
+
 @contextmanager
-def open_browser():
+def open_browser(kind=Browser):
     assert "BROWSER_PACKAGES" in os.environ, "start this through ./dev test-browser, which installs the browser"
     script = Path(__file__).with_name("driver.mjs")
     command = ["node", script, os.environ["BROWSER_PACKAGES"], os.environ["CHROMIUM"]]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as driver:
-        yield Browser(driver)
+        yield kind(driver)

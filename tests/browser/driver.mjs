@@ -24,7 +24,7 @@ let modelPath;
 
 function fileAt(url) {
   if (url === '/model') return modelPath;
-  if (url === '/page.mjs') return new URL('page.mjs', import.meta.url);
+  if (['/page.mjs', '/webnn_stand_in.mjs'].includes(url)) return new URL(url.slice(1), import.meta.url);
   return path.join(packages, 'node_modules/onnxruntime-web/dist', path.basename(url));
 }
 

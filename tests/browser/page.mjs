@@ -1,5 +1,12 @@
 // The part of the driver that runs in the page, with one build of onnxruntime-web.
-const MODULES = { jsep: '/ort.min.mjs', native: '/ort.webgpu.min.mjs' };
+import { install } from '/webnn_stand_in.mjs';
+
+const MODULES = {
+  jsep: '/ort.min.mjs',
+  native: '/ort.webgpu.min.mjs',
+  webnn: '/ort.all.min.mjs',
+  'webnn-int64': '/ort.all.min.mjs',
+};
 const ARRAYS = {
   bool: Uint8Array,
   float32: Float32Array,
@@ -17,12 +24,14 @@ let ort;
 let provider;
 let adapter; // Chromium drops the device once its adapter is collected.
 let log = [];
+let calls = []; // To WebNN's graph builder.
 
 export async function start(build) {
   for (const level of ['log', 'debug', 'info', 'warn', 'error']) console[level] = (...parts) => log.push(parts.join(' '));
   ort = await import(MODULES[build]);
   ort.env.wasm.numThreads = 1;
-  provider = { name: 'webgpu' };
+  provider = { name: build.startsWith('webnn') ? 'webnn' : 'webgpu' };
+  if (provider.name === 'webnn') calls = install(build === 'webnn-int64');
   if (build !== 'native') return;
   // A device that asks for nothing has the 8 storage buffers that WebGPU guarantees. JSEP's own has 8 too.
   adapter = await navigator.gpu.requestAdapter();
@@ -65,6 +74,18 @@ const encode = ({ type, dims, data }) => ({
   dims,
   data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength).toBase64(),
 });
+
+/** Only loads the model. */
+export async function load() {
+  const model = new Uint8Array(await (await fetch('/model')).arrayBuffer());
+  log = [];
+  try {
+    await (await ort.InferenceSession.create(model, { executionProviders: [provider], logSeverityLevel: 0 })).release();
+    return { cpu: operatorsOnCpu(), calls: calls.splice(0) };
+  } catch (error) {
+    return { error: String(error), stuck: true };
+  }
+}
 
 export async function run(feeds) {
   const model = new Uint8Array(await (await fetch('/model')).arrayBuffer());

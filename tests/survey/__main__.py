@@ -5,12 +5,13 @@ import re
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
 
-from tests.browser.chromium import open_browser
+from tests.browser.chromium import WebnnStandIn, open_browser
 from tests.fuzz.rewriter import Binary
 from tests.support.runtime import execute, loads_by_default
 from tests.support.tool import ROOT
@@ -19,6 +20,7 @@ from tests.survey.records import BACK_ENDS, probes_for, read_record, write_recor
 from tests.survey.trials import pins_for, random_cases, rewrite_and_run, run_as_it_is
 
 TOOL = Binary(ROOT / "build" / "onnx-rewrite")
+OPENERS = {"webgpu": open_browser, "qnn": open_emulator, "webnn": partial(open_browser, WebnnStandIn)}
 
 
 def chosen_probes(arguments):
@@ -45,7 +47,7 @@ def random(arguments, back_end, path):
     """Rewrite the fuzzer's graphs, every other one with -O and pins, and run the results."""
     for seed, case in random_cases(arguments.count, arguments.first_seed):
         onnx.save(case.model, path)
-        flags = ["-O", *pins_for(case.runs[0])] if seed % 2 or arguments.target == "qnn" else []
+        flags = ["-O", *pins_for(case.runs[0])] if seed % 2 or arguments.target != "webgpu" else []
         if loads_by_default(path) and not (flags and case.may_refuse_pins):
             yield f"seed {seed}", rewrite_and_run(TOOL, arguments.target, back_end, path, case.runs[0], *flags)
 
@@ -85,8 +87,7 @@ def parse_arguments():
 def main():
     arguments = parse_arguments()
     trials = []
-    open_back_end = open_browser if arguments.target == "webgpu" else open_emulator
-    with open_back_end() as back_end, tempfile.TemporaryDirectory() as folder:
+    with OPENERS[arguments.target]() as back_end, tempfile.TemporaryDirectory() as folder:
         for name, trial in arguments.job(arguments, back_end, Path(folder, "model.onnx")):
             print(name, trial.verdict, *trial.outcomes, sep="\t", flush=True)
             trials.append(trial)

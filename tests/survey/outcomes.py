@@ -12,7 +12,7 @@ VERDICTS = ("runs", "falls-back", "fails")
 class Run:
     build: str
     error: str = ""
-    outputs: list = field(default_factory=list)
+    outputs: list | None = None  # None where nothing was computed.
     on_cpu: list = field(default_factory=list)  # The operator of each such node.
     partitions: int = 1
 
@@ -31,7 +31,7 @@ def outcome_of(run, wanted):
     if run.error:
         return "throws"
     bound = 3e-2 if run.build == "htp" else 1e-3
-    if not all(is_close(got, want, bound) for got, want in zip(run.outputs, wanted, strict=True)):
+    if run.outputs and not all(is_close(got, want, bound) for got, want in zip(run.outputs, wanted, strict=True)):
         return "wrong"
     if run.on_cpu or run.partitions > 1:
         return "cpu " + ",".join(f"{op}*{count}" for op, count in sorted(Counter(run.on_cpu).items()))

@@ -12,6 +12,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from tests.support.runtime import load_session
+from tests.survey.units import quantize_unit
 
 CHOICE = re.compile(r"@\(([^()]*)\)")
 TENSOR = re.compile(r"\b([a-z]+)(\d*)\[([\d,?]*)\]")
@@ -54,7 +55,8 @@ class Probe:
     @cached_property
     def parts(self):
         """The model without the types of its outputs, and its inputs."""
-        opset, body = self.name.split(": ", 1)
+        head, body = self.name.split(": ", 1)
+        opset, _, activations = head.partition(" ")
         rng = np.random.default_rng(zlib.crc32(self.name.encode()))
         feeds, constants, stated = {}, {}, {}
 
@@ -80,7 +82,16 @@ class Probe:
             [helper.make_empty_tensor_value_info(name) for name in outputs],
             [numpy_helper.from_array(numbers, name) for name, numbers in constants.items()],
         )
-        return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", int(opset))]), feeds
+        model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", int(opset))])
+        if activations:
+            results = dict(zip(outputs, load_session(model.SerializeToString()).run(None, feeds), strict=True))
+            weights = {name: numbers for name, numbers in constants.items() if name in stated}
+            quantize_unit(model.graph, feeds | weights | results, activations)
+        return model, feeds
+
+    @property
+    def is_unit(self):
+        return " " in self.name.split(":")[0]
 
     @property
     def feeds(self):

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from tests.survey.probes import read_probes
 
-BACK_ENDS = ("webgpu", "qnn")
+BACK_ENDS = ("webgpu", "qnn", "webnn")
 
 
 def probes_for(back_end):
-    """The HTP takes only static shapes."""
-    return [probe for probe in read_probes() if back_end != "qnn" or "?" not in probe.name]
+    """Only WebGPU takes dynamic shapes, and only the HTP runs a Q/DQ unit as one."""
+    probes = [probe for probe in read_probes() if back_end == "webgpu" or "?" not in probe.name]
+    return [probe for probe in probes if back_end == "qnn" or not probe.is_unit]
 
 
 def record_path(back_end):

@@ -30,7 +30,7 @@ class Trial:
 def stays_off_the_cpu(run, arrays):
     """A browser has no int64, so it may keep one Cast at each such border, and what has no form for a GPU."""
     left = Counter(run.on_cpu)
-    if run.build != "htp":
+    if run.build in ("jsep", "native"):
         left["Cast"] -= sum(array.dtype == np.int64 for array in arrays) + sum(left.pop(op, 0) for op in NO_GPU_FORM)
     return not +left and run.partitions == 1
 

@@ -49,12 +49,13 @@ void state_pads(Replacement& to) {
 }
 
 void crop_after_conv_transpose(Replacement& to) {
-  if (!to.is_rejected_for("uneven-pads")) return;
+  const bool keeps_even_pads = to.is_rejected_for("uneven-pads");
+  if (!keeps_even_pads && !to.is_rejected_for("padded")) return;
   SlidingWindows windows = settled_windows(to);
   Cuts cuts;
   int64_t axis = kFirstSpatialAxis;
   for (SlidingWindow& window : windows) {
-    const int64_t even = std::min(window.pad_begin, window.pad_end);
+    const int64_t even = keeps_even_pads ? std::min(window.pad_begin, window.pad_end) : 0;
     const Cut cut{window.pad_begin - even, window.pad_end > even ? even - window.pad_end : kOpenEnd};
     if (cut != Cut()) cuts[axis] = cut;
     window.pad_begin = window.pad_end = even;
@@ -184,20 +185,21 @@ Operands taps_of(Replacement& to, Operand padded, int64_t axis, const SlidingWin
 }
 
 Rules convolution_rules() {
-  return {lowering("state-pads", "Write auto_pad and ceil_mode as pads", state_pads,
-                   {"AveragePool", "Conv", "MaxPool"}, Fidelity::kRounding),
-          lowering("crop-after-conv-transpose", "Give a ConvTranspose even pads, and slice off the rest",
-                   crop_after_conv_transpose, {"ConvTranspose"}),
-          lowering("pad-both-ends", "Pad a Conv at the start too, and slice that off", pad_both_ends,
-                   {"Conv"}, Fidelity::kRounding),
-          lowering("pad-input-channels", "Give a Conv channels of zeros, up to a multiple of 4",
-                   pad_input_channels, {"Conv"}, Fidelity::kRounding),
-          lowering("double-output-channels", "Give a ConvTranspose two channels for each group, and keep one",
-                   double_output_channels, {"ConvTranspose"}, Fidelity::kRounding),
-          lowering("dilate-kernel", "Put the dilation of a ConvTranspose into its weight, as zeros",
-                   dilate_kernel, {"ConvTranspose"}, Fidelity::kRounding),
-          lowering("convolve-by-planes", "Write a convolution over three axes as one over two",
-                   convolve_by_planes, {"Conv", "ConvTranspose"}, Fidelity::kRounding)};
+  return {
+      lowering("state-pads", "Write auto_pad and ceil_mode as pads", state_pads,
+               {"AveragePool", "Conv", "MaxPool"}, Fidelity::kRounding),
+      lowering("crop-after-conv-transpose", "Give a ConvTranspose even pads or none, and slice off the rest",
+               crop_after_conv_transpose, {"ConvTranspose"}),
+      lowering("pad-both-ends", "Pad a Conv at the start too, and slice that off", pad_both_ends, {"Conv"},
+               Fidelity::kRounding),
+      lowering("pad-input-channels", "Give a Conv channels of zeros, up to a multiple of 4",
+               pad_input_channels, {"Conv"}, Fidelity::kRounding),
+      lowering("double-output-channels", "Give a ConvTranspose two channels for each group, and keep one",
+               double_output_channels, {"ConvTranspose"}, Fidelity::kRounding),
+      lowering("dilate-kernel", "Put the dilation of a ConvTranspose into its weight, as zeros",
+               dilate_kernel, {"ConvTranspose"}, Fidelity::kRounding),
+      lowering("convolve-by-planes", "Write a convolution over three axes as one over two",
+               convolve_by_planes, {"Conv", "ConvTranspose"}, Fidelity::kRounding)};
 }
 
 }  // namespace onnx_rewrite::lower

@@ -22,6 +22,11 @@ void chain_operands(Replacement& to) {
 
 void logic_to_arithmetic(Replacement& to) {
   if (to.type(to.input(0)) != ElementType::kBool) return;
+  if (to.node.is("Not")) {
+    to.give(to.cast(to.call("Sub", {to.scalar(1, ElementType::kFloat), to.as_float(to.input(0))}),
+                    ElementType::kBool));
+    return;
+  }
   const Operands numbers{to.as_float(to.input(0)), to.as_float(to.input(1))};
   if (to.node.is("Equal")) {
     to.give(to.call("Equal", numbers));
@@ -74,6 +79,19 @@ void clip_before_exp(Replacement& to) {
   to.become(to.copy({to.call(clip_node(to, &to.input(0), to.type(to.input(0)), -80, no_bound))}));
 }
 
+void hard_sigmoid_to_clip(Replacement& to) {
+  const ElementType type = to.type(to.input(0));
+  const Operand scaled = to.call("Mul", {&to.input(0), to.scalar(to.attribute<float>("alpha", 0.2F), type)});
+  const Operand shifted = to.call("Add", {scaled, to.scalar(to.attribute<float>("beta", 0.5F), type)});
+  to.give(to.call(clip_node(to, shifted, type, 0, 1)));
+}
+
+/// An overflow of the power gives 0, which is right.
+void sigmoid_to_exp(Replacement& to) {
+  const Operand one = to.scalar(1, to.type(to.input(0)));
+  to.give(to.call("Div", {one, to.call("Add", {to.call("Exp", {to.call("Neg", {&to.input(0)})}), one})}));
+}
+
 void cast_exponent(Replacement& to) {
   const ElementType base = to.type(to.input(0));
   const std::optional<double> exponent = constant_number(&to.input(1));
@@ -90,13 +108,17 @@ Rules elementwise_rules() {
       lowering("chain-operands", "Write a Max, a Min or a Mean as steps of two operands", chain_operands,
                {"Max", "Mean", "Min"}, Fidelity::kRounding),
       lowering("logic-to-arithmetic", "Compute with 0 and 1 in place of booleans", logic_to_arithmetic,
-               {"And", "Equal", "Or", "Xor"}),
+               {"And", "Equal", "Not", "Or", "Xor"}),
       lowering("vary-where-ranks", "Give an operand of a Where another rank", vary_where_ranks, {"Where"}),
       lowering("split-large-factor", "Multiply or divide twice by the root of a number beyond float16",
                split_large_factor, {"Div", "Mul"}, Fidelity::kRounding),
       lowering("divide-magnitudes", "Divide the magnitude of an integer, and restore its sign",
                divide_magnitudes, {"Div"}),
       lowering("clip-before-exp", "Keep the input of an Exp above -80", clip_before_exp, {"Exp"},
+               Fidelity::kRounding),
+      lowering("hard-sigmoid-to-clip", "Write a HardSigmoid as a Mul, an Add and a Clip",
+               hard_sigmoid_to_clip, {"HardSigmoid"}, Fidelity::kRounding),
+      lowering("sigmoid-to-exp", "Write a Sigmoid with an Exp and a Div", sigmoid_to_exp, {"Sigmoid"},
                Fidelity::kRounding),
       lowering("cast-exponent", "Give the exponent of a Pow the type of its base", cast_exponent, {"Pow"},
                Fidelity::kRounding)};

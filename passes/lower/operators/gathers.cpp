@@ -4,17 +4,16 @@
 #include "analysis/constants.h"
 #include "analysis/ranges/ranges.h"
 #include "passes/lower/operators/rules.h"
+#include "target/judge.h"
 
 namespace onnx_rewrite::lower {
 namespace {
 
-constexpr ElementType kIndex = ElementType::kInt32;
-
 Operand counted_from_front(Replacement& to, Operand index, const Extent& length, const Value& source) {
   auto& ranges = to.context.memory<RangeAnalysis>(to.shapes, AssumedRanges());
   if (ranges.of(source).bounds.low >= 0) return index;
-  return to.call("Where", {to.call("Less", {index, to.scalar(0, kIndex)}),
-                           to.call("Add", {index, to.scalar(length, kIndex)}), index});
+  return to.call("Where", {to.call("Less", {index, to.scalar(0, index_type(to))}),
+                           to.call("Add", {index, to.scalar(length, index_type(to))}), index});
 }
 
 /// The index of an element, from its place along each axis.
@@ -23,7 +22,7 @@ Operand flat_index(Replacement& to, const Operands& places, std::span<const Exte
     refuse("too-large", "its data has more elements than int32 counts");
   Operand index = places.front();
   for (size_t axis = 1; axis < places.size(); ++axis)
-    index = to.call("Add", {to.call("Mul", {index, to.scalar(lengths[axis], kIndex)}), places[axis]});
+    index = to.call("Add", {to.call("Mul", {index, to.scalar(lengths[axis], index_type(to))}), places[axis]});
   return index;
 }
 
@@ -39,10 +38,10 @@ std::pair<Operand, Extents> flatten_lookup(Replacement& to, const Node& node, Op
   Operands places;
   for (const int64_t axis : counting(count)) {
     if (axis < batch_axes) {
-      places.push_back(to.positions(shape[axis], kIndex, last - 1 - axis));
+      places.push_back(to.positions(shape[axis], index_type(to), last - 1 - axis));
       continue;
     }
-    const Operand place = to.gather(indices, to.scalar(axis - batch_axes, kIndex), last);
+    const Operand place = to.gather(indices, to.scalar(axis - batch_axes, index_type(to)), last);
     places.push_back(count == 1 ? place : counted_from_front(to, place, shape[axis], source));
   }
   Extents flat{product(std::span(shape).first(count))};
@@ -54,7 +53,7 @@ std::pair<Operand, Extents> flatten_lookup(Replacement& to, const Node& node, Op
 void count_indices_from_front(Replacement& to) {
   if (!to.is_rejected_for("negative-indices")) return;
   const Extent length = to.extent(to.input(0), to.from_front(to.attribute<int64_t>("axis")));
-  const Operand indices = counted_from_front(to, to.cast(&to.input(1), kIndex), length, to.input(1));
+  const Operand indices = counted_from_front(to, to.cast(&to.input(1), index_type(to)), length, to.input(1));
   to.become(to.copy({&to.input(0), to.call("Abs", {indices})}));
 }
 
@@ -64,11 +63,21 @@ void flatten_indices(Replacement& to) {
   Extents shape = to.extents(to.input(0));
   const Extents indices = to.extents(to.input(1));
   shape.insert(shape.erase(shape.begin() + axis), indices.begin(), indices.end());
-  to.give(to.reshape(to.gather(&to.input(0), to.reshape(to.cast(&to.input(1), kIndex), {-1}), axis), shape));
+  to.give(to.reshape(to.gather(&to.input(0), to.reshape(to.cast(&to.input(1), index_type(to)), {-1}), axis),
+                     shape));
+}
+
+void gather_one_by_slice(Replacement& to) {
+  const std::optional<double> given = constant_number(&to.input(1));
+  if (!to.is_rejected_for("operator") || !given || to.rank(to.input(1)) > 1) return;
+  const int64_t axis = to.from_front(to.attribute<int64_t>("axis"));
+  const auto index = static_cast<int64_t>(*given);
+  const Operand part = to.slice(&to.input(0), axis, {index, index == -1 ? kOpenEnd : index + 1});
+  to.give(to.squeeze(part, to.rank(to.input(1)) == 0 ? Dims{axis} : Dims()));
 }
 
 void gather_nd_to_gather(Replacement& to) {
-  to.give(gather_flat(to, to.node, to.cast(&to.input(1), kIndex)));
+  to.give(gather_flat(to, to.node, to.cast(&to.input(1), index_type(to))));
 }
 
 /// For a GatherElements or a ScatterElements.
@@ -78,9 +87,10 @@ Operand flat_element_indices(Replacement& to) {
   const int64_t chosen = to.from_front(to.attribute<int64_t>("axis"));
   Operands places;
   for (const int64_t axis : counting(std::ssize(shape))) {
-    places.push_back(axis == chosen
-                         ? counted_from_front(to, to.cast(&indices, kIndex), shape[axis], indices)
-                         : to.positions(to.extent(indices, axis), kIndex, std::ssize(shape) - 1 - axis));
+    places.push_back(
+        axis == chosen
+            ? counted_from_front(to, to.cast(&indices, index_type(to)), shape[axis], indices)
+            : to.positions(to.extent(indices, axis), index_type(to), std::ssize(shape) - 1 - axis));
   }
   return flat_index(to, places, shape);
 }
@@ -102,12 +112,19 @@ void scatter_into_rows(Replacement& to) {
   if (to.node.is("ScatterElements")) {
     scatter_rows(to, flat_element_indices(to), 1);
   } else if (to.rank(to.input(0)) > 2) {
-    const auto [index, shape] = flatten_lookup(to, to.node, to.cast(&to.input(1), kIndex));
+    const auto [index, shape] = flatten_lookup(to, to.node, to.cast(&to.input(1), index_type(to)));
     scatter_rows(to, index, product(std::span(shape).subspan(1)));
   }
 }
 
 }  // namespace
+
+ElementType index_type(const Replacement& to) {
+  const Profile& profile = to.context.judge->profile();
+  const bool lacks_int32 = !supports(profile, "Add", ElementType::kInt32);
+  return lacks_int32 && supports(profile, "Add", ElementType::kInt64) ? ElementType::kInt64
+                                                                      : ElementType::kInt32;
+}
 
 Operand gather_flat(Replacement& to, const Node& gather_nd, Operand indices) {
   const auto [index, shape] = flatten_lookup(to, gather_nd, indices);
@@ -120,6 +137,8 @@ Rules gather_rules() {
                    count_indices_from_front, {"Gather", "GatherElements"}),
           lowering("flatten-indices", "Give a Gather a list of indices, and reshape its result",
                    flatten_indices, {"Gather"}),
+          lowering("gather-one-by-slice", "Write a Gather of one constant index as a Slice",
+                   gather_one_by_slice, {"Gather"}),
           lowering("gather-nd-to-gather", "Write a GatherND as a Gather", gather_nd_to_gather, {"GatherND"}),
           lowering("gather-elements-to-gather", "Write a GatherElements as a Gather",
                    gather_elements_to_gather, {"GatherElements"}),

@@ -150,6 +150,52 @@ void flatten_to_reshape(Replacement& to) {
                      {product(std::span(shape).first(rows)), product(std::span(shape).subspan(rows))}));
 }
 
+void squeeze_to_reshape(Replacement& to) {
+  if (!to.is_rejected_for("operator")) return;
+  const Dims shape = to.dims(*to.node.output(0));
+  to.give(to.reshape(&to.input(0), {shape.begin(), shape.end()}));
+}
+
+void expand_to_tile(Replacement& to) {
+  if (!to.is_rejected_for("operator")) return;
+  Dims repeats = to.dims(*to.node.output(0));
+  const int64_t added = std::ssize(repeats) - to.rank(to.input(0));
+  for (int64_t axis = added; axis < std::ssize(repeats); ++axis) {
+    if (to.length(to.input(0), axis - added) != 1) repeats[axis] = 1;
+  }
+  to.give(to.call("Tile", {to.unsqueeze(&to.input(0), counting(added)), to.integers(repeats, "repeats")}));
+}
+
+/// A negative pad cuts.
+void pad_to_concat(Replacement& to) {
+  const Value& data = to.input(0);
+  if ((!to.is_rejected_for("operator") && !to.is_rejected_for("negative-pads")) || to.node.input(3) ||
+      to.attribute<std::string>("mode", "constant") != "constant")
+    return;
+  Extents shape = to.extents(data);
+  const std::optional<Dims> pads = listed_integers(to.node, "pads", 1);
+  if (!pads || pads->size() != 2 * shape.size())
+    refuse("not-constant", "its pads are known only at run time");
+  const Operand filler =
+      to.node.input(2) ? &to.input(2) : to.scalar(to.attribute<float>("value"), to.type(data));
+  Operand result = &data;
+  for (const int64_t axis : counting(std::ssize(shape))) {
+    const int64_t begin = (*pads)[axis];
+    const int64_t end = (*pads)[shape.size() + axis];
+    if (begin == 0 && end == 0) continue;
+    const auto block = [&](int64_t length) {
+      shape[axis] = length;
+      return to.call("Expand", {filler, to.sizes(shape)});
+    };
+    Operands parts{result};
+    if (begin > 0) parts.insert(parts.begin(), block(begin));
+    if (end > 0) parts.push_back(block(end));
+    result = to.slice(to.concat(parts, axis), axis, {std::max<int64_t>(-begin, 0), end < 0 ? end : kOpenEnd});
+    shape[axis] = to.length(data, axis) + begin + end;
+  }
+  to.give(result);
+}
+
 void space_to_depth_to_slices(Replacement& to) {
   const Value& data = to.input(0);
   const auto block = to.attribute<int64_t>("blocksize");
@@ -205,6 +251,10 @@ Rules layout_rules() {
       lowering("pad-to-gather", "Write a Pad that repeats its data as a Gather", pad_to_gather, {"Pad"}),
       lowering("fill-to-expand", "Write a ConstantOfShape as an Expand", fill_to_expand, {"ConstantOfShape"}),
       lowering("flatten-to-reshape", "Write a Flatten as a Reshape", flatten_to_reshape, {"Flatten"}),
+      lowering("squeeze-to-reshape", "Write a Squeeze or an Unsqueeze as a Reshape", squeeze_to_reshape,
+               {"Squeeze", "Unsqueeze"}),
+      lowering("expand-to-tile", "Write an Expand as a Tile", expand_to_tile, {"Expand"}),
+      lowering("pad-to-concat", "Write a Pad as Concats with constants, and Slices", pad_to_concat, {"Pad"}),
       lowering("space-to-depth-to-slices", "Write a SpaceToDepth as Slices and a Concat",
                space_to_depth_to_slices, {"SpaceToDepth"}),
       lowering("trilu-to-mask", "Write a Trilu as a Where", trilu_to_mask, {"Trilu"}),

@@ -2,9 +2,12 @@
 // axis, whatever its modes are: that of 0, 1, 2... gives the places that it reads, and that of an identity
 // matrix its weights.
 
+#include <cmath>
+
 #include "analysis/same_shape.h"
 #include "passes/lower/operators/rules.h"
 #include "rewrite/simple_patches.h"
+#include "target/judge.h"
 
 namespace onnx_rewrite::lower {
 namespace {
@@ -26,6 +29,32 @@ void spell_out_resize_axes(Replacement& to) {
   to.become(std::move(resize));
 }
 
+/// Where each pixel is only repeated, the two usual sets of modes give the same.
+void swap_nearest_modes(Replacement& to) {
+  const auto coordinates = to.attribute<std::string>("coordinate_transformation_mode", "half_pixel");
+  const auto rounding = to.attribute<std::string>("nearest_mode", "round_prefer_floor");
+  const bool is_from_corner = coordinates == "asymmetric" && rounding == "floor";
+  const bool is_from_centre = coordinates.ends_with("half_pixel") && rounding.starts_with("round");
+  if (to.opset() < 11 || to.attribute<std::string>("mode", "nearest") != "nearest" ||
+      (!is_from_corner && !is_from_centre) ||
+      to.attribute<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch")
+    return;
+  constexpr int64_t kLongest = 1 << 20;  // Further on, the rounding of a float may pick a neighbour.
+  const auto scales = resize_scales(to.node, to.shapes);
+  for (const int64_t axis : counting(to.rank(to.input(0)))) {
+    const int64_t before = to.length(to.input(0), axis);
+    const int64_t after = to.length(*to.node.output(0), axis);
+    if (before == 0 || after % before != 0 || after > kLongest ||
+        (scales && std::trunc((*scales)[axis]) != (*scales)[axis]))
+      return;
+  }
+  NewNode resize = to.copy();
+  set_attribute(resize, "coordinate_transformation_mode",
+                std::string(is_from_corner ? "half_pixel" : "asymmetric"));
+  set_attribute(resize, "nearest_mode", std::string(is_from_corner ? "round_prefer_floor" : "floor"));
+  to.become(std::move(resize));
+}
+
 class AxisResizer {
  public:
   explicit AxisResizer(Replacement& to)
@@ -41,7 +70,9 @@ class AxisResizer {
         scales_ ? (*scales_)[axis] == 1 : to_.shapes.same_dim(to_.input(0), axis, *to_.node.output(0), axis);
     if (keeps_length) return data;
     const auto mode = to_.attribute<std::string>("mode", "nearest");
-    if (crops_ || mode == "cubic" || to_.attribute<int64_t>("antialias") != 0) return weigh_all(data, axis);
+    if (crops_ || mode == "cubic" || to_.attribute<int64_t>("antialias") != 0 ||
+        !supports(to_.context.judge->profile(), "Gather"))
+      return weigh_all(data, axis);
     const int64_t length = to_.length(to_.input(0), axis);
     const Operand places = to_.reshape(resized_rows(to_.positions(length, kFloat), 1, axis), {-1});
     return mode == "nearest" ? take(data, places, axis) : blend_neighbours(data, places, axis);
@@ -51,7 +82,7 @@ class AxisResizer {
   static constexpr ElementType kFloat = ElementType::kFloat;
 
   Operand take(Operand data, Operand places, int64_t axis) {
-    return to_.gather(data, to_.cast(places, ElementType::kInt32), axis);
+    return to_.gather(data, to_.cast(places, index_type(to_)), axis);
   }
 
   Operand blend_neighbours(Operand data, Operand places, int64_t axis) {
@@ -142,6 +173,8 @@ Rules resize_rules() {
   return {
       lowering("spell-out-resize-axes", "Give a Resize a scale for each axis, or axes that are not negative",
                spell_out_resize_axes, {"Resize"}),
+      lowering("swap-nearest-modes", "Give a Resize that repeats pixels other modes that do the same",
+               swap_nearest_modes, {"Resize"}),
       lowering("resize-by-axes", "Write a Resize as Gathers or a MatMul for each axis", resize_by_axes,
                {"Resize"}, Fidelity::kRounding)};
 }

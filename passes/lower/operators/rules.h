@@ -14,7 +14,10 @@ Rules convolution_rules();
 Rules deformable_rules();
 Rules elementwise_rules();
 Rules gather_rules();
+Rules grid_sample_rules();
+Rules image_layer_rules();
 Rules layout_rules();
+Rules lift_rules();
 Rules pool_rules();
 Rules product_rules();
 Rules quantization_rules();
@@ -26,13 +29,30 @@ Rules type_rules();
 
 // What several of them share.
 
+constexpr int64_t kImageRank = 4;
+
+/// How a tensor becomes an image. Its channels stay the second axis, and its last spatial axis the last.
+struct ImageAxes {
+  /// The axes to squeeze after a reduction of the image, which kept them all.
+  Dims dropped_after(const Dims& reduced, bool keeps_axes) const;
+
+  Dims places;  ///< Of its own axes.
+  Dims added;
+};
+
+/// For a rank of at most 4.
+ImageAxes image_axes(int64_t rank);
+
 /// Those of the node, with their pads.
 SlidingWindows settled_windows(const Replacement& to);
 
 /// For each place of the kernel, what it sees along one axis of data that is padded already.
 Operands taps_of(Replacement& to, Operand padded, int64_t axis, const SlidingWindow& window);
 
-/// What a GatherND makes of these int32 indices, by a Gather.
+/// int32, unless the target computes only in int64.
+ElementType index_type(const Replacement& to);
+
+/// What a GatherND makes of these indices, by a Gather.
 Operand gather_flat(Replacement& to, const Node& gather_nd, Operand indices);
 
 /// What an ArgMax or an ArgMin gives, as floats.

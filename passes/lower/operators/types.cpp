@@ -70,7 +70,9 @@ void compute_in_float(Replacement& to) {
 
 /// A back end may cast only between some pairs of types.
 void cast_in_two_steps(Replacement& to) {
-  if (!to.is_rejected_for("indirect-cast") && !to.is_rejected_for("int64-output")) return;
+  if (!to.is_rejected_for("indirect-cast") && !to.is_rejected_for("int64-output") &&
+      !to.is_rejected_for("to-bool"))
+    return;
   const ElementType result = to.type(*to.node.output(0));
   if (result == ElementType::kBool) {
     to.give(to.call("Not", {to.call("Equal", {&to.input(0), to.scalar(0, to.type(to.input(0)))})}));

@@ -1,6 +1,7 @@
 #include "analysis/ranges/float_ranges.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <string>
 
@@ -122,8 +123,29 @@ class RangeSearch {
   int budget_ = 64;
 };
 
+bool is_finite(const Value* value, ShapeAnalysis& shapes, int budget) {
+  if (!value || budget == 0) return false;
+  if (const TensorPtr tensor = constant_of(value)) {
+    return has_stored_numbers(*tensor) &&
+           std::ranges::all_of(unpack_numbers(*tensor), [](double number) { return std::isfinite(number); });
+  }
+  const Node* node = value->producer();
+  if (!node || !node->input(0)) return false;
+  const ElementType source = shapes.element_type(*node->input(0));
+  if (node->is("Cast"))
+    return source == ElementType::kBool ||
+           (is_integer(source) && shapes.element_type(*value) == ElementType::kFloat);
+  if (is_dequantize(node)) return is_integer(source) && is_finite(node->input(1), shapes, 1);
+  const bool only_moves_or_bounds =
+      node->is_one_of({"Abs", "Expand", "Flatten", "Gather", "MaxPool", "Neg", "Relu", "Reshape", "Sigmoid",
+                       "Slice", "Split", "Squeeze", "Tanh", "Tile", "Transpose", "Unsqueeze"});
+  return only_moves_or_bounds && is_finite(node->input(0), shapes, budget - 1);
+}
+
 }  // namespace
 
 NumberRange float_range_of(const Value& value) { return RangeSearch().of(&value); }
+
+bool is_always_finite(const Value& value, ShapeAnalysis& shapes) { return is_finite(&value, shapes, 64); }
 
 }  // namespace onnx_rewrite

@@ -151,9 +151,12 @@ class TargetGuard::Lowering {
 Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
   const std::optional<Objection> rejection = judge_.rejection_of(node);
   if (!rejection || rejection->code == "dynamic-input") return kNotACandidate;  // Only pins cure that.
-  // On the fallback the whole idiom is one kernel. A node that fails has no such way out.
-  const std::optional<Refusal> idiom =
-      rejection->basis->severity == Severity::kFails ? std::nullopt : find_broken_idiom(node, context.idioms);
+  // A runtime makes one kernel of a whole idiom, if it has such kernels. A node that fails has no such way
+  // out.
+  const bool may_fuse =
+      rejection->basis->severity != Severity::kFails &&
+      (supports(judge_.profile(), "Gelu") || supports(judge_.profile(), "LayerNormalization"));
+  const std::optional<Refusal> idiom = may_fuse ? find_broken_idiom(node, context.idioms) : std::nullopt;
   std::optional<Patch> best;
   std::optional<Refusal> first_refusal;
   const auto rank = [](const Patch& patch) {

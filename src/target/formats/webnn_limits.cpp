@@ -83,6 +83,8 @@ class DeviceReader {
            file_);
     }
     profile.limits.types = {types_of(limits_["input"], "input"), basis_};
+    const json& names = limits_["input"]["dataTypes"];
+    if (std::find(names.begin(), names.end(), "int64") != names.end()) profile.limits.int64_as_int32.reset();
     if (limits_["input"].contains("rankRange"))
       profile.limits.max_rank = {number(limits_["input"]["rankRange"], "max", "input.rankRange.max"), basis_};
     if (limits_.contains("maxTensorByteLength")) {
@@ -115,6 +117,7 @@ class DeviceReader {
     for (const json& name : operand["dataTypes"]) {
       if (!name.is_string()) reject(key + ".dataTypes", "a list of names");
       if (name == "float32") types.insert(ElementType::kFloat);
+      if (name == "int32") types.insert(ElementType::kInt64);  // ONNX Runtime narrows it if it has to.
       if (name == "uint8") types.insert(ElementType::kBool);
       for (int number = 1; number <= static_cast<int>(ElementType::kInt2); ++number) {
         const auto type = static_cast<ElementType>(number);
@@ -138,9 +141,10 @@ class DeviceReader {
     const std::string key = fmt::format("{}.{}", operation, *name);
     facts.types = {types_of(data, key), basis_};
     if (facts.types->value.empty()) facts.supported = {false, basis_};
-    // ONNX Runtime converts int64 at the edge of a graph for a device that lacks it.
-    if (op == "Cast" && facts.types->value.contains(ElementType::kInt32))
-      facts.types->value.insert(ElementType::kInt64);
+    if (operands.contains("output"))
+      facts.output_types = {types_of(operands["output"], operation + ".output"), basis_};
+    if (operands.contains("zeroPoint"))
+      facts.input_types[2] = {types_of(operands["zeroPoint"], operation + ".zeroPoint"), basis_};
     if (!data.contains("rankRange") || is_reshaped_first(op)) return;
     facts.min_rank = {number(data["rankRange"], "min", key + ".rankRange.min"), basis_};
     facts.max_rank = {number(data["rankRange"], "max", key + ".rankRange.max"), basis_};

@@ -1,0 +1,167 @@
+// For an accelerator that has only the layers of a convolutional network.
+#include <algorithm>
+
+#include "analysis/constants.h"
+#include "analysis/ranges/float_ranges.h"
+#include "passes/lower/operators/rules.h"
+#include "target/judge.h"
+
+namespace onnx_rewrite::lower {
+namespace {
+
+bool is_weight(const Replacement& to, size_t index) {
+  return to.context.judge->workload().kind_of(to.input(index)) == Workload::Kind::kConstant;
+}
+
+/// The rows of a product as the pixels of an image whose channels come last.
+Extents rows_as_pixels(const Replacement& to) {
+  const Extents shape = to.extents(to.input(0));
+  const Limit<int64_t>& max_batch = to.context.judge->profile().limits.max_batch;
+  if (shape.size() == kImageRank) return shape;
+  if (shape.size() == 2 && max_batch && shape[0].factor > max_batch->value) return {1, shape[0], 1, shape[1]};
+  return {shape[0], product(std::span(shape).subspan(1, shape.size() - 2)), 1, shape.back()};
+}
+
+/// One that needs no more than a Conv has: a bias for each column.
+bool is_plain_gemm(const Replacement& to) {
+  const Value* bias = to.node.input(2);
+  const auto is_row = [&] {
+    return to.rank(*bias) > 0 && to.length(*bias, -1) == to.length(*to.node.output(0), 1) &&
+           element_count(to.dims(*bias)) == to.length(*bias, -1);
+  };
+  return to.attribute<int64_t>("transA") == 0 && to.attribute<float>("alpha", 1) == 1 &&
+         (!bias || (to.attribute<float>("beta", 1) == 1 && is_weight(to, 2) && is_row()));
+}
+
+void matmul_to_conv(Replacement& to) {
+  if ((!to.is_rejected_for("operator") && !to.is_rejected_for("float-weights")) || !is_weight(to, 1) ||
+      to.rank(to.input(0)) < 2 || to.rank(to.input(1)) != 2 || !is_floating(to.type(to.input(0))) ||
+      (to.node.is("Gemm") && !is_plain_gemm(to)))
+    return;
+  const bool is_transposed = to.attribute<int64_t>("transB") != 0;
+  const int64_t columns = to.length(to.input(1), is_transposed ? 0 : 1);
+  const Extents pixels = rows_as_pixels(to);
+  const Extent area = pixels[1] * pixels[2];
+  const bool is_one_pixel = area.is_static() && area.factor == 1;
+  const Operand image = is_one_pixel ? to.reshape(&to.input(0), {pixels[0], pixels[3], 1, 1})
+                                     : to.transpose(to.reshape(&to.input(0), pixels), {0, 3, 1, 2});
+  const Operand matrix = is_transposed ? &to.input(1) : to.transpose(&to.input(1), {1, 0});
+  Operands inputs{image, to.reshape(matrix, {columns, -1, 1, 1})};
+  if (to.node.input(2)) inputs.push_back(to.reshape(&to.input(2), {columns}));
+  const Operand result = to.call("Conv", inputs, {{"kernel_shape", Dims{1, 1}}});
+  Extents shape = to.extents(to.input(0));
+  shape.back() = columns;
+  to.give(to.reshape(is_one_pixel ? result : to.transpose(result, {0, 2, 3, 1}), shape));
+}
+
+/// The largest that divides the length, if one does.
+int64_t pool_kernel_for(int64_t length) {
+  constexpr int64_t kLongest = 8;
+  for (int64_t kernel = kLongest; kernel > 1; --kernel) {
+    if (length % kernel == 0) return kernel;
+  }
+  return std::min(length, kLongest);
+}
+
+/// The mean over that many rows and columns, times the number that it gives too. Zeros fill the last window.
+std::pair<Operand, double> pool_down(Replacement& to, Operand image, Dims lengths) {
+  double divisor = 1;
+  while (lengths != Dims{1, 1}) {
+    Dims kernel;
+    Dims pads{0, 0};
+    for (int64_t& length : lengths) {
+      kernel.push_back(pool_kernel_for(length));
+      pads.push_back((kernel.back() - length % kernel.back()) % kernel.back());
+      length = (length + pads.back()) / kernel.back();
+      divisor *= static_cast<double>(kernel.back());
+    }
+    image = to.call(
+        "AveragePool", {image},
+        {{"kernel_shape", kernel}, {"strides", kernel}, {"pads", pads}, {"count_include_pad", int64_t{1}}});
+  }
+  return {image, divisor};
+}
+
+void mean_to_pools(Replacement& to) {
+  const Value& data = to.input(0);
+  const std::optional<Dims> axes = reduced_axes(to.node, to.shapes);
+  if (!to.is_rejected_for("operator") || !axes || axes->empty() || axes->size() > 2 ||
+      to.rank(data) > kImageRank || !is_floating(to.type(data)))
+    return;
+  const ImageAxes image = image_axes(to.rank(data));
+  Dims reduced;
+  Dims lengths(2 - axes->size(), 1);
+  for (const int64_t axis : *axes) {
+    reduced.push_back(image.places[axis]);
+    lengths.push_back(to.length(data, axis));
+  }
+  if (element_count(lengths) == 0) return;
+  Dims order = counting(kImageRank);
+  std::ranges::stable_partition(order, [&](int64_t axis) { return std::ranges::count(reduced, axis) == 0; });
+  Dims back(kImageRank);
+  for (const int64_t axis : counting(kImageRank)) back[order[axis]] = axis;
+  auto [result, factor] = pool_down(to, to.transpose(to.unsqueeze(&data, image.added), order), lengths);
+  if (to.node.is("ReduceMean")) factor /= static_cast<double>(lengths[0] * lengths[1]);
+  if (factor != 1) result = to.call("Mul", {result, to.scalar(factor, to.type(data))});
+  to.give(to.squeeze(to.transpose(result, back),
+                     image.dropped_after(reduced, to.attribute<int64_t>("keepdims", 1) != 0)));
+}
+
+void concat_on_channels(Replacement& to) {
+  const int64_t axis = to.from_front(to.attribute<int64_t>("axis"));
+  if (!to.is_rejected_for("attribute") || axis < 2) return;
+  Dims swap = counting(to.rank(to.input(0)));
+  std::swap(swap[1], swap[axis]);
+  Operands parts;
+  for (size_t i = 0; i < to.node.inputs().size(); ++i) parts.push_back(to.transpose(&to.input(i), swap));
+  to.give(to.transpose(to.concat(parts, 1), swap));
+}
+
+void expand_instance_norm(Replacement& to) {
+  if (!to.is_rejected_for("operator") && !to.is_rejected_for("non-constant-operand")) return;
+  Dims axes = counting(to.rank(to.input(0)));
+  std::erase_if(axes, [](int64_t axis) { return axis < 2; });
+  Dims trailing = axes;
+  for (int64_t& axis : trailing) --axis;
+  const auto by_channel = [&](size_t index) {
+    return to.unsqueeze(to.cast(&to.input(index), to.wide_type()), trailing);
+  };
+  const Operand data = to.widened();
+  const Operand centred = to.call("Sub", {data, to.reduce("ReduceMean", data, axes)});
+  const Operand variance = to.reduce("ReduceMean", to.call("Mul", {centred, centred}), axes);
+  const Operand epsilon = to.scalar(to.attribute<float>("epsilon", 1e-5F), to.wide_type());
+  const Operand normal = to.call("Div", {centred, to.call("Sqrt", {to.call("Add", {variance, epsilon})})});
+  to.give_narrowed(to.call("Add", {to.call("Mul", {normal, by_channel(1)}), by_channel(2)}));
+}
+
+/// Zero times an infinity or a NaN is NaN, and to hide those is often why a model has a Where.
+void where_to_mul(Replacement& to) {
+  const size_t zero = constant_number(&to.input(2)) == 0 ? 2 : 1;
+  const Value& data = to.input(3 - zero);
+  if (!to.is_rejected_for("operator") || constant_number(&to.input(zero)) != 0 ||
+      to.rank(to.input(zero)) > std::max(to.rank(data), to.rank(to.input(0))) || !is_floating(to.type(data)))
+    return;
+  if (!is_always_finite(data, to.shapes))
+    refuse("unknown-range", "'{}' may hold an infinity or a NaN, which a Mul by 0 would not hide",
+           data.name());
+  const Operand is_kept = zero == 2 ? &to.input(0) : to.call("Not", {&to.input(0)});
+  to.give(to.call("Mul", {&data, to.cast(is_kept, to.type(data))}));
+}
+
+}  // namespace
+
+Rules image_layer_rules() {
+  constexpr Fidelity kRounding = Fidelity::kRounding;
+  return {lowering("matmul-to-conv", "Write a product with a weight as a 1 x 1 Conv", matmul_to_conv,
+                   {"Gemm", "MatMul"}, kRounding),
+          lowering("mean-to-pools", "Write a mean or a sum as AveragePools of at most 8 x 8", mean_to_pools,
+                   {"ReduceMean", "ReduceSum"}, kRounding),
+          lowering("concat-on-channels", "Transpose the axis of a Concat to the channels", concat_on_channels,
+                   {"Concat"}),
+          lowering("expand-instance-norm", "Write an InstanceNormalization as means and arithmetic",
+                   expand_instance_norm, {"InstanceNormalization"}, kRounding),
+          lowering("where-to-mul", "Write a Where that puts zeros into finite data as a Mul", where_to_mul,
+                   {"Where"}, kRounding)};
+}
+
+}  // namespace onnx_rewrite::lower
