@@ -22,6 +22,7 @@ namespace onnx_rewrite {
   ROW(user_rules)                \
   ROW(remove_qdq)                \
   ROW(dequantize_weights)        \
+  ROW(clamp_masks)               \
   ROW(fold_constants)            \
   ROW(simplify)                  \
   ROW(fold_batchnorm)            \

@@ -440,6 +440,14 @@ bool gives_probability_after_conv(const Node& sigmoid, FormContext& /*in*/) {
   return layer && layer->is_one_of({"Conv", "Gemm"}) && leaves_as_it_is(sigmoid.output(0), 6);
 }
 
+/// In its last input. So a PRelu with an 8-bit slope does not count.
+bool has_16_bit_activations(const Node& node, FormContext& in) {
+  const Node* dequantize = node.inputs().back() ? node.inputs().back()->producer() : nullptr;
+  if (!is_quantized_unit(node) || !is_dequantize(dequantize) || !dequantize->input(0)) return false;
+  const ElementType stored = in.shapes.element_type(*dequantize->input(0));
+  return stored == ElementType::kUint16 || stored == ElementType::kInt16;
+}
+
 constexpr auto kForms = std::to_array<OperatorForm>({
     {"any", "in any form", [](const Node&, FormContext&) { return true; }},
     {"negative-step", "with a negative step", steps_back},
@@ -495,6 +503,12 @@ constexpr auto kForms = std::to_array<OperatorForm>({
     {"of-a-root", "after a Sqrt",
      [](const Node& node, FormContext&) { return producer_if(node.input(0), "Sqrt") != nullptr; }},
     {"unquantized", "outside Q/DQ", [](const Node& node, FormContext&) { return !is_quantized_unit(node); }},
+    {"quantized", "inside Q/DQ", [](const Node& node, FormContext&) { return is_quantized_unit(node); }},
+    {"quantized-below-one", "inside Q/DQ whose input cannot reach 1",
+     [](const Node& node, FormContext&) {
+       return is_quantized_unit(node) && float_range_of(*node.input(0)).high < 1;
+     }},
+    {"16-bit", "inside 16-bit Q/DQ", has_16_bit_activations},
     {"step-after-pad", "with a step above 1, after a Pad", strides_over_pads},
     {"more-pad-at-start", "with more padding at the start than at the end", pads_more_at_the_start},
     {"very-negative", "for numbers that may be below -80", may_be_very_negative},

@@ -3,6 +3,7 @@
 import argparse
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -15,9 +16,10 @@ from tests.browser.chromium import WebnnStandIn, open_browser
 from tests.fuzz.rewriter import Binary
 from tests.support.runtime import execute, loads_by_default
 from tests.support.tool import ROOT
-from tests.survey.htp import open_emulator
+from tests.survey.htp import ddr_bytes, open_emulator
 from tests.survey.records import BACK_ENDS, probes_for, read_record, write_record
-from tests.survey.trials import pins_for, random_cases, rewrite_and_run, run_as_it_is
+from tests.survey.trials import Trial, pins_for, random_cases, rewrite_and_run, run_as_it_is
+from tests.survey.units import quantize_for_htp
 
 TOOL = Binary(ROOT / "build" / "onnx-rewrite")
 OPENERS = {"webgpu": open_browser, "qnn": open_emulator, "webnn": partial(open_browser, WebnnStandIn)}
@@ -52,25 +54,46 @@ def random(arguments, back_end, path):
             yield f"seed {seed}", rewrite_and_run(TOOL, arguments.target, back_end, path, case.runs[0], *flags)
 
 
+def pinned_models(arguments, path):
+    """Copies each NAME.onnx of the folder to `path`, and gives its name, the inputs of NAME.npz, and their pins."""
+    for inputs in sorted(arguments.folder.glob("*.npz")):
+        if re.search(arguments.k, inputs.stem):
+            feeds = dict(np.load(inputs))
+            shutil.copy(inputs.with_suffix(".onnx"), path)
+            yield inputs.stem, feeds, pins_for(feeds)
+
+
 def scoreboard(arguments, back_end, path):
     """Run each NAME.onnx of a folder on NAME.npz, after -O with pinned inputs."""
-    for inputs in sorted(arguments.folder.glob("*.npz")):
-        if not re.search(arguments.k, inputs.stem):
-            continue
-        feeds = dict(np.load(inputs))
-        shutil.copy(inputs.with_suffix(".onnx"), path)
-        if arguments.as_exported:
-            TOOL(path, path, "--only", "constants-to-initializers", *pins_for(feeds))
-            yield inputs.stem, run_as_it_is(back_end, path, feeds, execute(path, feeds))
+    for name, feeds, pins in pinned_models(arguments, path):
+        if arguments.quantize:
+            TOOL(path, path, "--target", arguments.target, "--clamp-masks", *pins)
+            quantize_for_htp(path, feeds, arguments.quantize)
+        if arguments.as_exported or arguments.onnxslim:
+            wanted = execute(path, feeds)
+            TOOL(path, path, "--only", "constants-to-initializers", *pins)
+            if arguments.onnxslim:
+                subprocess.run([arguments.onnxslim, path, path], check=True, capture_output=True)
+            yield name, run_as_it_is(back_end, path, feeds, wanted)
         else:
-            yield inputs.stem, rewrite_and_run(TOOL, arguments.target, back_end, path, feeds, "-O", *pins_for(feeds))
+            yield name, rewrite_and_run(TOOL, arguments.target, back_end, path, feeds, "-O", *pins)
+
+
+def traffic(arguments, _back_end, path):
+    """Compare the DDR bytes of the HTP's compiler for each model of a folder, as exported and after."""
+    for name, _, pins in pinned_models(arguments, path):
+        TOOL(path, path, "--only", "constants-to-initializers", *pins)
+        before = ddr_bytes(path)
+        TOOL(path, path, "--target", "qnn")
+        after = ddr_bytes(path)
+        yield name, Trial(f"{after / max(before, 1):.3f}", [before, after], is_clean=after <= before * 1.05)
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="./dev survey", description=__doc__)
     parser.add_argument("target", choices=BACK_ENDS)
     jobs = parser.add_subparsers(required=True)
-    for job in (record, probes, random, scoreboard):
+    for job in (record, probes, random, scoreboard, traffic):
         options = jobs.add_parser(job.__name__, help=job.__doc__)
         options.set_defaults(job=job)
         if job is random:
@@ -78,8 +101,11 @@ def parse_arguments():
             options.add_argument("--first-seed", type=int, default=0)
         else:
             options.add_argument("-k", default="", help="only the names that match this regular expression")
-        if job is scoreboard:
+        if job in (scoreboard, traffic):
             options.add_argument("--folder", type=Path, default=ROOT / ".cache" / "zoo")
+        if job is scoreboard:
+            options.add_argument("--onnxslim", metavar="PROGRAM", help="pin the inputs, and run onnxslim instead")
+            options.add_argument("--quantize", choices=["uint8", "uint16"], help="first, with such activations")
             options.add_argument("--as-exported", action="store_true", help="only pin the inputs")
     return parser.parse_args()
 

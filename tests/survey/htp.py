@@ -1,6 +1,8 @@
 """Run models on Qualcomm's HTP compiler and emulator, in a worker process, since the compiler may crash."""
 
 import os
+import re
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -42,6 +44,21 @@ def emulate(path, feeds):
         return Run("htp", "", session.run(None, feeds), on_cpu, partitions)
     except Exception as error:  # The runtime's errors have no narrower base.
         return Run("htp", str(error))
+
+
+def count_traffic(path):
+    """The bytes that the compiled model reads from DDR and writes to it, as the compiler's log has them."""
+    ort.set_default_logger_severity(0)  # Before the provider's library is registered.
+    with tempfile.TemporaryFile() as log:
+        os.dup2(log.fileno(), 2)
+        open_session(path)
+        log.seek(0)
+        return sum(map(int, re.findall(rb"(?:read|write)_total_bytes=(\d+)", log.read())))
+
+
+def ddr_bytes(path):
+    with ProcessPoolExecutor(1, get_context("spawn"), silence) as worker:
+        return worker.submit(count_traffic, path).result()
 
 
 def silence():

@@ -15,13 +15,15 @@ SHARDS = 8
 DEPENDS_ON_NUMBERS = {
     "webgpu": r"MaxPool.*f999999",
     "qnn": r"f999999|Pow \(r\[2,5\], 0.0|Cast <to = 2> \([il]|0.00001\)|QuantizeLinear \(f\[3,5\], 0.02",
+    "webnn": "^$",
 }
 # The provider leaves these to the CPU, for reasons that the profile does not have yet.
-UNFORESEEN_FALLBACKS = {"webgpu": "^$", "qnn": r"DequantizeLinear|0.5, -0.5|Gather <axis = -?\d> \(l"}
+UNFORESEEN_FALLBACKS = {"webgpu": "^$", "qnn": r"DequantizeLinear|0.5, -0.5|Gather <axis = -?\d> \(l", "webnn": "^$"}
 # No rule can mend these, so the result is reported as failing.
 INCURABLE = {
     "webgpu": r'"ii"|\?\], , \{1.0,1.0,0.5|block_size',
-    "qnn": r"keep_aspect|GatherElements <axis = 2>|\[0,2\]|\{4\}, \{2\}, \{0\}|GridSample \(f\[1,2,3,3,3|Resize.*\(f\[1,2,2,3,3",
+    "qnn": r"keep_aspect|GatherElements <axis = 2>|\[0,2\]|\{4\}, \{2\}, \{0\}|GridSample \(f\[1,2,3,3,3|Resize.*\(f\[1,2,2,3,3|^21 uint.*(Log |Reciprocal|PRelu|ceil_mode|edge|nearest)",
+    "webnn": "^$",
 }
 
 

@@ -1,7 +1,9 @@
-"""Turn a model of one node into a Q/DQ unit, as a quantizer would after calibrating on one input."""
+"""Quantize a model, or a probe of one node, after calibrating on one input."""
 
 import numpy as np
 from onnx import helper, numpy_helper
+from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize
+from onnxruntime.quantization.execution_providers.qnn import get_qnn_qdq_config
 
 
 def parameters(name, numbers, dtype):
@@ -32,3 +34,17 @@ def quantize_unit(graph, values, dtype):
             pairs += pair(name, ports[index], own) if pairs is before else pair(ports[index], name, own)
     nodes = [*before, graph.node.pop(), *after]
     graph.node.extend(nodes)
+
+
+class OneInput(CalibrationDataReader):
+    def __init__(self, feeds):
+        self.rest = iter([feeds])
+
+    def get_next(self):
+        return next(self.rest, None)
+
+
+def quantize_for_htp(path, feeds, activations):
+    """In place, as ONNX Runtime's manual for the provider has it."""
+    kind = {"uint8": QuantType.QUInt8, "uint16": QuantType.QUInt16}[activations]
+    quantize(path, path, get_qnn_qdq_config(path, OneInput(feeds), activation_type=kind))

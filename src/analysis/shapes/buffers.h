@@ -1,6 +1,7 @@
 // How much memory a value takes, and how many GPU bindings that is.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -8,8 +9,9 @@
 
 namespace onnx_rewrite {
 
-/// Nothing unless the type and every dimension are known.
+/// Nothing unless the type and every dimension are known, or a dimension is 0.
 inline std::optional<uint64_t> byte_size(const Facts& facts) {
+  if (facts.shape && std::ranges::count(*facts.shape, 0, &Dim::number) > 0) return 0;
   const auto dims = facts.shape ? numbers_of(*facts.shape) : std::nullopt;
   return dims ? raw_size(facts.type, *dims) : std::nullopt;
 }
