@@ -20,7 +20,10 @@ class Barriers {
     NewNode copy = builder.clone_and_replace(node);
     copy.inputs.front() = builder.call(op, {node.input(0)});
     builder.add(std::move(copy));
-    Patch patch = builder.finish("");
+    return if_allowed(builder.finish(""));
+  }
+
+  std::optional<Patch> if_allowed(Patch patch) {
     if (target_ && !guard_) guard_.emplace(drafts_, *target_, shapes_);
     if (find_obstacle(patch) || (guard_ && guard_->find_harm(patch))) return std::nullopt;
     return patch;

@@ -152,6 +152,14 @@ SkippedCasts::Losses losses_of(std::span<const MisledCast> misled) {
 /// A pair that meets even with the optimizer off counts for more.
 size_t exposure_of(const MisledCast& cast) { return 1 + cast.losses.size(); }
 
+/// Where a target lacks int64, this leaves it no more nodes to reject than the Cast did.
+Patch compare_with_zero(const Node& cast) {
+  Builder builder(cast);
+  const Operand is_zero = builder.call("Equal", {cast.input(0), builder.integer(0, "zero")});
+  builder.add({.op = "Not", .inputs = {is_zero}, .outputs = {cast.output(0)}, .replaces = &cast});
+  return builder.finish("");
+}
+
 /// Abs keeps zero apart from the rest, and no optimizer removes it. So does Neg, for a target without Abs.
 std::optional<Patch> put_abs_before(const MisledCast& misled, Barriers& barriers) {
   const ElementType type = misled.read_type;
@@ -159,8 +167,10 @@ std::optional<Patch> put_abs_before(const MisledCast& misled, Barriers& barriers
                           type == ElementType::kDouble || type == ElementType::kFloat16;
   if (!has_kernel) return std::nullopt;
   std::optional<Patch> patch = barriers.before(*misled.node, "Abs");
-  return patch || !(is_floating(type) || is_signed_integer(type)) ? patch
-                                                                  : barriers.before(*misled.node, "Neg");
+  if (!patch && (is_floating(type) || is_signed_integer(type))) patch = barriers.before(*misled.node, "Neg");
+  if (!patch && type == ElementType::kInt64 && misled.node->graph().opset() >= 7)
+    patch = barriers.if_allowed(compare_with_zero(*misled.node));
+  return patch;
 }
 
 }  // namespace

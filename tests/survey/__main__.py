@@ -86,7 +86,10 @@ def traffic(arguments, _back_end, path):
         before = ddr_bytes(path)
         TOOL(path, path, "--target", "qnn")
         after = ddr_bytes(path)
-        yield name, Trial(f"{after / max(before, 1):.3f}", [before, after], is_clean=after <= before * 1.05)
+        yield (
+            name,
+            Trial(f"{after / max(before, 1):.3f}", [before, after], is_clean=0 < after <= (before or after) * 1.05),
+        )
 
 
 def parse_arguments():

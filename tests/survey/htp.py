@@ -5,11 +5,12 @@ import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from multiprocessing import get_context
 
 import onnxruntime as ort
+from onnxruntime.capi.onnxruntime_pybind11_state import EPFail
 
 from tests.survey.outcomes import Run
 
@@ -47,11 +48,12 @@ def emulate(path, feeds):
 
 
 def count_traffic(path):
-    """The bytes that the compiled model reads from DDR and writes to it, as the compiler's log has them."""
+    """The bytes that the compiled model reads from DDR and writes to it, by the compiler's log. 0 if it fails."""
     ort.set_default_logger_severity(0)  # Before the provider's library is registered.
     with tempfile.TemporaryFile() as log:
         os.dup2(log.fileno(), 2)
-        open_session(path)
+        with suppress(EPFail):
+            open_session(path)
         log.seek(0)
         return sum(map(int, re.findall(rb"(?:read|write)_total_bytes=(\d+)", log.read())))
 

@@ -62,7 +62,7 @@ def test_sizes_follow_the_pins(check):
         ("coreml", relu("1, 1, 1, 1, 1, 2"), ("falls-back", "rank", None)),
         ("coreml", RESHAPE, ("falls-back", "non-constant-operand", "--dim N=N")),
         ("dla", relu("1, 8193, 1, 1"), ("falls-back", "dimension", None)),
-        ("dla", relu("64, 65, 1, 1, 1"), ("falls-back", "dimension", None)),
+        ("dla", relu("4097, 1, 1, 1"), ("falls-back", "dimension", None)),
         ("webnn", relu("0, 2"), ("falls-back", "empty-tensor", None)),
         ("webnn", RESHAPE, ("falls-back", "dynamic-input", "--dim N=N")),
         ("qnn", relu("?, 2"), ("fails", "dynamic-input", "--input-shape x:N,2")),

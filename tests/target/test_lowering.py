@@ -185,3 +185,9 @@ def test_a_part_of_an_idiom_is_lowered_only_if_it_would_fail(rewrite, profile, s
 def test_a_repair_for_the_runtime_adds_nothing_that_the_target_lacks(without):
     text = "g (float[2,8] x) => (bool[2,8] y) { i = Cast <to = 6> (x)  c = Identity (i)  y = Cast <to = 9> (c) }"
     assert without("Abs", text, "-O")["target"]["verdict"] == "runs"
+
+
+def test_a_repair_for_the_runtime_needs_no_int64(same, profile):
+    path = profile('format = 1\n[limits]\ntypes = ["float", "bool"]')
+    text = "g (float[2,8] x) => (bool[2,8] y) { i = Cast <to = 7> (x)  c = Identity (i)  y = Cast <to = 9> (c) }"
+    assert not remarks(same(text, "--target", path, "-O", "--no-lower"), "simplify", "declined")

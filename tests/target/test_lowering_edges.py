@@ -82,3 +82,10 @@ def test_float16_is_squared_in_float(rewrite, node, tmp_path):
     rewrite(f"g (float16[1, 4, 2, 2] x) => (float16[1, 4, ?, ?] y) {{ y = {node} (x) }}", *WEBGPU)
     nodes = onnx.load(tmp_path / "out.onnx").graph.node
     assert [each.op_type for each in nodes if "x" in each.input] == ["Cast"]
+
+
+def test_empty_part_of_a_dynamic_split(same, tmp_path):
+    text = """g (float[N, 2] x) => (float[N, 0] a, float[N, 2] b) <int64[2] sizes = {0, 2}>
+        { a, b = Split <axis = 1> (x, sizes) }"""
+    same(text, *WEBGPU, feeds={"x": floats(3, 2)})
+    assert "Split" not in op_counts(onnx.load(tmp_path / "out.onnx"))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.tool import ROOT
 
-TARGETS = ["coreml", "dla", "dla-windows", "qnn", "webgpu", "webnn"]
+TARGETS = ["coreml", "dla-windows", "dla", "qnn", "webgpu", "webnn"]
 RELU = "g (float[2] x) => (float[2] y) { y = Relu (x) }"
 SPLIT = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0> ($p*-8) }"
 GROUP = "format = 1\n[[operators]]\nnames = "

@@ -86,13 +86,15 @@ class RankLifter {
         to_.attribute<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch" ||
         to_.attribute<std::string>("coordinate_transformation_mode") == "tf_crop_and_resize")
       return false;
-    const auto scales = resize_scales(node_, to_.shapes);
-    if (!scales && !node_.input(3)) return false;
-    const size_t index = scales ? (to_.opset() < 11 ? 1 : 2) : 3;
-    const Operand given = &to_.input(index);
-    twin_.inputs[index] = to_.concat(
-        {to_.slice(given, 0, {0, 2}), to_.list({1}, to_.type(to_.input(index))), to_.slice(given, 0, {2, 3})},
-        0);
+    if (const auto scales = resize_scales(node_, to_.shapes)) {
+      twin_.inputs[to_.opset() < 11 ? 1 : 2] =
+          to_.list({(*scales)[0], (*scales)[1], 1, (*scales)[2]}, ElementType::kFloat);
+    } else if (node_.input(3)) {
+      const Dims sizes = to_.dims(*node_.output(0));
+      twin_.inputs[3] = to_.integers(Dims{sizes[0], sizes[1], 1, sizes[2]}, "sizes");
+    } else {
+      return false;
+    }
     return true;
   }
 

@@ -1,0 +1,110 @@
+"""What is lowered for DLA, Core ML and WebNN. No such device runs here, so the CPU compares the numbers."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.support.graphs import op_counts
+from tests.support.runtime import assert_match, default_session, load_session
+from tests.survey.probes import Probe, expand
+
+# A target, the rule that has to fire, and probes in the format of tests/survey/probes.txt.
+CASES = [
+    ("dla", "matmul-to-conv", "17: MatMul (f[@(1,6|5,6|2,5,6|1,3,2,6)], w[6,4])"),
+    ("dla-windows", "matmul-to-conv", "17: Gemm <transB = 1> (f[@(1|3),6], w[4,6], w[4])"),
+    ("dla", "global-pool-to-reduce", "17: GlobalAveragePool (f[2,3,@(7,7|13,20|1,67)])"),
+    ("dla", "mean-to-pools", "18: Reduce@(Mean|Sum) <keepdims = @(0|1)> (f[1,11,@(12|3,10)], {@(1|-1|1,2)})"),
+    ("dla", "concat-on-channels", "17: Concat <axis = @(2|-1)> (f[1,2,3,4], f[1,2,3,4])"),
+    ("dla", "expand-instance-norm", "17: InstanceNormalization (f[1,3,@(9|4,5)], wp[3], w[3])"),
+    (
+        "dla",
+        "lift-rank",
+        "@(11|17): @(Softmax|Softmax <axis = 1>|Transpose|ReduceMax <axes = [1], keepdims = 0>) (f[1,@(5|3,5)])",
+    ),
+    ("dla", "lift-rank", "17: Conv@(|Transpose) <strides = [2], dilations = [1]> (f[1,2,9], w[2,2,3])"),
+    ("dla", "lift-rank", "17: Slice (f[2,4,5], {1}, {3}, {@(1|-1)})"),
+    ("coreml", "lift-rank", "17: @(Max|Average)Pool <kernel_shape = [3], pads = [1,2]> (f[2,2,9])"),
+    ("coreml", "lift-rank", "17: BatchNormalization (f[2,3@(|,5)], wp[3], w[3], w[3], wp[3])"),
+    ("webnn", "lift-rank", '17: Resize <mode = "linear"> (f[1,2,5], , {1.0,1.0,2.0})'),
+    ("dla-windows", "lift-rank", "17: LayerNormalization (f[1,@(6|3,6)], wp[6], w[6])"),
+    (
+        "dla",
+        "crop-after-conv-transpose",
+        "17: ConvTranspose <pads = [1,1,1,1], strides = [2,2]> (f[1,2,3,3], w[2,2,4,4])",
+    ),
+    ("dla", "pad-to-concat", "17: Pad (f[1,2,3,3], {0,@(0|1),1,0,0,0,2,@(1|-1)}, 1.5)"),
+    ("dla", "squeeze-to-reshape", "17: @(Unsqueeze|Squeeze) (f[1,1,4], {1})"),
+    ("dla", "gather-one-by-slice", "17: Gather <axis = 1> (f[1,3,2,2], @(-1|1|{0}))"),
+    ("dla", "hard-sigmoid-to-clip", "@(9|12): HardSigmoid (f3[1,8])"),
+    ("dla", "resize-by-axes", '17: Resize <mode = "linear"> (f[1,2,3,3], , {1.0,1.0,8.0,8.0})'),
+    ("dla", "where-to-mul", "17: t = DequantizeLinear (q[1,4], 0.1)  y = Where (wb[4], t, 0.0)"),
+    ("coreml", "expand-to-tile", "17: Expand (f[3,1], {@(3,4|2,1,4)})"),
+    ("coreml", "logic-to-arithmetic", "17: Not (b[7])"),
+    (
+        "coreml",
+        "gather-elements-to-gather",
+        "17: i = ArgMax <axis = 1> (f[3,5])  y = GatherElements <axis = 1> (f[3,5], i)",
+    ),
+    ("coreml", "swap-nearest-modes", "17: Resize (f[1,2,3,3], , {1.0,1.0,@(2.0|3.0),5.0})"),
+    ("webnn", "cast-in-two-steps", "17: Cast <to = 9> (@(r|i)[9])"),
+    (
+        "webnn",
+        "grid-sample-to-gathers",
+        '20: GridSample <mode = "@(linear|nearest)", padding_mode = "@(zeros|border)", align_corners = @(0|1)>'
+        " (f[2,3,4,5], f[2,6,7,2])",
+    ),
+]
+
+
+@pytest.mark.parametrize(("target", "rule", "name"), [(*case[:2], name) for case in CASES for name in expand(case[2])])
+def test_nothing_falls_back_and_the_result_is_the_same(tool, target, rule, name, tmp_path):
+    probe, result = Probe(name), tmp_path / "out.onnx"
+    done = tool(probe.save(tmp_path / "in.onnx"), result, "--target", target, "--fail-on-fallback", "--report", "-")
+    assert rule in {each["rule"] for step in json.loads(done.stdout)["passes"] for each in step["rewrites"]}
+    for load in (load_session, default_session):
+        assert_match(probe.wanted, load(result).run(None, probe.feeds), "rounding")
+
+
+def test_where_that_may_hide_a_nan_stays(rewrite):
+    text = """g (float[1, 4] x) => (float[1, 4] y) <bool[4] m = {1, 0, 1, 0}, float zero = {0}>
+        { t = Tanh (x)  y = Where (m, t, zero) }"""
+    lower = next(each for each in rewrite(text, "--target", "dla")["passes"] if each["name"] == "lower")
+    assert [remark["code"] for remark in lower["declined"]] == ["unknown-range"]
+
+
+def test_nearest_resize_by_a_fraction_keeps_its_modes(same):
+    text = "g (float[1,1,4,4] x) => (float[1,1,6,6] y) <float[4] s = {1, 1, 1.5, 1.5}> { y = Resize (x, , s) }"
+    assert "swap-nearest-modes" not in json.dumps(same(text, "--target", "coreml"))
+
+
+def test_gelu_is_lowered_for_a_target_without_fused_kernels(same, tmp_path):
+    text = """g (float[1, 8] x) => (float[1, 8] y) <float root = {1.4142135}, float one = {1}, float half = {0.5}> {
+        d = Div (x, root)  e = Erf (d)  a = Add (e, one)  m = Mul (x, a)  y = Mul (m, half) }"""
+    same(text, "--target", "dla", "--fail-on-fallback")
+    same(text, "--target", "qnn", "--fail-on-fallback")
+    assert "Erf" in op_counts(onnx.load(tmp_path / "out.onnx"))
+
+
+@pytest.mark.parametrize(("target", "verdict"), [("dla", "falls-back"), ("dla-windows", "fails")])
+def test_without_a_fallback_a_finding_fails(check, target, verdict):
+    text = "g (float[1, 4] x) => (float[1, 4] y) { y = Log (x) }"
+    assert check(text, target, status=int(verdict == "fails"))["verdict"] == verdict
+
+
+MASKED = """g (float[2, 4] x, float[4] hidden) => (float[2, 4] y {}) <float low = {{-3.4e38}}> {{
+    mask = Mul (hidden, low)  scores = Add (x, mask)  y = Softmax (scores) }}"""
+
+
+def test_masks_are_clamped_on_request(same, tmp_path):
+    feeds = {"x": np.float32([[1, 2, 3, 4], [-9, 9, 0, 0]]), "hidden": np.float32([0, 1, 0, 1])}
+    assert same(MASKED.format(""), "--clamp-masks", "-O", feeds=feeds)["fidelity"] == "lossy"
+    constants = onnx.load(tmp_path / "out.onnx").graph.initializer
+    assert [onnx.numpy_helper.to_array(each) for each in constants] == [-100]
+    assert same(MASKED.format(""), "--target", "qnn", feeds=feeds)["fidelity"] == "exact"
+
+
+def test_mask_with_another_reader_stays(rewrite):
+    passes = rewrite(MASKED.format(", float[4] mask"), "--clamp-masks")["passes"]
+    assert [remark["code"] for each in passes for remark in each["declined"]] == ["not-a-mask"]
