@@ -97,6 +97,15 @@ std::optional<bool> is_per_tensor(const Node& node, ShapeAnalysis& shapes) {
   return element_count(*dims) == 1;
 }
 
+bool are_dequantized_apart(const Value& a, const Value& b) {
+  const auto reads_data = [](const Use& use) { return is_dequantize(use.node) && use.index == 0; };
+  const auto first = std::ranges::find_if(a.uses(), reads_data);
+  return first != a.uses().end() && std::ranges::any_of(b.uses(), [&](const Use& use) {
+           return reads_data(use) && !(is_same_value(use.node->input(1), first->node->input(1)) &&
+                                       is_same_value(use.node->input(2), first->node->input(2)));
+         });
+}
+
 bool quantize_alike(const Node& a, const Node& b) {
   const auto same_attribute = [](const Attribute& first, const Attribute& second) {
     const auto* number = first.as<int64_t>();

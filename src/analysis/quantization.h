@@ -47,6 +47,10 @@ inline double dequantized(double stored, double scale, double zero_point) {
 /// Whether two QuantizeLinear nodes give equal results on equal inputs.
 bool quantize_alike(const Node& a, const Node& b);
 
+/// Whether a DequantizeLinear gives `a` other scales or zero points than one gives `b`. Qualcomm's provider
+/// knows a quantized constant by its name, and keeps only the first scale for it.
+bool are_dequantized_apart(const Value& a, const Value& b);
+
 /// Whether the node has one constant scale and zero point, with which dequantizing any stored number
 /// and quantizing it again gives that number back.
 bool round_trips_exactly(const Node& node, ShapeAnalysis& shapes);

@@ -448,6 +448,13 @@ bool has_16_bit_activations(const Node& node, FormContext& in) {
   return stored == ElementType::kUint16 || stored == ElementType::kInt16;
 }
 
+bool shares_a_quantized_constant(const Node& node, FormContext& /*in*/) {
+  return std::ranges::any_of(node.inputs(), [](const Value* input) {
+    const Value* stored = input && is_dequantize(input->producer()) ? input->producer()->input(0) : nullptr;
+    return constant_of(stored) && are_dequantized_apart(*stored, *stored);
+  });
+}
+
 constexpr auto kForms = std::to_array<OperatorForm>({
     {"any", "in any form", [](const Node&, FormContext&) { return true; }},
     {"negative-step", "with a negative step", steps_back},
@@ -509,6 +516,8 @@ constexpr auto kForms = std::to_array<OperatorForm>({
        return is_quantized_unit(node) && float_range_of(*node.input(0)).high < 1;
      }},
     {"16-bit", "inside 16-bit Q/DQ", has_16_bit_activations},
+    {"shared-constant", "with a quantized constant that has another scale elsewhere",
+     shares_a_quantized_constant},
     {"step-after-pad", "with a step above 1, after a Pad", strides_over_pads},
     {"more-pad-at-start", "with more padding at the start than at the end", pads_more_at_the_start},
     {"very-negative", "for numbers that may be below -80", may_be_very_negative},

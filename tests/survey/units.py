@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize
-from onnxruntime.quantization.execution_providers.qnn import get_qnn_qdq_config
+from onnxruntime.quantization.execution_providers.qnn import get_qnn_qdq_config, qnn_preprocess_model
 
 
 def parameters(name, numbers, dtype):
@@ -47,4 +47,5 @@ class OneInput(CalibrationDataReader):
 def quantize_for_htp(path, feeds, activations):
     """In place, as ONNX Runtime's manual for the provider has it."""
     kind = {"uint8": QuantType.QUInt8, "uint16": QuantType.QUInt16}[activations]
+    qnn_preprocess_model(path, path, fuse_layernorm=True)
     quantize(path, path, get_qnn_qdq_config(path, OneInput(feeds), activation_type=kind))

@@ -108,3 +108,21 @@ def test_masks_are_clamped_on_request(same, tmp_path):
 def test_mask_with_another_reader_stays(rewrite):
     passes = rewrite(MASKED.format(", float[4] mask"), "--clamp-masks")["passes"]
     assert [remark["code"] for each in passes for remark in each["declined"]] == ["not-a-mask"]
+
+
+TWO_SCALES = """g (float[8] x) => (float[8] y)
+  <uint8 k = {{255}}, uint8 twin = {{255}}, uint8 z = {{0}}, uint8 middle = {{128}},
+   float s = {{0.05}}, float small = {{0.002}}, float large = {{0.01}}> {{
+  q0 = QuantizeLinear (x, s, middle)  d0 = DequantizeLinear (q0, s, middle)
+  a = DequantizeLinear (k, small, z)  m = Mul (d0, a)
+  q1 = QuantizeLinear (m, s, middle)  d1 = DequantizeLinear (q1, s, middle)
+  b = DequantizeLinear ({}, large, z)  t = Add (d1, b)
+  q2 = QuantizeLinear (t, s, middle)  y = DequantizeLinear (q2, s, middle) }}"""
+
+
+@pytest.mark.parametrize(("second", "flags"), [("twin", ["-O"]), ("k", ["--target", "qnn"])])
+def test_quantized_constants_of_two_scales_stay_apart(same, second, flags, tmp_path):
+    """The HTP would take the first scale for both."""
+    same(TWO_SCALES.format(second), *flags)
+    stored = [node.input[0] for node in onnx.load(tmp_path / "out.onnx").graph.node if node.op_type[0] == "D"]
+    assert len(set(stored)) == len(stored)

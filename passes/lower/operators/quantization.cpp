@@ -1,6 +1,7 @@
 // Quantization as arithmetic on floats, for a back end that cannot dequantize. The numbers are the same, and
 // a weight stays small in the file: the runtime computes it when it loads the model.
 #include "analysis/quantization.h"
+#include "analysis/constants.h"
 #include "analysis/quantization/stored_numbers.h"
 #include "ops/builders.h"
 #include "passes/lower/operators/rules.h"
@@ -41,12 +42,29 @@ void dequantize_by_arithmetic(Replacement& to) {
   to.give(to.cast(to.call("Mul", {steps, broadcast_parameter(to, to.node, 1)}), to.type(*to.node.output(0))));
 }
 
+void copy_quantized_constants(Replacement& to) {
+  if (!to.is_rejected_for("shared-constant")) return;
+  NewNode twin = to.copy();
+  for (Operand& operand : twin.inputs) {
+    const Node* dequantize = operand.existing ? operand.existing->producer() : nullptr;
+    const TensorPtr stored = is_dequantize(dequantize) ? constant_of(dequantize->input(0)) : nullptr;
+    if (!stored) continue;
+    NewNode own = copy_of(*dequantize);
+    own.inputs[0] = to.constant(stored, "quantized");
+    operand = to.call(std::move(own));
+  }
+  to.become(std::move(twin));
+}
+
 }  // namespace
 
 Rules quantization_rules() {
-  return {lowering(
-      "dequantize-by-arithmetic", "Write a DequantizeLinear, and the QuantizeLinear before it, in floats",
-      dequantize_by_arithmetic, {"DequantizeLinear", "com.microsoft.DequantizeLinear"}, Fidelity::kRounding)};
+  return {lowering("copy-quantized-constants", "Give a node its own copies of its quantized constants",
+                   copy_quantized_constants, {}),
+          lowering("dequantize-by-arithmetic",
+                   "Write a DequantizeLinear, and the QuantizeLinear before it, in floats",
+                   dequantize_by_arithmetic, {"DequantizeLinear", "com.microsoft.DequantizeLinear"},
+                   Fidelity::kRounding)};
 }
 
 }  // namespace onnx_rewrite::lower

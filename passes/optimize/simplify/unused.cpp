@@ -8,6 +8,7 @@
 #include "analysis/constants.h"
 #include "analysis/constants/equal_tensors.h"
 #include "analysis/functions.h"
+#include "analysis/quantization.h"
 #include "ir/model.h"
 #include "rewrite/redirect.h"
 
@@ -62,7 +63,7 @@ void merge_equal_initializers(Model& model, PassReport& report) {
       const Value& value = *values[index];
       const Value* twin = find_visible(kept, value);
       if (!twin) kept[&value.graph()] = &value;
-      if (!twin || has_fixed_reader(value)) continue;
+      if (!twin || has_fixed_reader(value) || are_dequantized_apart(value, *twin)) continue;
       move_readers(model, value, *twin);
       drop_initializer(model, value,
                        fmt::format("was merged with '{}', which has the same bits", twin->name()), report);
