@@ -19,7 +19,8 @@ std::vector<Rule> borrowed_rules(const PassOptions& options) {
        {lower::convolution_rules, lower::deformable_rules, lower::elementwise_rules, lower::gather_rules,
         lower::grid_sample_rules, lower::image_layer_rules, lower::layout_rules, lower::lift_rules,
         lower::pool_rules, lower::product_rules, lower::quantization_rules, lower::rank_rules,
-        lower::recurrent_rules, lower::reduction_rules, lower::resize_rules, lower::type_rules})
+        lower::recurrent_rules, lower::reduction_rules, lower::resize_rules, lower::small_pool_rules,
+        lower::type_rules})
     std::ranges::move(rules_of_file(), std::back_inserter(rules));
   for (const Pass& pass : all_passes()) {
     if (pass.phase == Phase::kLower || std::ranges::count(options.turned_off, &pass) > 0) continue;

@@ -385,8 +385,12 @@ bool follows_pads_that_may_win(const Node& pool, FormContext& /*in*/) {
 }
 
 bool has_float_weights(const Node& product, FormContext& in) {
-  return product.input(1) && in.workload.kind_of(*product.input(1)) == Workload::Kind::kConstant &&
-         !is_dequantize(product.input(1)->producer());
+  const Value* weight = product.input(1);
+  if (!weight || in.workload.kind_of(*weight) != Workload::Kind::kConstant) return false;
+  const Node* source = weight->producer();
+  while (source && source->input(0) && moved_inputs(*source) == Dims{0})
+    source = source->input(0)->producer();
+  return !is_dequantize(source);
 }
 
 bool has_pads(const Node& node, FormContext& in) {

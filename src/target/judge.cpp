@@ -32,7 +32,7 @@ Rejections Judge::count_rejections(std::span<const Node* const> nodes) const {
   for (const Node* node : nodes) {
     const std::optional<Objection> rejection = rejection_of(*node);
     count.total += rejection ? 1 : 0;
-    count.casts += rejection && node->is("Cast") ? 1 : 0;
+    count.casts += rejection && node->is("Cast") && rejection->code != "operator" ? 1 : 0;
     count.failing += rejection && rejection->basis->severity == Severity::kFails ? 1 : 0;
   }
   return count;

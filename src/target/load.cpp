@@ -68,7 +68,11 @@ Profile load_from(const std::string& name_or_path, const fs::path& folder, int d
 
 }  // namespace
 
-Profile load_profile(const std::string& name_or_path) { return load_from(name_or_path, {}, 0); }
+Profile load_profile(const std::string& name_or_path) {
+  Profile profile = load_from(name_or_path, {}, 0);
+  fail_without_fallback(profile);
+  return profile;
+}
 
 std::string_view built_in_profile_text(std::string_view name) {
   const BuiltInProfile* built_in = find_built_in(name);

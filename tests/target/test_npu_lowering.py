@@ -38,7 +38,14 @@ CASES = [
     ("dla", "squeeze-to-reshape", "17: @(Unsqueeze|Squeeze) (f[1,1,4], {1})"),
     ("dla", "gather-one-by-slice", "17: Gather <axis = 1> (f[1,3,2,2], @(-1|1|{0}))"),
     ("dla", "hard-sigmoid-to-clip", "@(9|12): HardSigmoid (f3[1,8])"),
-    ("dla", "resize-by-axes", '17: Resize <mode = "linear"> (f[1,2,3,3], , {1.0,1.0,8.0,8.0})'),
+    ("dla", "interpolate-by-pools", '17: Resize <mode = "linear"> (f[1,2,3,4], , {1.0,1.0,@(8.0|5.0),@(1.0|2.0|7.0)})'),
+    (
+        "dla",
+        "chain-small-pools",
+        "17: MaxPool <kernel_shape = [13,@(9|17|3)], pads = [6,2,@(6|0),1], strides = [2,1]> (f[1,2,9,15])",
+    ),
+    ("dla", "chain-small-pools", "17: AveragePool <kernel_shape = [@(12|29),14], strides = [12,14]> (f[1,2,29,30])"),
+    ("dla", "pad-to-concat", '17: Pad <mode = "@(edge|reflect)"> (f[1,2,4,5], {0,0,3,1,0,0,2,0})'),
     ("dla", "where-to-mul", "17: t = DequantizeLinear (q[1,4], 0.1)  y = Where (wb[4], t, 0.0)"),
     ("coreml", "expand-to-tile", "17: Expand (f[3,1], {@(3,4|2,1,4)})"),
     ("coreml", "logic-to-arithmetic", "17: Not (b[7])"),
@@ -105,9 +112,50 @@ def test_masks_are_clamped_on_request(same, tmp_path):
     assert same(MASKED.format(""), "--target", "qnn", feeds=feeds)["fidelity"] == "exact"
 
 
-def test_mask_with_another_reader_stays(rewrite):
-    passes = rewrite(MASKED.format(", float[4] mask"), "--clamp-masks")["passes"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        MASKED.format(", float[4] mask"),
+        MASKED.format("").replace(
+            "y = Softmax (scores)", "t = Tanh (x)  scaled = Mul (scores, t)  y = Softmax (scaled)"
+        ),
+        "g (float[4] x) => (float[4] y) <float cold = {-10000}> { s = Mul (x, cold)  y = Softmax (s) }",
+    ],
+)
+def test_what_may_be_no_mask_stays(rewrite, text):
+    passes = rewrite(text, "--clamp-masks")["passes"]
     assert [remark["code"] for each in passes for remark in each["declined"]] == ["not-a-mask"]
+
+
+def test_quantized_product_stays_on_dla(same):
+    text = """g (float[1,3] x) => (float[1,2] y) <int8[3,2] q = {1,2,3,4,5,6}, float s = {0.1}, int8 z = {0}> {
+        a = QuantizeLinear (x, s, z)  b = DequantizeLinear (a, s, z)  w = DequantizeLinear (q, s, z)
+        c = Gemm (b, w)  d = QuantizeLinear (c, s, z)  y = DequantizeLinear (d, s, z) }"""
+    same(text, "--target", "dla", "--fail-on-fallback")
+
+
+def test_batch_norm_with_parameters_for_each_place_stays(same):
+    text = """g (float[2,3,4] x, float[3,4] w_s, float[3,4] p_v) => (float[2,3,4] y)
+        { y = BatchNormalization <spatial = 0> (x, w_s, w_s, w_s, p_v) }"""
+    same(text, "--target", "coreml", opset=8)
+
+
+def test_cast_is_no_progress_where_the_target_has_none(rewrite, tmp_path):
+    rewrite("g (float[1,4] x) => (bool[1,4] y) { y = IsNaN (x) }", "--target", "dla")
+    assert [node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node] == ["IsNaN"]
+
+
+def test_nan_in_a_grid_gives_nan(rewrite, tmp_path):
+    rewrite(
+        "g (float[1,1,3,3] x, float[1,1,1,2] q) => (float[1,1,1,1] y) { y = GridSample (x, q) }", "--target", "webnn"
+    )
+    feeds = {"x": np.ones((1, 1, 3, 3), np.float32), "q": np.full((1, 1, 1, 2), np.nan, np.float32)}
+    assert np.isnan(load_session(tmp_path / "out.onnx").run(None, feeds)[0]).all()
+
+
+def test_profile_may_bring_a_fallback_back(check, profile):
+    path = profile('format = 1\nextends = "dla-windows"\nfallback = "the GPU"')
+    assert check("g (float[1, 4] x) => (float[1, 4] y) { y = Log (x) }", path)["verdict"] == "falls-back"
 
 
 TWO_SCALES = """g (float[8] x) => (float[8] y)

@@ -13,14 +13,12 @@ class GridSampler {
     Operand pixels = &to.input(0);
     for (const int64_t axis : {2, 3}) pixels = to.pad(pixels, {type(), kImageRank}, axis, {rim_, rim_});
     pixels_ = to.reshape(to.transpose(pixels, {0, 2, 3, 1}), {-1, image_[1]});
-    if (image_[0] * framed(2) * framed(3) > (1 << 24))
-      refuse("too-large", "its image has more pixels than a float counts");
+    if (image_[0] * framed(2) * framed(3) > INT32_MAX)
+      refuse("too-large", "its image has more pixels than int32 counts");
   }
 
   Operand nearest() {
-    const auto rounded = [&](int64_t axis) {
-      return to_.call("Add", {to_.call("Round", {place_along(axis)}), number(rim_)});
-    };
+    const auto rounded = [&](int64_t axis) { return index_of(to_.call("Round", {place_along(axis)})); };
     return pixel_at(rounded(2), rounded(3));
   }
 
@@ -57,17 +55,23 @@ class GridSampler {
   Neighbours neighbours_along(int64_t axis) {
     const Operand place = place_along(axis);
     const Operand before = to_.call("Floor", {place});
-    return {to_.call("Add", {before, number(rim_)}),
-            to_.call("Add", {to_.call("Ceil", {place}), number(rim_)}),
+    return {index_of(before), index_of(to_.call("Ceil", {place})),
             to_.cast(to_.call("Sub", {place, before}), type())};
   }
 
+  /// Into the framed image. A NaN is cast to 0 or to the lowest integer.
+  Operand index_of(Operand place) {
+    const Operand index = to_.cast(to_.squeeze(to_.call("Add", {place, number(rim_)}), {3}), index_type(to_));
+    return to_.call("Max", {index, to_.scalar(0, index_type(to_))});
+  }
+
   Operand pixel_at(Operand row, Operand column) {
-    const Operand first_row =
-        to_.call("Mul", {to_.positions(image_[0], ElementType::kFloat, 3), number(framed(2))});
-    const Operand index =
-        to_.call("Add", {to_.call("Mul", {to_.call("Add", {row, first_row}), number(framed(3))}), column});
-    return to_.gather(pixels_, to_.cast(to_.squeeze(index, {3}), index_type(to_)), 0);
+    const auto times = [&](Operand index, int64_t factor) {
+      return to_.call("Mul", {index, to_.scalar(factor, index_type(to_))});
+    };
+    const Operand first_row = times(to_.positions(image_[0], index_type(to_), 2), framed(2));
+    return to_.gather(pixels_, to_.call("Add", {times(to_.call("Add", {row, first_row}), framed(3)), column}),
+                      0);
   }
 
   Operand blend(Operand before, Operand after, Operand fraction) {

@@ -54,59 +54,6 @@ void matmul_to_conv(Replacement& to) {
   to.give(to.reshape(is_one_pixel ? result : to.transpose(result, {0, 2, 3, 1}), shape));
 }
 
-/// The largest that divides the length, if one does.
-int64_t pool_kernel_for(int64_t length) {
-  constexpr int64_t kLongest = 8;
-  for (int64_t kernel = kLongest; kernel > 1; --kernel) {
-    if (length % kernel == 0) return kernel;
-  }
-  return std::min(length, kLongest);
-}
-
-/// The mean over that many rows and columns, times the number that it gives too. Zeros fill the last window.
-std::pair<Operand, double> pool_down(Replacement& to, Operand image, Dims lengths) {
-  double divisor = 1;
-  while (lengths != Dims{1, 1}) {
-    Dims kernel;
-    Dims pads{0, 0};
-    for (int64_t& length : lengths) {
-      kernel.push_back(pool_kernel_for(length));
-      pads.push_back((kernel.back() - length % kernel.back()) % kernel.back());
-      length = (length + pads.back()) / kernel.back();
-      divisor *= static_cast<double>(kernel.back());
-    }
-    image = to.call(
-        "AveragePool", {image},
-        {{"kernel_shape", kernel}, {"strides", kernel}, {"pads", pads}, {"count_include_pad", int64_t{1}}});
-  }
-  return {image, divisor};
-}
-
-void mean_to_pools(Replacement& to) {
-  const Value& data = to.input(0);
-  const std::optional<Dims> axes = reduced_axes(to.node, to.shapes);
-  if (!to.is_rejected_for("operator") || !axes || axes->empty() || axes->size() > 2 ||
-      to.rank(data) > kImageRank || !is_floating(to.type(data)))
-    return;
-  const ImageAxes image = image_axes(to.rank(data));
-  Dims reduced;
-  Dims lengths(2 - axes->size(), 1);
-  for (const int64_t axis : *axes) {
-    reduced.push_back(image.places[axis]);
-    lengths.push_back(to.length(data, axis));
-  }
-  if (element_count(lengths) == 0) return;
-  Dims order = counting(kImageRank);
-  std::ranges::stable_partition(order, [&](int64_t axis) { return std::ranges::count(reduced, axis) == 0; });
-  Dims back(kImageRank);
-  for (const int64_t axis : counting(kImageRank)) back[order[axis]] = axis;
-  auto [result, factor] = pool_down(to, to.transpose(to.unsqueeze(&data, image.added), order), lengths);
-  if (to.node.is("ReduceMean")) factor /= static_cast<double>(lengths[0] * lengths[1]);
-  if (factor != 1) result = to.call("Mul", {result, to.scalar(factor, to.type(data))});
-  to.give(to.squeeze(to.transpose(result, back),
-                     image.dropped_after(reduced, to.attribute<int64_t>("keepdims", 1) != 0)));
-}
-
 void concat_on_channels(Replacement& to) {
   const int64_t axis = to.from_front(to.attribute<int64_t>("axis"));
   if (!to.is_rejected_for("attribute") || axis < 2) return;
@@ -154,8 +101,6 @@ Rules image_layer_rules() {
   constexpr Fidelity kRounding = Fidelity::kRounding;
   return {lowering("matmul-to-conv", "Write a product with a weight as a 1 x 1 Conv", matmul_to_conv,
                    {"Gemm", "MatMul"}, kRounding),
-          lowering("mean-to-pools", "Write a mean or a sum as AveragePools of at most 8 x 8", mean_to_pools,
-                   {"ReduceMean", "ReduceSum"}, kRounding),
           lowering("concat-on-channels", "Transpose the axis of a Concat to the channels", concat_on_channels,
                    {"Concat"}),
           lowering("expand-instance-norm", "Write an InstanceNormalization as means and arithmetic",

@@ -1,5 +1,6 @@
 // Operators that move data, in plainer forms.
 #include <algorithm>
+#include <iterator>
 
 #include "analysis/constants.h"
 #include "analysis/shapes/buffers.h"
@@ -166,30 +167,51 @@ void expand_to_tile(Replacement& to) {
   to.give(to.call("Tile", {to.unsqueeze(&to.input(0), counting(added)), to.integers(repeats, "repeats")}));
 }
 
+/// The slices that an edge or a reflecting pad repeats at one end, from the data outwards.
+Operands repeated_slices(Replacement& to, Operand data, int64_t axis, int64_t count, bool is_at_end) {
+  constexpr int64_t kMostSlices = 32;
+  if (count > kMostSlices) refuse("too-large", "it pads by more than {}", kMostSlices);
+  const bool reflects = to.attribute<std::string>("mode") == "reflect";
+  const int64_t length = to.length(to.input(0), axis);
+  if (length < (reflects ? count + 1 : 1)) refuse("unsupported-form", "it pads by more than its data has");
+  Operands slices;
+  for (const int64_t step : counting(count)) {
+    const int64_t inwards = reflects ? step + 1 : 0;
+    const int64_t place = is_at_end ? length - 1 - inwards : inwards;
+    slices.push_back(to.slice(data, axis, {place, place + 1}));
+  }
+  return slices;
+}
+
 /// A negative pad cuts.
 void pad_to_concat(Replacement& to) {
   const Value& data = to.input(0);
+  const auto mode = to.attribute<std::string>("mode", "constant");
   if ((!to.is_rejected_for("operator") && !to.is_rejected_for("negative-pads")) || to.node.input(3) ||
-      to.attribute<std::string>("mode", "constant") != "constant")
+      mode == "wrap")
     return;
   Extents shape = to.extents(data);
   const std::optional<Dims> pads = listed_integers(to.node, "pads", 1);
   if (!pads || pads->size() != 2 * shape.size())
     refuse("not-constant", "its pads are known only at run time");
-  const Operand filler =
-      to.node.input(2) ? &to.input(2) : to.scalar(to.attribute<float>("value"), to.type(data));
+  if (mode != "constant" && std::ranges::any_of(*pads, [](int64_t pad) { return pad < 0; })) return;
   Operand result = &data;
   for (const int64_t axis : counting(std::ssize(shape))) {
     const int64_t begin = (*pads)[axis];
     const int64_t end = (*pads)[shape.size() + axis];
     if (begin == 0 && end == 0) continue;
-    const auto block = [&](int64_t length) {
+    const auto rim = [&](int64_t length, bool is_at_end) {
+      if (length <= 0) return Operands();
+      if (mode != "constant") return repeated_slices(to, result, axis, length, is_at_end);
       shape[axis] = length;
-      return to.call("Expand", {filler, to.sizes(shape)});
+      const Operand filler =
+          to.node.input(2) ? &to.input(2) : to.scalar(to.attribute<float>("value"), to.type(data));
+      return Operands{to.call("Expand", {filler, to.sizes(shape)})};
     };
-    Operands parts{result};
-    if (begin > 0) parts.insert(parts.begin(), block(begin));
-    if (end > 0) parts.push_back(block(end));
+    Operands parts = rim(begin, /*is_at_end=*/false);
+    std::ranges::reverse(parts);
+    parts.push_back(result);
+    std::ranges::copy(rim(end, /*is_at_end=*/true), std::back_inserter(parts));
     result = to.slice(to.concat(parts, axis), axis, {std::max<int64_t>(-begin, 0), end < 0 ? end : kOpenEnd});
     shape[axis] = to.length(data, axis) + begin + end;
   }
@@ -254,7 +276,7 @@ Rules layout_rules() {
       lowering("squeeze-to-reshape", "Write a Squeeze or an Unsqueeze as a Reshape", squeeze_to_reshape,
                {"Squeeze", "Unsqueeze"}),
       lowering("expand-to-tile", "Write an Expand as a Tile", expand_to_tile, {"Expand"}),
-      lowering("pad-to-concat", "Write a Pad as Concats with constants, and Slices", pad_to_concat, {"Pad"}),
+      lowering("pad-to-concat", "Write a Pad as Concats and Slices", pad_to_concat, {"Pad"}),
       lowering("space-to-depth-to-slices", "Write a SpaceToDepth as Slices and a Concat",
                space_to_depth_to_slices, {"SpaceToDepth"}),
       lowering("trilu-to-mask", "Write a Trilu as a Where", trilu_to_mask, {"Trilu"}),

@@ -43,7 +43,9 @@ class RankLifter {
     if (node_.is_one_of({"AveragePool", "Conv", "ConvTranspose", "LpPool", "MaxPool"})) return lift_window();
     if (node_.is("Resize")) return lift_resize();
     if (node_.is("Slice")) return lift_slice();
-    if (node_.is("BatchNormalization")) return node_.outputs().size() == 1;
+    if (node_.is("BatchNormalization"))
+      return node_.outputs().size() == 1 && axes_.places.size() > 1 &&
+             to_.attribute<int64_t>("spatial", 1) == 1;
     return node_.is_one_of({"Concat", "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool",
                             "InstanceNormalization", "LRN", "LogSoftmax", "Softmax", "Split"});
   }

@@ -7,7 +7,6 @@
 #include "analysis/same_shape.h"
 #include "passes/lower/operators/rules.h"
 #include "rewrite/simple_patches.h"
-#include "target/judge.h"
 
 namespace onnx_rewrite::lower {
 namespace {
@@ -39,15 +38,7 @@ void swap_nearest_modes(Replacement& to) {
       (!is_from_corner && !is_from_centre) ||
       to.attribute<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch")
     return;
-  constexpr int64_t kLongest = 1 << 20;  // Further on, the rounding of a float may pick a neighbour.
-  const auto scales = resize_scales(to.node, to.shapes);
-  for (const int64_t axis : counting(to.rank(to.input(0)))) {
-    const int64_t before = to.length(to.input(0), axis);
-    const int64_t after = to.length(*to.node.output(0), axis);
-    if (before == 0 || after % before != 0 || after > kLongest ||
-        (scales && std::trunc((*scales)[axis]) != (*scales)[axis]))
-      return;
-  }
+  if (!whole_resize_factors(to)) return;
   NewNode resize = to.copy();
   set_attribute(resize, "coordinate_transformation_mode",
                 std::string(is_from_corner ? "half_pixel" : "asymmetric"));
@@ -70,9 +61,7 @@ class AxisResizer {
         scales_ ? (*scales_)[axis] == 1 : to_.shapes.same_dim(to_.input(0), axis, *to_.node.output(0), axis);
     if (keeps_length) return data;
     const auto mode = to_.attribute<std::string>("mode", "nearest");
-    if (crops_ || mode == "cubic" || to_.attribute<int64_t>("antialias") != 0 ||
-        !supports(to_.context.judge->profile(), "Gather"))
-      return weigh_all(data, axis);
+    if (crops_ || mode == "cubic" || to_.attribute<int64_t>("antialias") != 0) return weigh_all(data, axis);
     const int64_t length = to_.length(to_.input(0), axis);
     const Operand places = to_.reshape(resized_rows(to_.positions(length, kFloat), 1, axis), {-1});
     return mode == "nearest" ? take(data, places, axis) : blend_neighbours(data, places, axis);
@@ -168,6 +157,21 @@ void resize_by_axes(Replacement& to) {
 }
 
 }  // namespace
+
+std::optional<Dims> whole_resize_factors(const Replacement& to) {
+  constexpr int64_t kLongest = 1 << 20;  // Further on, the rounding of a float may pick a neighbour.
+  const auto scales = resize_scales(to.node, to.shapes);
+  Dims factors;
+  for (const int64_t axis : counting(to.rank(to.input(0)))) {
+    const int64_t before = to.length(to.input(0), axis);
+    const int64_t after = to.length(*to.node.output(0), axis);
+    if (before == 0 || after == 0 || after % before != 0 || after > kLongest ||
+        (scales && std::trunc((*scales)[axis]) != (*scales)[axis]))
+      return std::nullopt;
+    factors.push_back(after / before);
+  }
+  return factors;
+}
 
 Rules resize_rules() {
   return {

@@ -25,6 +25,7 @@ Rules rank_rules();
 Rules recurrent_rules();
 Rules reduction_rules();
 Rules resize_rules();
+Rules small_pool_rules();
 Rules type_rules();
 
 // What several of them share.
@@ -48,6 +49,9 @@ SlidingWindows settled_windows(const Replacement& to);
 
 /// For each place of the kernel, what it sees along one axis of data that is padded already.
 Operands taps_of(Replacement& to, Operand padded, int64_t axis, const SlidingWindow& window);
+
+/// Of a Resize, for each axis. Nothing unless all are whole numbers.
+std::optional<Dims> whole_resize_factors(const Replacement& to);
 
 /// int32, unless the target computes only in int64.
 ElementType index_type(const Replacement& to);

@@ -135,7 +135,12 @@ bool is_finite(const Value* value, ShapeAnalysis& shapes, int budget) {
   if (node->is("Cast"))
     return source == ElementType::kBool ||
            (is_integer(source) && shapes.element_type(*value) == ElementType::kFloat);
-  if (is_dequantize(node)) return is_integer(source) && is_finite(node->input(1), shapes, 1);
+  if (is_dequantize(node)) {
+    constexpr double kLargestFloat16 = 65504;
+    const std::optional<NumberRange> stored = is_integer(source) ? storage_range(source) : std::nullopt;
+    const std::optional<double> scale = constant_number(node->input(1));
+    return stored && scale && std::abs(*scale) * (stored->high - stored->low) <= kLargestFloat16;
+  }
   const bool only_moves_or_bounds =
       node->is_one_of({"Abs", "Expand", "Flatten", "Gather", "MaxPool", "Neg", "Relu", "Reshape", "Sigmoid",
                        "Slice", "Split", "Squeeze", "Tanh", "Tile", "Transpose", "Unsqueeze"});

@@ -59,25 +59,6 @@ void set_limit(Limit<T>& limit, TomlEntry entry, T (*read)(TomlEntry), const Bas
 
 constexpr std::string_view kNoFallback = "no other device";
 
-/// Without a fallback, whatever would run there stops the model from loading.
-void make_fallbacks_fail(Profile& profile) {
-  const auto harden = [](Basis& basis) {
-    if (basis.severity == Severity::kFallsBack) basis.severity = Severity::kFails;
-  };
-  const auto harden_limits = [&](auto&... limits) { ((limits ? harden(limits->basis) : void()), ...); };
-  Limits& all = profile.limits;
-  harden_limits(all.max_rank, all.max_dimension, all.max_batch, all.types, all.other_operators,
-                all.dynamic_inputs, all.dynamic_shapes, all.empty_tensors);
-  for (OperatorFacts& op : std::views::values(profile.operators)) {
-    harden_limits(op.supported, op.types, op.output_types, op.min_opset, op.max_opset, op.min_rank,
-                  op.max_rank, op.max_inputs, op.max_outputs, op.constant_inputs, op.needs_one_of,
-                  op.empty_parts);
-    for (auto& types : std::views::values(op.input_types)) harden(types.basis);
-    for (auto& values : std::views::values(op.attributes)) harden(values.basis);
-    std::ranges::for_each(std::views::values(op.rejected_forms), harden);
-  }
-}
-
 /// Lays one file over the profile that it extends.
 class ProfileReader {
  public:
@@ -98,7 +79,6 @@ class ProfileReader {
     for (const TomlEntry group : file["operators"].groups()) read_operators(TomlFields(group));
     for (const TomlEntry group : file["unloadable"].groups()) read_unloadable(TomlFields(group));
     file.finish();
-    if (profile_.fallback == kNoFallback) make_fallbacks_fail(profile_);
   }
 
  private:
@@ -300,6 +280,25 @@ Profile base_of(TomlEntry extends, const BaseLoader& load_base) {
 }
 
 }  // namespace
+
+void fail_without_fallback(Profile& profile) {
+  if (profile.fallback != kNoFallback) return;
+  const auto harden = [](Basis& basis) {
+    if (basis.severity == Severity::kFallsBack) basis.severity = Severity::kFails;
+  };
+  const auto harden_limits = [&](auto&... limits) { ((limits ? harden(limits->basis) : void()), ...); };
+  Limits& all = profile.limits;
+  harden_limits(all.max_rank, all.max_dimension, all.max_batch, all.types, all.other_operators,
+                all.dynamic_inputs, all.dynamic_shapes, all.empty_tensors);
+  for (OperatorFacts& op : std::views::values(profile.operators)) {
+    harden_limits(op.supported, op.types, op.output_types, op.min_opset, op.max_opset, op.min_rank,
+                  op.max_rank, op.max_inputs, op.max_outputs, op.constant_inputs, op.needs_one_of,
+                  op.empty_parts);
+    for (auto& types : std::views::values(op.input_types)) harden(types.basis);
+    for (auto& values : std::views::values(op.attributes)) harden(values.basis);
+    std::ranges::for_each(std::views::values(op.rejected_forms), harden);
+  }
+}
 
 Profile read_toml_profile(std::string_view text, const std::filesystem::path& path,
                           const BaseLoader& load_base) {

@@ -83,8 +83,7 @@ class DeviceReader {
            file_);
     }
     profile.limits.types = {types_of(limits_["input"], "input"), basis_};
-    const json& names = limits_["input"]["dataTypes"];
-    if (std::find(names.begin(), names.end(), "int64") != names.end()) profile.limits.int64_as_int32.reset();
+    if (has_int64()) profile.limits.int64_as_int32.reset();
     if (limits_["input"].contains("rankRange"))
       profile.limits.max_rank = {number(limits_["input"]["rankRange"], "max", "input.rankRange.max"), basis_};
     if (limits_.contains("maxTensorByteLength")) {
@@ -98,6 +97,11 @@ class DeviceReader {
   }
 
  private:
+  bool has_int64() const {
+    const json names = limits_["input"].is_object() ? limits_["input"].value("dataTypes", json()) : json();
+    return std::find(names.begin(), names.end(), "int64") != names.end();
+  }
+
   [[noreturn]] void reject(std::string_view key, std::string_view form) const {
     fail(ErrorKind::kUsage, "{}: '{}' has to be {}. Save opSupportLimits() again", file_, key, form);
   }
@@ -117,7 +121,8 @@ class DeviceReader {
     for (const json& name : operand["dataTypes"]) {
       if (!name.is_string()) reject(key + ".dataTypes", "a list of names");
       if (name == "float32") types.insert(ElementType::kFloat);
-      if (name == "int32") types.insert(ElementType::kInt64);  // ONNX Runtime narrows it if it has to.
+      if (name == "int32" && !has_int64())
+        types.insert(ElementType::kInt64);  // ONNX Runtime narrows it if it has to.
       if (name == "uint8") types.insert(ElementType::kBool);
       for (int number = 1; number <= static_cast<int>(ElementType::kInt2); ++number) {
         const auto type = static_cast<ElementType>(number);
