@@ -10,6 +10,7 @@
 #include "ops/builders.h"
 #include "passes/lower/operators/replacement.h"
 #include "rewrite/applier.h"
+#include "rewrite/lowering/target_guard.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/report.h"
 #include "target/uploads.h"
@@ -31,8 +32,9 @@ Operand call_once(lower::Replacement& to, NewNode node) {
 }
 
 /// Something that follows from the upload, and can be broadcast against the victim in every run.
-Operand token_of(lower::Replacement& to, const UploadRace& race) {
-  if (have_same_shape(*race.upload, *race.victim, to.shapes)) return race.upload;
+/// What has the upload's shape may race with other uploads, so after the first round it is a scalar.
+Operand token_of(lower::Replacement& to, const UploadRace& race, int round) {
+  if (round == 0 && have_same_shape(*race.upload, *race.victim, to.shapes)) return race.upload;
   constexpr ElementType kFloat = ElementType::kFloat;
   const Operand never_empty =
       to.concat({to.reshape(to.cast(race.upload, kFloat), {-1}), to.list({0}, kFloat)}, 0);
@@ -40,8 +42,8 @@ Operand token_of(lower::Replacement& to, const UploadRace& race) {
 }
 
 /// The victim's numbers, from a node that reads it and follows from the upload.
-Operand after_upload(lower::Replacement& to, const UploadRace& race) {
-  const Operand token = token_of(to, race);
+Operand after_upload(lower::Replacement& to, const UploadRace& race, int round) {
+  const Operand token = token_of(to, race, round);
   if (to.type(*race.victim) != ElementType::kBool)
     return to.call("Where", {call_once(to, {"Greater", {token, token}}), race.victim, race.victim});
   const Operand numbers = token.existing ? call_once(to, cast_node(to, token, ElementType::kFloat)) : token;
@@ -49,7 +51,13 @@ Operand after_upload(lower::Replacement& to, const UploadRace& race) {
   return to.call("Greater", {to.call("Where", {race.victim, positive, numbers}), numbers});
 }
 
-Outcome wait_for_upload(const UploadRace& race, Context& context) {
+/// To make one of those wait could go on for ever.
+bool is_scalar_condition_of_a_wait(const Value& value, ShapeAnalysis& shapes) {
+  const Node* node = value.producer();
+  return node && node->is("Greater") && node->input(0) == node->input(1) && shapes.rank(value) == 0;
+}
+
+Outcome wait_for_upload(const UploadRace& race, Context& context, int round) {
   return lower::refusing_on_decline([&] {
     lower::Replacement to(*race.reader, context);
     to.require_opset(9);
@@ -58,11 +66,11 @@ Outcome wait_for_upload(const UploadRace& race, Context& context) {
                       to.type(*value));
     };
     if (!is_on_gpu(race.upload, "Greater") || !is_on_gpu(race.victim, "Where") ||
-        !race.reader->subgraphs().empty())
+        !race.reader->subgraphs().empty() || is_scalar_condition_of_a_wait(*race.victim, to.shapes))
       lower::refuse("unsupported-type", "no node of the target can read both '{}' and '{}'",
                     race.upload->name(), race.victim->name());
     NewNode reader = to.copy();
-    std::ranges::replace(reader.inputs, race.victim, after_upload(to, race), &Operand::existing);
+    std::ranges::replace(reader.inputs, race.victim, after_upload(to, race, round), &Operand::existing);
     if (race.reader->is("Identity")) {
       to.give(reader.inputs.front());
     } else {
@@ -73,24 +81,29 @@ Outcome wait_for_upload(const UploadRace& race, Context& context) {
 }
 
 /// Returns whether it changed the model.
-bool settle_races_once(Model& model, Applier& applier, const PassOptions& options, PassReport& report) {
+bool settle_races_once(Model& model, Applier& applier, const PassOptions& options, PassReport& report,
+                       int round) {
+  DraftSpace drafts(model);
   ShapeAnalysis shapes(model);
+  TargetGuard guard(drafts, *options.target, shapes);
   GrowthBudget growth(0);
   Context context(options, shapes, growth);
   const size_t applied_before = report.applied.size();
   report.declined.clear();
-  for (const UploadRace& race : find_upload_races(Judge(model, *options.target, shapes), shapes)) {
+  for (const UploadRace& race : find_upload_races(guard.judge(), shapes)) {
     if (!is_still_open(race)) continue;
-    Outcome outcome = wait_for_upload(race, context);
+    Outcome outcome = wait_for_upload(race, context, round);
     auto* patch = std::get_if<Patch>(&outcome);
     std::optional<Refusal> refusal = patch ? find_obstacle(*patch) : std::get<Refusal>(outcome);
+    if (!refusal) refusal = guard.find_harm(*patch);
     if (refusal) {
       report.declined.push_back(remark_on(*race.reader, *std::move(refusal)));
       continue;
     }
     patch->description = fmt::format("waits until '{}' is uploaded", race.upload->name());
     report.record(*patch);
-    applier.apply(*patch);
+    const Workload::Kind kind = guard.kind_of(*patch);
+    guard.note_applied(applier.apply(*patch), kind);
   }
   if (report.applied.size() == applied_before) return false;
   for_each_graph(model, [&](const Graph& graph) { sort_topologically(model.edit(graph)); });
@@ -101,7 +114,8 @@ void order_uploads(std::unique_ptr<Model>& model, const PassOptions& options, Pa
   constexpr int kMostRounds = 64;
   if (!options.target || !is_set_to(options.target->limits.ordered_uploads, false)) return;
   Applier applier(*model);
-  for (int round = 0; round < kMostRounds && settle_races_once(*model, applier, options, report); ++round) {
+  for (int round = 0; round < kMostRounds && settle_races_once(*model, applier, options, report, round);
+       ++round) {
   }
 }
 
@@ -111,7 +125,7 @@ Pass order_uploads_pass() {
   return {.name = "order-uploads",
           .summary = "Keep a copy from the fallback from overwriting a tensor in use",
           .enabled_by = EnabledBy::kTarget,
-          .phase = Phase::kAnnotate,
+          .phase = Phase::kSchedule,
           .rewrite_model = order_uploads};
 }
 

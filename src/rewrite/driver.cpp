@@ -18,6 +18,7 @@ namespace onnx_rewrite {
 namespace {
 
 constexpr size_t kMaxRounds = 32;
+constexpr int kMostCleanUps = 2;
 
 /// A pass, as one run has it.
 struct Stage {
@@ -153,15 +154,20 @@ class Driver {
   std::vector<const Node*> nodes_;  // A snapshot, since patches move nodes. Empty when it is out of date.
 };
 
-void edit_whole_model(std::unique_ptr<Model>& model, Phase phase, const PassOptions& options,
+/// Returns whether a pass fired.
+bool edit_whole_model(std::unique_ptr<Model>& model, Phase phase, const PassOptions& options,
                       PipelineReport& pipeline) {
+  bool fired = false;
   for (PassReport& report : pipeline.passes) {
     if (report.pass->phase != phase || options.skipped_rules.contains(report.pass->name)) continue;
     Stopwatch stopwatch;
+    const size_t applied_before = report.applied.size();
     report.pass->rewrite_model(model, options, report);
+    fired = fired || report.applied.size() > applied_before;
     report.credit(report.pass->name);
-    report.seconds = stopwatch.lap();
+    report.seconds += stopwatch.lap();
   }
+  return fired;
 }
 
 std::vector<std::string> suggest(const Model& model, std::span<const Pass* const> passes) {
@@ -188,6 +194,9 @@ PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* c
   }
   edit_whole_model(model, Phase::kPrepare, options, pipeline);
   Driver(*model, options).run(stages, pipeline);
+  for (int round = 0; edit_whole_model(model, Phase::kSchedule, options, pipeline) && round < kMostCleanUps;
+       ++round)
+    Driver(*model, options).run(stages, pipeline);
   edit_whole_model(model, Phase::kAnnotate, options, pipeline);
   pipeline.suggestions = suggest(*model, options.unmentioned);
   return pipeline;

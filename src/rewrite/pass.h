@@ -21,6 +21,7 @@ enum class Phase {
   kOptimize,   ///< The passes repeat until none fires.
   kPrecision,  ///< Its passes change element types, once the phase before has settled.
   kLower,      ///< Its rules see only what the target rejects. The phase before cleans up after them.
+  kSchedule,   ///< Each pass orders the nodes of the whole model. The phases before clean up after it.
   kAnnotate,   ///< Each pass edits the whole model once.
 };
 

@@ -3,12 +3,15 @@
 // Done: pairs already in the input are left alone. If a rewrite creates a new pair, an Abs is inserted into
 // every pair. Where none can be, that rewrite is declined.
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "analysis/ranges/conversions.h"
 #include "analysis/ranges/ranges.h"
 #include "analysis/shapes/branches.h"
 #include "analysis/walk.h"
+#include "ir/floats.h"
+#include "ops/builders.h"
 #include "rewrite/applier.h"
 #include "runtime_bugs/barriers.h"
 #include "runtime_bugs/bugs.h"
@@ -155,7 +158,10 @@ size_t exposure_of(const MisledCast& cast) { return 1 + cast.losses.size(); }
 /// Where a target lacks int64, this leaves it no more nodes to reject than the Cast did.
 Patch compare_with_zero(const Node& cast) {
   Builder builder(cast);
-  const Operand is_zero = builder.call("Equal", {cast.input(0), builder.integer(0, "zero")});
+  const Operand number = builder.call(cast_node(builder, cast.input(0), ElementType::kFloat));
+  const Operand zero =
+      builder.constant(make_floating_tensor(ElementType::kFloat, {}, std::array{0.0}), "zero");
+  const Operand is_zero = builder.call("Equal", {number, zero});
   builder.add({.op = "Not", .inputs = {is_zero}, .outputs = {cast.output(0)}, .replaces = &cast});
   return builder.finish("");
 }
@@ -168,7 +174,7 @@ std::optional<Patch> put_abs_before(const MisledCast& misled, Barriers& barriers
   if (!has_kernel) return std::nullopt;
   std::optional<Patch> patch = barriers.before(*misled.node, "Abs");
   if (!patch && (is_floating(type) || is_signed_integer(type))) patch = barriers.before(*misled.node, "Neg");
-  if (!patch && type == ElementType::kInt64 && misled.node->graph().opset() >= 7)
+  if (!patch && type == ElementType::kInt64 && misled.node->graph().opset() >= 11)
     patch = barriers.if_allowed(compare_with_zero(*misled.node));
   return patch;
 }

@@ -38,7 +38,7 @@ struct OperatorForm {
   bool pins_cure = false;  ///< With fixed sizes it goes, or can be lowered.
 };
 
-/// docs/targets.md lists them.
+/// docs/forms.md lists them.
 std::span<const OperatorForm> all_forms();
 
 }  // namespace onnx_rewrite

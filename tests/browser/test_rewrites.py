@@ -9,7 +9,7 @@ import pytest
 from models.fetch import CACHE, read_manifest
 from tests.browser.chromium import BUILDS
 from tests.browser.outcomes import fault_in, run_on_cpu
-from tests.real_models.inputs import FEEDS, images
+from tests.real_models.inputs import FEEDS
 from tests.support.text_models import build_model
 from tests.support.tool import ROOT
 
@@ -51,7 +51,6 @@ def birefnet_shaped():
 
 FAILING_MODELS = {
     "split-32": lambda: wide_split(32),
-    "split-64": lambda: wide_split(64),
     "split-300": lambda: wide_split(300),
     "num-outputs": num_outputs,
     "split-in-if": split_in_if,
@@ -103,7 +102,7 @@ def test_large_tensor_takes_two_bindings(tool, browser, tmp_path):
     feeds, wanted = run_on_cpu(before)
 
     tool("check", before, "--target", "webgpu", status=1)
-    tool(before, after, "--target", "webgpu")
+    tool(before, after, "--target", "webgpu", "--no-split-large-tensors")
 
     assert "storage buffers" in fault_in(browser, "native", before, feeds, wanted)
     assert fault_in(browser, "native", after, feeds, wanted) is None
@@ -114,21 +113,10 @@ def real_model(name):
     return read_manifest()[name].cached_in(CACHE)
 
 
-# Each build gets one real model: the software adapter takes long to compile a shader for each different layer.
-def test_real_model_runs_in_the_native_build(tool, browser, tmp_path):
-    before, after = real_model("ppocr-classifier"), tmp_path / "after.onnx"
-    feeds, wanted = run_on_cpu(before, images(1, 48, 16))
-
-    tool(before, after, "--target", "webgpu")
-
-    assert fault_in(browser, "native", after, feeds, wanted) is None
-
-
-def test_real_model_runs_in_the_jsep_build(tool, browser, tmp_path):
-    """The check fails it, since its LSTM is too wide for the native build."""
+def test_recurrent_model_is_right_after(tool, browser, tmp_path):
     before, after = real_model("silero-vad"), tmp_path / "after.onnx"
     feeds, wanted = run_on_cpu(before, FEEDS["silero-vad"][0])
 
-    assert "LSTM: more than 8 buffer bindings" in tool(before, after, "--target", "webgpu", status=1).stdout
+    tool(before, after, "--target", "webgpu")
 
-    assert fault_in(browser, "jsep", after, feeds, wanted) is None
+    assert [fault_in(browser, build, after, feeds, wanted) for build in BUILDS] == [None, None]

@@ -107,3 +107,9 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_every_form_is_listed():
+    listed = re.findall(r"^\| `(.+?)` \|", (ROOT / "docs/forms.md").read_text(), re.MULTILINE)
+    table = (ROOT / "src/target/forms.cpp").read_text().partition("kForms =")[2]
+    assert listed == re.findall(r'\{"([a-z0-9-]+)",\s+"', table)

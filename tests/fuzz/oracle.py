@@ -17,7 +17,7 @@ import onnxruntime as ort
 
 from tests.fuzz.blemishes import LOCAL_PATH
 from tests.fuzz.generator import Case, Feeds, Passes, Recipe, make_case
-from tests.fuzz.profiles import count_rejected
+from tests.fuzz.profiles import count_rejected, has_race
 from tests.fuzz.rewriter import Binary, Report
 from tests.fuzz.scope import F16, HALF_NOISE, Array
 from tests.support.claims import bind_symbols, wrong_claims
@@ -232,6 +232,8 @@ class CaseRun:
         baseline = self.tool(original, "--dry-run", "--skip-check", *pins, *untouched, *self.target)
         before, after = count_rejected(baseline), count_rejected(report)
         assert all(map(operator.le, after, before)), f"failing and in all\n{before} became {after}"
+        if any(each["name"] == "order-uploads" for each in report["passes"]):
+            assert has_race(baseline) or not has_race(report), "a race of uploads"
 
     def check_file(self, result: Path) -> onnx.ModelProto:
         with self.stage("the result is invalid"):

@@ -11,7 +11,9 @@ from tests.support.graphs import all_nodes
 
 # What rewrites bring into a model that lacks them.
 CREATED = ("Abs", "Cast", "Clip", "Concat", "Div", "Erf", "Gemm", "Mul", "ReduceMean", "Reshape", "Slice", "Squeeze")
-SHARE_BUILT_IN = 0.3
+SHARE_BUILT_IN = 0.4
+BUILT_IN = [f'extends = "{name}"' for name in ("webgpu", "webgpu", "qnn", "webnn", "coreml")]
+BUILT_IN += ['extends = "dla"\npasses = { remove-qdq = false, dequantize-weights = false }']  # Without what is lossy.
 TYPES = ("float16", "double", "int64", "int32", "int8", "uint8", "bool")
 
 
@@ -21,7 +23,7 @@ def group(names: list[str], rule: str) -> list[str]:
 
 def random_profile(rng: random.Random, model: onnx.ModelProto) -> str:
     if rng.random() < SHARE_BUILT_IN:
-        return f'format = 1\nextends = "{rng.choice(["webgpu", "webgpu", "qnn"])}"\n'
+        return f"format = 1\n{rng.choice(BUILT_IN)}\n"
     present = {node.op_type for node in all_nodes(model) if not node.domain} - {"Constant"}
     share = rng.choice([0.05, 0.2, 0.5])
     missing = [op for op in sorted(present.union(CREATED)) if rng.random() < (0.7 if op in OPERATORS else share)]
@@ -40,7 +42,11 @@ def random_profile(rng: random.Random, model: onnx.ModelProto) -> str:
 
 
 def count_rejected(report: Report) -> tuple[int, int]:
-    """The nodes that fail, and those that fail or fall back."""
-    findings = report["target"]["findings"]
+    """The nodes that fail, and those that fail or fall back. A race is no node's own, and `has_race` tells of it."""
+    findings = [each for each in report["target"]["findings"] if each.get("code") != "upload-race"]
     failing, falling_back = (sum(f["count"] for f in findings if f["severity"] == s) for s in ("fails", "falls-back"))
     return failing, failing + falling_back
+
+
+def has_race(report: Report) -> bool:
+    return any(each.get("code") == "upload-race" for each in report["target"]["findings"])

@@ -187,3 +187,9 @@ def test_a_height_that_is_baked_in_stays(job, rest, node):
 
 def test_sizes_that_a_node_cannot_take_are_refused(job):
     assert "Concat node 'y'" in job.error(model_of(CONVOLUTIONS), "--input-shape", "1,2,7,8", status=3)
+
+
+def test_a_shape_follows_the_second_of_two_batches(job):
+    text = """(float[1,3] x, float[2,3] z) => (float[1,3] y, float[2,3] more) {
+        y = Neg (x)  s = Shape (z)  c = ConstantOfShape (s)  more = Add (z, c) }"""
+    assert signature(job.verified(model_of(text), "--input-shape", "x:4,3,z:5,3")).endswith("y[4,3] more[5,3]")

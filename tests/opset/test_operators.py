@@ -201,3 +201,10 @@ def test_the_report_names_the_rules_and_verify_passes(move):
 @pytest.mark.parametrize("value", ["6", "99", "new"])
 def test_an_opset_out_of_range_is_a_usage_error(move, value):
     assert "--opset" in move.run(graph("y = Relu (x)"), 13, "--opset", value, status=2).stderr
+
+
+def test_quantizing_by_a_float16_scale_keeps_dividing_in_float(move):
+    text = """g (float[512] x) => (int16[512] y) <float step = {0.0013}, int16 z = {0}> {
+        h = Cast <to = 10> (x)  s = Cast <to = 10> (step)  y = QuantizeLinear (h, s, z) }"""
+    quantize = move(text, 21, "--opset", "23").graph.node[-1]
+    assert {each.name: each.i for each in quantize.attribute}["precision"] == onnx.TensorProto.FLOAT

@@ -25,6 +25,8 @@ DEV_COMMANDS = {
     "./dev test-sanitize": "PASSED",
     "./dev fuzz-parsers -max_total_time=5": "fuzzing profile",
     "./dev test-browser --survey": "[[operators]]",
+    "./dev survey webnn probes -k Gelu": " 0 wrong",
+    "./dev test-qnn": "26 of 26 clean",
     "./dev bench-python peers": "bin/python",
     "./dev python -m bench.latency --runs 1": "ms",
     "./dev python -m bench.shape_coverage build/onnx-rewrite": "100.0%",

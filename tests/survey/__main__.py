@@ -18,7 +18,7 @@ from tests.support.runtime import execute, loads_by_default
 from tests.support.tool import ROOT
 from tests.survey.htp import ddr_bytes, open_emulator
 from tests.survey.records import BACK_ENDS, probes_for, read_record, write_record
-from tests.survey.trials import Trial, pins_for, random_cases, rewrite_and_run, run_as_it_is
+from tests.survey.trials import Trial, pins_for, random_cases, rewrite_and_run, run_as_it_is, saved_cases
 from tests.survey.units import quantize_for_htp
 
 TOOL = Binary(ROOT / "build" / "onnx-rewrite")
@@ -43,6 +43,14 @@ def probes(arguments, back_end, path):
     """Rewrite the probes, and run the results."""
     for probe in chosen_probes(arguments):
         yield probe.name, rewrite_and_run(TOOL, arguments.target, back_end, probe.save(path), probe.feeds)
+
+
+def cases(arguments, back_end, path):
+    """Rewrite the cases of TARGET-cases.txt with -O, and run the results."""
+    for name, model, feeds in saved_cases(arguments.target):
+        if re.search(arguments.k, name):
+            onnx.save(model, path)
+            yield name, rewrite_and_run(TOOL, arguments.target, back_end, path, feeds, "-O")
 
 
 def random(arguments, back_end, path):
@@ -96,7 +104,7 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="./dev survey", description=__doc__)
     parser.add_argument("target", choices=BACK_ENDS)
     jobs = parser.add_subparsers(required=True)
-    for job in (record, probes, random, scoreboard, traffic):
+    for job in (record, probes, cases, random, scoreboard, traffic):
         options = jobs.add_parser(job.__name__, help=job.__doc__)
         options.set_defaults(job=job)
         if job is random:

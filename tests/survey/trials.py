@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from tests.acceptance.case_files import make_feeds, read_cases
 from tests.fuzz.generator import Recipe, make_case
 from tests.support.runtime import execute
+from tests.support.text_models import build_model
 from tests.survey.outcomes import outcome_of
 
 NO_GPU_FORM = ("TopK", "NonZero", "NonMaxSuppression")
@@ -55,6 +57,13 @@ def rewrite_and_run(tool, target, back_end, path, feeds, *flags):
 
 def pins_for(feeds):
     return [f"--input-shape={name}:{','.join(map(str, data.shape))}" for name, data in feeds.items() if data.ndim]
+
+
+def saved_cases(target):
+    """The name, the model and the inputs of each case in TARGET-cases.txt. All did harm there as they are."""
+    for case in read_cases(Path(__file__).with_name(f"{target}-cases.txt")):
+        model = build_model(case.text, int(case.rules.get("opset", 17)))
+        yield case.name, model, make_feeds(case, model, 0)
 
 
 def is_for_any_adapter(case):

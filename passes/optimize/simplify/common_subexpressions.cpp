@@ -8,6 +8,7 @@
 #include "analysis/effects.h"
 #include "analysis/quantization.h"
 #include "analysis/same_shape.h"
+#include "analysis/shapes/buffers.h"
 #include "ir/graph.h"
 #include "passes/optimize/simplify/attributes.h"
 #include "rewrite/redirect.h"
@@ -117,12 +118,18 @@ const Node* CommonSubexpressions::find_same_sizes(const Node& node) {
     return nullptr;
   const Facts& facts = shapes_.of(*node.output(0));
   if (!facts.contents || !facts.shape) return nullptr;
-  sizes_.insert(node.output(0));
+  const auto awaits_run = [&](const Value* input) { return holds_sizes(input) && sizes_.at(input); };
+  const bool is_late = node.is_one_of({"Shape", "Size"}) && node.input(0)
+                           ? !byte_size(shapes_.of(*node.input(0)))
+                           : std::ranges::any_of(node.inputs(), awaits_run);
+  sizes_[node.output(0)] = is_late;
   size_t hash = absl::HashOf(facts.type, facts.shape->size());
   for (const Dim& dim : *facts.shape) hash = absl::HashOf(hash, hash_of_dim(dim));
   for (const Dim& dim : *facts.contents) hash = absl::HashOf(hash, hash_of_dim(dim));
   const Node* twin = find_or_record(hash, node);
   if (!twin || twin->outputs().size() != 1 || !twin->output(0)) return nullptr;
+  if (!is_late && awaits_run(twin->output(0)))
+    return nullptr;  // A runtime could fold this one, and not its twin.
   const Facts& other = shapes_.of(*twin->output(0));
   const bool is_same_tensor = other.type == facts.type && other.contents &&
                               have_same_shape(*twin->output(0), *node.output(0), shapes_) &&

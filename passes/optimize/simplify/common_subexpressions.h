@@ -44,7 +44,7 @@ class CommonSubexpressions {
   absl::flat_hash_map<std::pair<const Graph*, size_t>, Seen> seen_;
   absl::flat_hash_map<const Node*, size_t> owner_times_;
   absl::flat_hash_map<const Value*, size_t> value_hashes_;  // Where that is not the address's.
-  absl::flat_hash_set<const Value*> sizes_;                 // What is computed from shapes.
+  absl::flat_hash_map<const Value*, bool> sizes_;  // Computed from shapes: true if from one that is dynamic.
 };
 
 }  // namespace onnx_rewrite::simplify_rules
