@@ -31,10 +31,17 @@ Operand call_once(lower::Replacement& to, NewNode node) {
   return to.call(std::move(node));
 }
 
+bool is_part_of_a_wait(const Node& node) {
+  return (node.is("Greater") && node.input(0) == node.input(1)) ||
+         (node.is("Where") && node.input(1) == node.input(2));
+}
+
 /// Something that follows from the upload, and can be broadcast against the victim in every run.
-/// What has the upload's shape may race with other uploads, so after the first round it is a scalar.
-Operand token_of(lower::Replacement& to, const UploadRace& race, int round) {
-  if (round == 0 && have_same_shape(*race.upload, *race.victim, to.shapes)) return race.upload;
+/// What has the upload's shape may race with other uploads, so among waits it is a scalar.
+Operand token_of(lower::Replacement& to, const UploadRace& race) {
+  if (!is_part_of_a_wait(*race.reader) && !is_part_of_a_wait(*race.victim->producer()) &&
+      have_same_shape(*race.upload, *race.victim, to.shapes))
+    return race.upload;
   constexpr ElementType kFloat = ElementType::kFloat;
   const Operand never_empty =
       to.concat({to.reshape(to.cast(race.upload, kFloat), {-1}), to.list({0}, kFloat)}, 0);
@@ -42,8 +49,8 @@ Operand token_of(lower::Replacement& to, const UploadRace& race, int round) {
 }
 
 /// The victim's numbers, from a node that reads it and follows from the upload.
-Operand after_upload(lower::Replacement& to, const UploadRace& race, int round) {
-  const Operand token = token_of(to, race, round);
+Operand after_upload(lower::Replacement& to, const UploadRace& race) {
+  const Operand token = token_of(to, race);
   if (to.type(*race.victim) != ElementType::kBool)
     return to.call("Where", {call_once(to, {"Greater", {token, token}}), race.victim, race.victim});
   const Operand numbers = token.existing ? call_once(to, cast_node(to, token, ElementType::kFloat)) : token;
@@ -51,13 +58,7 @@ Operand after_upload(lower::Replacement& to, const UploadRace& race, int round) 
   return to.call("Greater", {to.call("Where", {race.victim, positive, numbers}), numbers});
 }
 
-/// To make one of those wait could go on for ever.
-bool is_scalar_condition_of_a_wait(const Value& value, ShapeAnalysis& shapes) {
-  const Node* node = value.producer();
-  return node && node->is("Greater") && node->input(0) == node->input(1) && shapes.rank(value) == 0;
-}
-
-Outcome wait_for_upload(const UploadRace& race, Context& context, int round) {
+Outcome wait_for_upload(const UploadRace& race, Context& context) {
   return lower::refusing_on_decline([&] {
     lower::Replacement to(*race.reader, context);
     to.require_opset(9);
@@ -66,11 +67,11 @@ Outcome wait_for_upload(const UploadRace& race, Context& context, int round) {
                       to.type(*value));
     };
     if (!is_on_gpu(race.upload, "Greater") || !is_on_gpu(race.victim, "Where") ||
-        !race.reader->subgraphs().empty() || is_scalar_condition_of_a_wait(*race.victim, to.shapes))
+        !race.reader->subgraphs().empty())
       lower::refuse("unsupported-type", "no node of the target can read both '{}' and '{}'",
                     race.upload->name(), race.victim->name());
     NewNode reader = to.copy();
-    std::ranges::replace(reader.inputs, race.victim, after_upload(to, race, round), &Operand::existing);
+    std::ranges::replace(reader.inputs, race.victim, after_upload(to, race), &Operand::existing);
     if (race.reader->is("Identity")) {
       to.give(reader.inputs.front());
     } else {
@@ -81,8 +82,7 @@ Outcome wait_for_upload(const UploadRace& race, Context& context, int round) {
 }
 
 /// Returns whether it changed the model.
-bool settle_races_once(Model& model, Applier& applier, const PassOptions& options, PassReport& report,
-                       int round) {
+bool settle_races_once(Model& model, Applier& applier, const PassOptions& options, PassReport& report) {
   DraftSpace drafts(model);
   ShapeAnalysis shapes(model);
   TargetGuard guard(drafts, *options.target, shapes);
@@ -92,7 +92,7 @@ bool settle_races_once(Model& model, Applier& applier, const PassOptions& option
   report.declined.clear();
   for (const UploadRace& race : find_upload_races(guard.judge(), shapes)) {
     if (!is_still_open(race)) continue;
-    Outcome outcome = wait_for_upload(race, context, round);
+    Outcome outcome = wait_for_upload(race, context);
     auto* patch = std::get_if<Patch>(&outcome);
     std::optional<Refusal> refusal = patch ? find_obstacle(*patch) : std::get<Refusal>(outcome);
     if (!refusal) refusal = guard.find_harm(*patch);
@@ -114,8 +114,7 @@ void order_uploads(std::unique_ptr<Model>& model, const PassOptions& options, Pa
   constexpr int kMostRounds = 64;
   if (!options.target || !is_set_to(options.target->limits.ordered_uploads, false)) return;
   Applier applier(*model);
-  for (int round = 0; round < kMostRounds && settle_races_once(*model, applier, options, report, round);
-       ++round) {
+  for (int round = 0; round < kMostRounds && settle_races_once(*model, applier, options, report); ++round) {
   }
 }
 

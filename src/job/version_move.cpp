@@ -26,6 +26,7 @@ struct Standing {
   bool loads = true;
   bool blames_version = false;
   bool lacks_kernel = false;
+  bool has_race = false;
   Rejections nodes;
 
   bool beats(const Standing& other) const {
@@ -39,6 +40,7 @@ Standing standing_in(const TargetReport& report) {
     if (finding.basis.severity == Severity::kWarning) continue;
     standing.loads &= finding.code != "model-version";
     standing.lacks_kernel |= finding.code == "no-kernel";
+    standing.has_race |= finding.code == "upload-race";
     standing.blames_version |= !standing.loads || finding.code == "opset" || standing.lacks_kernel;
     standing.nodes.failing += finding.basis.severity == Severity::kFails ? finding.count : 0;
     standing.nodes.total += finding.count;
@@ -95,6 +97,19 @@ void fold_what_is_left(RewrittenModel& result, RewriteRequest& request) {
     if (error.kind() != ErrorKind::kEnvironment)
       throw;  // Else the back end folds them when it loads the model.
   }
+}
+
+/// Uploads can be ordered only within one graph.
+void inline_for_uploads(RewrittenModel& result, RewriteRequest& request) {
+  const Pass* pass = &pass_named("inline-functions");
+  if (result.loaded.model->functions().empty() ||
+      std::ranges::count(request.pass_options.unmentioned, pass) == 0 ||
+      std::ranges::count(request.passes, &pass_named("order-uploads")) == 0 ||
+      !is_set_to(request.pass_options.target->limits.ordered_uploads, false) ||
+      !standing_of(result, request).has_race)
+    return;
+  turn_on(request, pass);
+  result = load_rewritten(result.loaded.files.model, request, request.passes);
 }
 
 class VersionSearch {
@@ -195,6 +210,7 @@ bool is_about_versions(std::string_view complaint) {
 std::optional<std::string> move_for_target(RewrittenModel& result, RewriteRequest& request) {
   std::optional<std::string> move =
       may_convert(request) ? VersionSearch(result, request).run() : std::nullopt;
+  if (request.pass_options.target) inline_for_uploads(result, request);
   fold_what_is_left(result, request);
   return move;
 }

@@ -459,6 +459,23 @@ bool shares_a_quantized_constant(const Node& node, FormContext& /*in*/) {
   });
 }
 
+/// Whether its size is dynamic, and may be that of what a search has found.
+bool follows_a_search(const Value* value, FormContext& in, int& budget) {
+  const Node* node = value && --budget > 0 && !byte_size(in.shapes.of(*value)) ? value->producer() : nullptr;
+  if (!node || node->is_one_of({"Compress", "NonMaxSuppression", "NonZero"})) return node != nullptr;
+  return std::ranges::any_of(node->inputs(),
+                             [&](const Value* input) { return follows_a_search(input, in, budget); });
+}
+
+bool may_have_no_indices(const Node& node, FormContext& in) {
+  int budget = 256;
+  const Node* source = node.input(1) ? node.input(1)->producer() : nullptr;
+  if (source && source->is("Cast") && source->input(0)) source = source->input(0)->producer();
+  const bool has_spare =
+      source && source->is("Concat") && byte_size(in.shapes.of(*source->inputs().back())) > 0U;
+  return !has_spare && follows_a_search(node.input(1), in, budget);
+}
+
 constexpr auto kForms = std::to_array<OperatorForm>({
     {"any", "in any form", [](const Node&, FormContext&) { return true; }},
     {"negative-step", "with a negative step", steps_back},
@@ -522,6 +539,7 @@ constexpr auto kForms = std::to_array<OperatorForm>({
     {"16-bit", "inside 16-bit Q/DQ", has_16_bit_activations},
     {"shared-constant", "with a quantized constant that has another scale elsewhere",
      shares_a_quantized_constant},
+    {"maybe-no-indices", "with indices from a search, which may find none", may_have_no_indices},
     {"step-after-pad", "with a step above 1, after a Pad", strides_over_pads},
     {"more-pad-at-start", "with more padding at the start than at the end", pads_more_at_the_start},
     {"very-negative", "for numbers that may be below -80", may_be_very_negative},

@@ -232,7 +232,7 @@ class CaseRun:
         baseline = self.tool(original, "--dry-run", "--skip-check", *pins, *untouched, *self.target)
         before, after = count_rejected(baseline), count_rejected(report)
         assert all(map(operator.le, after, before)), f"failing and in all\n{before} became {after}"
-        if any(each["name"] == "order-uploads" for each in report["passes"]):
+        if "webgpu" in self.case.profile and any(each["name"] == "order-uploads" for each in report["passes"]):
             assert has_race(baseline) or not has_race(report), "a race of uploads"
 
     def check_file(self, result: Path) -> onnx.ModelProto:

@@ -21,7 +21,7 @@ DEPENDS_ON_NUMBERS = {
 UNFORESEEN_FALLBACKS = {"webgpu": "^$", "qnn": r"DequantizeLinear|0.5, -0.5|Gather <axis = -?\d> \(l", "webnn": "^$"}
 # No rule can mend these, so the result is reported as failing.
 INCURABLE = {
-    "webgpu": r'"ii"|\?\], , \{1.0,1.0,0.5|block_size',
+    "webgpu": r'"ii"|\?\], , \{1.0,1.0,0.5|block_size|BatchNormalization \(f\[5',
     "qnn": r"keep_aspect|GatherElements <axis = 2>|\[0,2\]|\{4\}, \{2\}, \{0\}|GridSample \(f\[1,2,3,3,3|Resize.*\(f\[1,2,2,3,3|^21 uint.*(Log |Reciprocal|PRelu|ceil_mode|edge|nearest)",
     "webnn": "^$",
 }

@@ -1,6 +1,7 @@
 """Quantize a model, or a probe of one node, after calibrating on one input."""
 
 import numpy as np
+import onnx
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize
 from onnxruntime.quantization.execution_providers.qnn import get_qnn_qdq_config, qnn_preprocess_model
@@ -47,5 +48,8 @@ class OneInput(CalibrationDataReader):
 def quantize_for_htp(path, feeds, activations):
     """In place, as ONNX Runtime's manual for the provider has it."""
     kind = {"uint8": QuantType.QUInt8, "uint16": QuantType.QUInt16}[activations]
+    model = onnx.load(path)
+    del model.metadata_props[:]  # The next step fails on any.
+    onnx.save(model, path)
     qnn_preprocess_model(path, path, fuse_layernorm=True)
     quantize(path, path, get_qnn_qdq_config(path, OneInput(feeds), activation_type=kind))

@@ -89,3 +89,31 @@ def test_empty_part_of_a_dynamic_split(same, tmp_path):
         { a, b = Split <axis = 1> (x, sizes) }"""
     same(text, *WEBGPU, feeds={"x": floats(3, 2)})
     assert "Split" not in op_counts(onnx.load(tmp_path / "out.onnx"))
+
+
+def test_sum_beyond_int32_keeps_its_low_bits(same, profile):
+    text = """g (float[3] x) => (int32[1] y) <float zero = {0}, int64 large = {2147483646}> {
+        b = Greater (x, zero)  i = Cast <to = 7> (b)  a = Add (i, large)  s = ReduceSum (a)  y = Cast <to = 6> (s) }"""
+    same(text, "--target", profile('format = 1\nlimits.types = ["float", "int32", "bool"]'))
+
+
+RACE = "u = Det (a)  p = Neg (u)  w = Det (b)  q = Exp (w)"
+
+
+def test_race_inside_a_function_is_settled(rewrite):
+    text = f"""<ir_version: 10, opset_import: ["" : 17, "local" : 1]>
+        g (float[4,2,2] x, float[4,2,2] v) => (float[4] y, float[4] z) {{ y, z = local.F (x, v) }}
+        <domain: "local", opset_import: ["" : 17]> F (a, b) => (p, q) {{ {RACE} }}"""
+    assert rewrite(text, *WEBGPU)["target"]["verdict"] == "falls-back"
+    rewrite(text, *WEBGPU, "--no-inline-functions", status=1)
+
+
+def test_no_wait_is_added_that_the_target_rejects(rewrite, profile):
+    path = profile("""format = 1
+        limits.ordered-uploads = false
+        operators = [{ names = ["Det"], supported = false }, { names = ["Where"], max-rank = 0 }]""")
+    text = f"g (float[4,2,2] a, float[4,2,2] b) => (float[4] p, float[4] q) {{ {RACE} }}"
+    ordering = next(
+        each for each in rewrite(text, "--target", path, status=1)["passes"] if each["name"] == "order-uploads"
+    )
+    assert (ordering["rewrites"], {remark["code"] for remark in ordering["declined"]}) == ([], {"target"})

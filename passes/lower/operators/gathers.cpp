@@ -4,6 +4,7 @@
 #include "analysis/constants.h"
 #include "analysis/ranges/ranges.h"
 #include "passes/lower/operators/rules.h"
+#include "rewrite/pattern/literals.h"
 #include "target/judge.h"
 
 namespace onnx_rewrite::lower {
@@ -99,19 +100,38 @@ void gather_elements_to_gather(Replacement& to) {
   to.give(to.gather(to.reshape(&to.input(0), {-1}), flat_element_indices(to), 0));
 }
 
+/// One more update goes into a spare row, so that there is always one.
+void add_spare_update(Replacement& to, NewNode& scatter, const Extent& row) {
+  constexpr int64_t kLongest = 1 << 16;
+  if (!row.is_static() || row.factor > kLongest)
+    refuse("too-large", "its rows are dynamic, or longer than {}", kLongest);
+  const TensorPtr zeros =
+      pattern::to_tensor({std::vector<double>(row.factor), /*is_list=*/true}, to.type(to.input(0)));
+  if (!zeros) refuse("unsupported-type", "its data is no number");
+  const Operand spare =
+      to.constant(make_tensor(zeros->type, {1, row.factor}, zeros->bytes->read_all()), "spare");
+  const Operand rows = to.gather(to.call("Shape", {scatter.inputs[0]}), to.integers(Dims{0}, "axis"), 0);
+  scatter.inputs = {to.concat({scatter.inputs[0], spare}, 0),
+                    to.concat({scatter.inputs[1], to.unsqueeze(to.cast(rows, index_type(to)), {0})}, 0),
+                    to.concat({scatter.inputs[2], spare}, 0)};
+}
+
 void scatter_rows(Replacement& to, Operand index, const Extent& row) {
   NewNode scatter{.op = "ScatterND",
-                  .inputs = {to.reshape(&to.input(0), {-1, row}),
-                             to.cast(to.reshape(index, {-1, 1}), ElementType::kInt64),
+                  .inputs = {to.reshape(&to.input(0), {-1, row}), to.reshape(index, {-1, 1}),
                              to.reshape(&to.input(2), {-1, row})}};
   if (const Attribute* reduction = to.node.attribute("reduction")) scatter.attributes = {*reduction};
-  to.give(to.reshape(to.call(std::move(scatter)), to.extents(to.input(0))));
+  const bool needs_spare = to.is_rejected_for("maybe-no-indices");
+  if (needs_spare) add_spare_update(to, scatter, row);
+  scatter.inputs[1] = to.cast(scatter.inputs[1], ElementType::kInt64);
+  const Operand rows = to.slice(to.call(std::move(scatter)), 0, needs_spare ? Cut{0, -1} : Cut());
+  to.give(to.reshape(rows, to.extents(to.input(0))));
 }
 
 void scatter_into_rows(Replacement& to) {
   if (to.node.is("ScatterElements")) {
     scatter_rows(to, flat_element_indices(to), 1);
-  } else if (to.rank(to.input(0)) > 2) {
+  } else if (to.rank(to.input(0)) > 2 || to.is_rejected_for("maybe-no-indices")) {
     const auto [index, shape] = flatten_lookup(to, to.node, to.cast(&to.input(1), index_type(to)));
     scatter_rows(to, index, product(std::span(shape).subspan(1)));
   }

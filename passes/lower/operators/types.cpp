@@ -138,7 +138,7 @@ class IntegerRegion {
     if (node.is_one_of({"Add", "Sub"}))
       return carrier == kByLowBits || is_small(node.input(0)) || is_small(node.input(1)) ? Dims{0, 1}
                                                                                          : Dims();
-    if (carrier == kByLowBits) return node.is_one_of({"CumSum", "ReduceSum"}) ? Dims{0} : Dims();
+    if (carrier == kByLowBits) return node.is("CumSum") || is_sum_that_wraps(node) ? Dims{0} : Dims();
     if (node.is_one_of({"ReduceMax", "ReduceMin"})) return {0};
     return node.is_one_of({"Abs", "Clip", "Max", "Min"}) ? given_inputs(node) : Dims();
   }
@@ -170,6 +170,13 @@ class IntegerRegion {
   std::vector<const Node*> exits;
 
  private:
+  /// ONNX Runtime's ReduceSum of int32 saturates. A target without one gets a CumSum, which does not.
+  bool is_sum_that_wraps(const Node& node) const {
+    return node.is("ReduceSum") &&
+           (!supports(context_.judge->profile(), "ReduceSum", kByLowBits) ||
+            (lies_within(node.input(0), 30, context_) && lies_within(node.output(0), 30, context_)));
+  }
+
   bool is_plain_source(const Node& cast) const {
     const ElementType source = cast.input(0) ? context_.shapes.element_type(*cast.input(0)) : type_;
     return source == ElementType::kBool || source == kByLowBits || source == kByValue;

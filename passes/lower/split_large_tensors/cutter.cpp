@@ -22,8 +22,11 @@ bool has_static_operands(const Node& node, ShapeAnalysis& shapes) {
 }  // namespace
 
 bool is_large(const Value* value, uint64_t limit, ShapeAnalysis& shapes) {
-  return value && value->producer() && !value->producer()->is("Constant") &&
-         byte_size(shapes.of(*value)) > limit;
+  const Node* node = value ? value->producer() : nullptr;
+  // An input is there whole in any case, and narrow-int64 would join the Casts of its parts again.
+  const bool is_input = node && node->is("Cast") && node->input(0) && node->input(0)->is_graph_input() &&
+                        byte_size(shapes.of(*node->input(0))) > limit;
+  return node && !node->is("Constant") && !is_input && byte_size(shapes.of(*value)) > limit;
 }
 
 bool Cutter::sums_over_large_data(const Node& node) const {
