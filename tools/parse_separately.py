@@ -17,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 # The largest first.
 PRECOMPILED = (
+    "passes/lower/operators/rules.h",
     "src/rewrite/pass.h",
     "src/rewrite/outcome.h",
     "src/analysis/shapes.h",

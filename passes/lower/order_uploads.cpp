@@ -2,12 +2,11 @@
 // src/target/uploads.h describes the race.
 //
 //   u = Cast<float>(ids)        u = Cast<float>(ids)
-//   y = Exp(v)             =>   y = Exp(Where(Greater(u, u), v, v))
+//   y = Exp(v)             =>   y = Exp(Where(Greater(u[0], u[0]), v, v))
 #include <algorithm>
 
-#include "analysis/same_shape.h"
+#include "analysis/shapes/buffers.h"
 #include "ir/order.h"
-#include "ops/builders.h"
 #include "passes/lower/operators/replacement.h"
 #include "rewrite/applier.h"
 #include "rewrite/lowering/target_guard.h"
@@ -18,60 +17,47 @@
 namespace onnx_rewrite {
 namespace {
 
-/// Each upload needs its node once.
-Operand call_once(lower::Replacement& to, NewNode node) {
-  const Value* first = node.inputs.front().existing;
-  for (const Use& use : first ? first->uses() : std::span<const Use>()) {
-    const bool is_same = use.node && use.node->is(node.op) && &use.node->graph() == &to.node.graph() &&
-                         use.node != &to.node &&
-                         std::ranges::equal(use.node->inputs(), node.inputs, {}, {}, &Operand::existing);
-    if (is_same && (node.op != "Cast" || to.type(*use.node->output(0)) == ElementType::kFloat))
-      return use.node->output(0);
-  }
-  return to.call(std::move(node));
+constexpr ElementType kFloat = ElementType::kFloat;
+
+/// A false that follows from the upload. It is a scalar, as those take part in no race.
+Operand false_after(lower::Replacement& to, const Value& upload) {
+  const ElementType type = to.type(upload) == ElementType::kBool ? kFloat : to.type(upload);
+  Operand flat = to.cast(&upload, type);
+  if (to.rank(upload) != 1) flat = to.reshape(flat, {-1});
+  if (!byte_size(to.shapes.of(upload))) flat = to.concat({flat, to.list({0}, type)}, 0);  // It may be empty.
+  const Operand first = to.gather(flat, to.scalar(0, ElementType::kInt32), 0);
+  return to.call("Greater", {first, first});
 }
 
-bool is_part_of_a_wait(const Node& node) {
-  return (node.is("Greater") && node.input(0) == node.input(1)) ||
-         (node.is("Where") && node.input(1) == node.input(2));
+/// The same numbers, from a node that follows from the upload. There is no Where of booleans.
+Operand after_upload(lower::Replacement& to, const Value& value, const Value& upload) {
+  const Operand condition = false_after(to, upload);
+  if (to.type(value) != ElementType::kBool) return to.call("Where", {condition, &value, &value});
+  const Operand zero = to.cast(condition, kFloat);
+  return to.call("Greater", {to.call("Where", {&value, to.call("Exp", {zero}), zero}), zero});
 }
 
-/// Something that follows from the upload, and can be broadcast against the victim in every run.
-/// What has the upload's shape may race with other uploads, so among waits it is a scalar.
-Operand token_of(lower::Replacement& to, const UploadRace& race) {
-  if (!is_part_of_a_wait(*race.reader) && !is_part_of_a_wait(*race.victim->producer()) &&
-      have_same_shape(*race.upload, *race.victim, to.shapes))
-    return race.upload;
-  constexpr ElementType kFloat = ElementType::kFloat;
-  const Operand never_empty =
-      to.concat({to.reshape(to.cast(race.upload, kFloat), {-1}), to.list({0}, kFloat)}, 0);
-  return to.gather(never_empty, to.scalar(0, ElementType::kInt32), 0);
-}
-
-/// The victim's numbers, from a node that reads it and follows from the upload.
-Operand after_upload(lower::Replacement& to, const UploadRace& race) {
-  const Operand token = token_of(to, race);
-  if (to.type(*race.victim) != ElementType::kBool)
-    return to.call("Where", {call_once(to, {"Greater", {token, token}}), race.victim, race.victim});
-  const Operand numbers = token.existing ? call_once(to, cast_node(to, token, ElementType::kFloat)) : token;
-  const Operand positive = call_once(to, {"Exp", {numbers}});
-  return to.call("Greater", {to.call("Where", {race.victim, positive, numbers}), numbers});
+/// A reader that waits already does so for one more upload through its scalar. Another node between it and
+/// the victim would be a reader that waits for only one, and so on for ever.
+const Value& operand_to_delay(const UploadRace& race, ShapeAnalysis& shapes) {
+  const ValueList operands = race.reader->is("Where") ? race.reader->inputs() : ValueList();
+  const auto scalar = std::ranges::find_if(operands, [&](const Value* operand) {
+    return operand && shapes.rank(*operand) == 0 && operand->producer() &&
+           operand->producer()->is_one_of({"Exp", "Greater", "Where"});
+  });
+  return scalar == operands.end() ? *race.victim : **scalar;
 }
 
 Outcome wait_for_upload(const UploadRace& race, Context& context) {
   return lower::refusing_on_decline([&] {
     lower::Replacement to(*race.reader, context);
     to.require_opset(9);
-    const auto is_on_gpu = [&](const Value* value, const char* op) {
-      return supports(*context.options.target, to.type(*value) == ElementType::kBool ? "Cast" : op,
-                      to.type(*value));
-    };
-    if (!is_on_gpu(race.upload, "Greater") || !is_on_gpu(race.victim, "Where") ||
-        !race.reader->subgraphs().empty())
-      lower::refuse("unsupported-type", "no node of the target can read both '{}' and '{}'",
-                    race.upload->name(), race.victim->name());
+    if (!race.reader->subgraphs().empty())
+      lower::refuse("unsupported-form", "it has subgraphs, and cannot wait for '{}'", race.upload->name());
+    const Value& delayed = operand_to_delay(race, to.shapes);
     NewNode reader = to.copy();
-    std::ranges::replace(reader.inputs, race.victim, after_upload(to, race), &Operand::existing);
+    std::ranges::replace(reader.inputs, &delayed, after_upload(to, delayed, *race.upload),
+                         &Operand::existing);
     if (race.reader->is("Identity")) {
       to.give(reader.inputs.front());
     } else {
@@ -111,7 +97,7 @@ bool settle_races_once(Model& model, Applier& applier, const PassOptions& option
 }
 
 void order_uploads(std::unique_ptr<Model>& model, const PassOptions& options, PassReport& report) {
-  constexpr int kMostRounds = 64;
+  constexpr int kMostRounds = 256;
   if (!options.target || !is_set_to(options.target->limits.ordered_uploads, false)) return;
   Applier applier(*model);
   for (int round = 0; round < kMostRounds && settle_races_once(*model, applier, options, report); ++round) {

@@ -120,11 +120,11 @@ class NodeRules {
                                          [](const Objection& each) { return each.basis->severity; });
     if (first == objections_.end()) return;
     // The runtime may know a shape that we do not, and then take the node after all.
-    const Objection kept = *first;
+    Objection kept = *first;
     std::erase_if(objections_, [&](const Objection& each) {
       return kept.code != "dynamic-shape" || each.basis->severity != Severity::kFails;
     });
-    objections_.push_back(kept);
+    objections_.push_back(std::move(kept));
   }
 
   /// The tensors that the back end itself reads and writes.

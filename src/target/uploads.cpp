@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/constants.h"
+#include "analysis/shapes/buffers.h"
 #include "ir/order.h"
 
 namespace onnx_rewrite {
@@ -101,11 +103,19 @@ class RaceSearch {
     return {&value.graph(), std::max(bit_width(shapes_.element_type(value)), 8), dims};
   }
 
+  /// ONNX's inference has no name for the length of such a Concat.
+  bool is_dynamic_list_with_a_spare(const Value& value) {
+    const Node& producer = *value.producer();
+    return producer.is("Concat") && shapes_.rank(value) == 1 && !shapes_.static_dim(value, 0) &&
+           constant_of(producer.inputs().back());
+  }
+
   /// The planner reuses no scalar, and cannot follow sizes that come from arithmetic on shapes.
   void add_buffer(const Value& value, Workload::Kind kind) {
     const std::optional<Shape>& shape = shapes_.of(value).shape;
     if (!shape || shape->empty() || (kind == Workload::Kind::kShape && !numbers_of(*shape))) return;
     const Node& producer = *value.producer();
+    if (byte_size(shapes_.of(value)) == 0U || is_dynamic_list_with_a_spare(value)) return;
     if (on_gpu_.contains(&producer)) {
       if (producer.is_one_of({"Dropout", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"})) return;
     } else if (std::ranges::any_of(value.uses(), [&](const Use& use) { return reads_on_gpu(use); })) {

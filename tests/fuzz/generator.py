@@ -202,6 +202,7 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
     if conversion == "edit-interface":
         stand_in, edits = disguise(profile_rng, model, bool(pin_flags))
     profile = random_profile(profile_rng, model) if has_profile else None
-    has_fallback = '"fails"' not in (profile or "")  # Without one, the CPU's fusions are beside the point.
+    # Without the CPU as a fallback, its fusions are beside the point.
+    has_fallback = not any(word in (profile or "") for word in ('"fails"', '"dla"'))
     counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator and has_fallback and not conversion
     return Case(model, outputs, flags, runs, has_data_file, may_refuse_pins, stand_in, edits, counts_fusions, profile)

@@ -117,3 +117,10 @@ def test_no_wait_is_added_that_the_target_rejects(rewrite, profile):
         each for each in rewrite(text, "--target", path, status=1)["passes"] if each["name"] == "order-uploads"
     )
     assert (ordering["rewrites"], {remark["code"] for remark in ordering["declined"]}) == ([], {"target"})
+
+
+def test_reader_waits_for_several_uploads_in_few_nodes(same, tmp_path):
+    inputs = ", ".join(f"float[4,2,2] x{i}" for i in range(4))
+    body = " ".join(f"d{i} = Det (x{i})  n{i} = Neg (d{i})  y{i} = Exp (n{i})" for i in range(4))
+    same(f"g ({inputs}) => ({', '.join(f'float[4] y{i}' for i in range(4))}) {{ {body} }}", *WEBGPU, "-O")
+    assert op_counts(onnx.load(tmp_path / "out.onnx"))["nodes"] < 120

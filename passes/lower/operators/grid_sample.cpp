@@ -39,7 +39,7 @@ class GridSampler {
   };
 
   ElementType type() const { return to_.type(to_.input(0)); }
-  Operand number(double value) { return to_.scalar(value, ElementType::kFloat); }
+  Operand number(auto value) { return to_.scalar(value, ElementType::kFloat); }
   int64_t framed(int64_t axis) const { return image_[axis] + 2 * rim_; }
 
   /// In pixels of the image, and no further out than its rim of zeros.

@@ -15,7 +15,7 @@ bool is_weight(const Replacement& to, size_t index) {
 
 /// The rows of a product as the pixels of an image whose channels come last.
 Extents rows_as_pixels(const Replacement& to) {
-  const Extents shape = to.extents(to.input(0));
+  Extents shape = to.extents(to.input(0));
   const Limit<int64_t>& max_batch = to.context.judge->profile().limits.max_batch;
   if (shape.size() == kImageRank) return shape;
   if (shape.size() == 2 && max_batch && shape[0].factor > max_batch->value) return {1, shape[0], 1, shape[1]};

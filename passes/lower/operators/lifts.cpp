@@ -37,9 +37,8 @@ class RankLifter {
 
  private:
   bool lift_other_operator() {
-    lift_inputs(node_.is_one_of({"Conv", "ConvTranspose"}) ? 2
-                : node_.is("Concat")                       ? node_.inputs().size()
-                                                           : 1);
+    const size_t with_weight = node_.is_one_of({"Conv", "ConvTranspose"}) ? 2 : 1;
+    lift_inputs(node_.is("Concat") ? node_.inputs().size() : with_weight);
     if (node_.is_one_of({"AveragePool", "Conv", "ConvTranspose", "LpPool", "MaxPool"})) return lift_window();
     if (node_.is("Resize")) return lift_resize();
     if (node_.is("Slice")) return lift_slice();
@@ -64,7 +63,8 @@ class RankLifter {
   }
 
   void move_axis() {
-    const auto axis = to_.attribute<int64_t>("axis", node_.is("Split") ? 0 : to_.opset() < 13 ? 1 : -1);
+    const int64_t usual = to_.opset() < 13 ? 1 : -1;
+    const auto axis = to_.attribute<int64_t>("axis", node_.is("Split") ? 0 : usual);
     set_attribute(twin_, "axis", axes_.places[to_.from_front(axis)]);
   }
 

@@ -51,6 +51,7 @@ class Contraction {
 
   Operand run(const Equation& equation) {
     std::vector<Factor> factors;
+    factors.reserve(equation.inputs.size());
     for (size_t i = 0; i < equation.inputs.size(); ++i)
       factors.push_back(read(to_.input(i), equation.inputs[i]));
     Factor total = factors.front();

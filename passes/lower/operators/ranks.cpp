@@ -34,8 +34,8 @@ std::vector<Dims> merge_broadcast_axes(std::vector<Dims> shapes) {
   std::vector<bool> earlier;
   for (size_t axis = 0; axis < shapes.front().size(); ++axis) {
     if (shapes.front()[axis] == 1) continue;
-    std::vector<bool> pattern;
-    for (const Dims& dims : shapes) pattern.push_back(dims[axis] == 1);
+    std::vector<bool> pattern(shapes.size());
+    for (size_t i = 0; i < shapes.size(); ++i) pattern[i] = shapes[i][axis] == 1;
     for (size_t i = 0; i < shapes.size(); ++i) {
       if (pattern != earlier) merged[i].push_back(1);
       merged[i].back() *= shapes[i][axis];

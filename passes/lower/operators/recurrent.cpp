@@ -53,8 +53,8 @@ class Unroller {
   using Names = std::vector<std::string>;
 
   Names read_activations() const {
-    const Names usual = gates_ == 1 ? Names{"Tanh"} : Names{"Sigmoid", "Tanh", "Tanh"};
-    const Names given = to_.attribute<Names>("activations");
+    Names usual = gates_ == 1 ? Names{"Tanh"} : Names{"Sigmoid", "Tanh", "Tanh"};
+    const auto given = to_.attribute<Names>("activations");
     const int64_t count = std::max<int64_t>(gates_ - 1, 1);
     if (given.empty()) return usual;
     if (std::ssize(given) < count * (direction_ + 1)) refuse("malformed", "it lists too few activations");

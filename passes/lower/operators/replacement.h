@@ -2,6 +2,7 @@
 // so that the rule itself reads as the mathematics.
 #pragma once
 
+#include <concepts>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -76,6 +77,9 @@ class Replacement : public Builder {
   // Writing.
 
   Operand scalar(double number, ElementType element);
+  Operand scalar(std::integral auto number, ElementType element) {
+    return scalar(static_cast<double>(number), element);
+  }
   Operand list(const std::vector<double>& numbers, ElementType element);
   /// An int64 list.
   Operand sizes(const Extents& extents);

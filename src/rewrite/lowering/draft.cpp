@@ -129,12 +129,13 @@ Patch Draft::to_patch() const {
   };
   for (const Node& node : graph_.nodes()) {
     const Node* place = places_.contains(&node) ? places_.at(&node) : nullptr;
+    const Node* last = place ? place : patch_.subject;
     patch.nodes.push_back({.op = node.op().name,
                            .inputs = operands_for(node.inputs()),
                            .outputs = operands_for(node.outputs()),
                            .attributes = node.attributes(),
                            .domain = node.op().domain,
-                           .replaces = node.next() ? nullptr : (place ? place : patch_.subject),
+                           .replaces = node.next() ? nullptr : last,
                            .place = place});
   }
   return patch;

@@ -99,7 +99,7 @@ class DeviceReader {
  private:
   bool has_int64() const {
     const json names = limits_["input"].is_object() ? limits_["input"].value("dataTypes", json()) : json();
-    return std::find(names.begin(), names.end(), "int64") != names.end();
+    return names.is_array() && std::ranges::count(names, json("int64")) > 0;
   }
 
   [[noreturn]] void reject(std::string_view key, std::string_view form) const {
