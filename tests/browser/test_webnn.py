@@ -5,7 +5,8 @@ import pytest
 from tests.survey.probes import Probe, expand
 
 PAIRS = [
-    '17: Resize <mode = "linear", coordinate_transformation_mode = "@(half_pixel|asymmetric)"> (f[1,1,2,2], , {1.0,1.0,2.0,2.0})',
+    '17: Resize <mode = "linear", coordinate_transformation_mode = "@(half_pixel|asymmetric)">'
+    " (f[1,1,2,2], , {1.0,1.0,2.0,2.0})",
     '17: Resize <nearest_mode = "@(floor|ceil)"> (f[1,1,2,2], , {1.0,1.0,2.0,2.0})',
     "17: ArgMax <select_last_index = @(0|1)> (f[4])",
     '20: Gelu <approximate = "@(none|tanh)"> (f[4])',

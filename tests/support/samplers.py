@@ -1,7 +1,7 @@
 """Bilinear sampling of a 5 x 6 image, written out as exporters of deformable convolution write it."""
 
-CONSTANTS = """<float one = {1}, float three = {3}, int64 zero = {0}, int64 step = {1}, int64 bottom = {4}, int64 right = {5},
-  int64 width = {6}, int64[3] planes = {2, 3, 30}, int64[3] wide = {2, 3, 7}>"""
+CONSTANTS = """<float one = {1}, float three = {3}, int64 zero = {0}, int64 step = {1}, int64 bottom = {4},
+  int64 right = {5}, int64 width = {6}, int64[3] planes = {2, 3, 30}, int64[3] wide = {2, 3, 7}>"""
 
 
 def axis(name, last):

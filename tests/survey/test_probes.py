@@ -22,7 +22,8 @@ UNFORESEEN_FALLBACKS = {"webgpu": "^$", "qnn": r"DequantizeLinear|0.5, -0.5|Gath
 # No rule can mend these, so the result is reported as failing.
 INCURABLE = {
     "webgpu": r'"ii"|\?\], , \{1.0,1.0,0.5|block_size|BatchNormalization \(f\[5',
-    "qnn": r"keep_aspect|GatherElements <axis = 2>|\[0,2\]|\{4\}, \{2\}, \{0\}|GridSample \(f\[1,2,3,3,3|Resize.*\(f\[1,2,2,3,3|^21 uint.*(Log |Reciprocal|PRelu|ceil_mode|edge|nearest)",
+    "qnn": r"keep_aspect|GatherElements <axis = 2>|\[0,2\]|\{4\}, \{2\}, \{0\}|GridSample \(f\[1,2,3,3,3"
+    r"|Resize.*\(f\[1,2,2,3,3|^21 uint.*(Log |Reciprocal|PRelu|ceil_mode|edge|nearest)",
     "webnn": "^$",
 }
 

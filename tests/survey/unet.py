@@ -1,4 +1,4 @@
-"""Write a U-Net with Splits, per-channel affine steps and BatchNormalization into a folder, for `survey qnn traffic`."""
+"""Write a U-Net with Splits, per-channel affine steps and BatchNormalization into the folder that is named."""
 
 import sys
 from pathlib import Path
@@ -21,7 +21,8 @@ def block(name, source, inputs, width):
     nodes = f"{name}_c = {conv} ({source}, w_{name}_in)  ${name}_h*2 = Split <axis = 1> ({name}_c)\n"
     for i in (0, 1):
         nodes += f"{name}_m{i} = Mul ({name}_h{i}, w_{name}_g{i})  {name}_a{i} = Add ({name}_m{i}, w_{name}_s{i})\n"
-    nodes += f"""{name}_r = Relu ({name}_a0)  {name}_o = {conv} ({name}_r, w_{name}_out)  {name}_s = Add ({name}_o, {name}_a1)
+    nodes += f"""{name}_r = Relu ({name}_a0)  {name}_o = {conv} ({name}_r, w_{name}_out)
+        {name}_s = Add ({name}_o, {name}_a1)
         {name}_n = BatchNormalization ({name}_s, p_{name}_scale, p_{name}_bias, p_{name}_mean, p_{name}_variance)
         {name} = Relu ({name}_n)\n"""
     return weights, nodes

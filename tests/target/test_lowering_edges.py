@@ -61,7 +61,8 @@ def test_large_floats_cancel_as_integers(same):
 
 def gru(steps):
     return f"""g (float[{steps}, 2, 3] x, int32[2] n, float[1, 2, 2] h, float[1, 6, 3] w_w, float[1, 6, 2] w_r)
-        => (float[{steps}, 1, 2, 2] y, float[1, 2, 2] last) {{ y, last = GRU <hidden_size = 2> (x, w_w, w_r, , n, h) }}"""
+        => (float[{steps}, 1, 2, 2] y, float[1, 2, 2] last)
+        {{ y, last = GRU <hidden_size = 2> (x, w_w, w_r, , n, h) }}"""
 
 
 def test_sequence_of_length_zero(same):

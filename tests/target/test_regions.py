@@ -83,7 +83,8 @@ def test_index_that_needs_64_bits_keeps_its_value(same):
     )
 
 
-RACE = "g (float[4] a, float[4] b) => (float[4] y, float[4] z) { p = Softplus (a)  y = Neg (p)  q = Softplus (b)  z = Neg (q) }"
+RACE = """g (float[4] a, float[4] b) => (float[4] y, float[4] z) {
+    p = Softplus (a)  y = Neg (p)  q = Softplus (b)  z = Neg (q) }"""
 
 
 def test_fallback_that_may_overwrite_a_tensor_fails(check, profile):
@@ -109,3 +110,9 @@ def test_index_that_is_an_output_too_stays(same):
     text = """g (float[4, 3] x, float[2] s) => (float[2, 3] y, int64[2] b) <int64 one = {1}> {
         a = Cast <to = 7> (s)  b = Add (a, one)  y = Gather (x, b) }"""
     assert same(text, "--target", "webgpu")["target"]["verdict"] == "falls-back"
+
+
+def test_slices_of_a_large_input_are_not_split_again(same, tmp_path):
+    text = "g (float[2, 64] x) => (float[2, 1] y) { r = Relu (x)  s = Softmax (r)  y = ReduceMax <axes = [1]> (s) }"
+    same(text, "--max-tensor-bytes", "128")
+    assert len(onnx.load(tmp_path / "out.onnx").graph.node) == 3

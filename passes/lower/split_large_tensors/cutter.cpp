@@ -58,7 +58,11 @@ int64_t Cutter::find_part_length(const Node& node, int64_t axis) {
       only_reshapes(node) ? whole / std::gcd(whole, dims(node.input(0))[*sources->front()]) : 1;
   for (size_t i = 0; i < sources->size(); ++i) {
     const Value* input = node.input(i);
-    if (!is_large(input)) continue;
+    if (!is_large(input)) {  // A slice of a large input or weight must not be large itself.
+      if (input && (*sources)[i] && !only_reshapes(node))
+        longest = std::min(longest, fitting_length(input, *(*sources)[i]));
+      continue;
+    }
     const bool is_summed = i == 0 && axis == 1 && sums_over_large_data(node);
     const std::optional<int64_t> own = is_summed ? 1 : (*sources)[i];
     if (!own || &input->graph() != &node.graph() || part_length(*input->producer(), *own) == 0) return 0;
