@@ -30,8 +30,8 @@ TensorPtr clamped(const TensorPtr& tensor) {
   return make_floating_tensor(tensor->type, tensor->dims, numbers);
 }
 
-/// Whether it plausibly holds only 0 and 1: it comes from integers, booleans or an input, by moves and `1 -
-/// x`.
+/// Whether it plausibly holds only 0 and 1: it comes from integers, booleans or an input, by moves and
+/// `1 - x`.
 bool is_switch(const Value* value, ShapeAnalysis& shapes, int depth = 16) {
   if (!value || depth == 0) return false;
   const Node* node = value->producer();

@@ -70,10 +70,15 @@ bool lowering_has(const RewrittenModel& result, const std::predicate<PassReport>
   });
 }
 
+/// The nodes that order uploads may be ones that the target has only at other opsets.
 bool lowering_wants_other_opset(const RewrittenModel& result) {
-  return lowering_has(result, [](const PassReport& report) {
-    return std::ranges::count(report.declined, kOpsetCode, &Remark::code) > 0;
-  });
+  const auto leaves_a_race = [](const PassReport& report) {
+    return report.pass->phase == Phase::kSchedule && !report.declined.empty();
+  };
+  return std::ranges::any_of(result.pipeline.passes, leaves_a_race) ||
+         lowering_has(result, [](const PassReport& report) {
+           return std::ranges::count(report.declined, kOpsetCode, &Remark::code) > 0;
+         });
 }
 
 /// A lowering may leave arithmetic on constants, and a runtime cannot fold what it has no kernel for.

@@ -361,8 +361,9 @@ bool has_deep_integers(const Node& node, FormContext& in) {
   return rank_of(node.output(0), in) > 4 && std::ranges::any_of(node.inputs(), is_integers);
 }
 
+/// No node reads the result of a draft, which may stand for an output.
 bool gives_out_int64(const Node& cast, FormContext& in) {
-  return cast.output(0)->is_graph_output() &&
+  return (cast.output(0)->is_graph_output() || std::ranges::none_of(cast.output(0)->uses(), &Use::node)) &&
          in.shapes.element_type(*cast.output(0)) == ElementType::kInt64 &&
          in.shapes.element_type(*cast.input(0)) != ElementType::kInt32;
 }

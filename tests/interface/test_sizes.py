@@ -193,3 +193,9 @@ def test_a_shape_follows_the_second_of_two_batches(job):
     text = """(float[1,3] x, float[2,3] z) => (float[1,3] y, float[2,3] more) {
         y = Neg (x)  s = Shape (z)  c = ConstantOfShape (s)  more = Add (z, c) }"""
     assert signature(job.verified(model_of(text), "--input-shape", "x:4,3,z:5,3")).endswith("y[4,3] more[5,3]")
+
+
+def test_a_size_that_is_an_output_is_seen_after_another_axis_changed(job):
+    text = """(float[2,2] x) => (int64 n, float[2,2] y) <int64 z = {0}, int64[1] flat = {4}> {
+        s = Shape (x)  n = Gather (s, z)  r = Reshape (x, flat)  y = Reshape (r, s) }"""
+    assert "--input-shape" in job.error(model_of(text), "--input-shape", "x:N,N", status=3)

@@ -125,3 +125,15 @@ def test_reader_waits_for_several_uploads_in_few_nodes(same, tmp_path):
     body = " ".join(f"d{i} = Det (x{i})  n{i} = Neg (d{i})  y{i} = Exp (n{i})" for i in range(4))
     same(f"g ({inputs}) => ({', '.join(f'float[4] y{i}' for i in range(4))}) {{ {body} }}", *WEBGPU, "-O")
     assert op_counts(onnx.load(tmp_path / "out.onnx"))["nodes"] < 120
+
+
+def test_cast_in_two_steps_is_not_merged_again(same):
+    text = "g (float[4] x) => (int64[4] y) <float zero = {0}> { b = Greater (x, zero)  y = Cast <to = 7> (b) }"
+    assert not same(text, "--target", "qnn", "--fail-on-fallback")["warnings"]
+
+
+def test_no_form_that_may_fail_goes_into_a_function(rewrite):
+    text = """<ir_version: 10, opset_import: ["" : 17, "local" : 1]>
+        g (float[2,4] x, float[2,1] v) => (float[2,4] y) { y = local.F (x, v) }
+        <domain: "local", opset_import: ["" : 17]> F (a, b) => (c) { c = Min (a, b) }"""
+    assert rewrite(text, *WEBGPU)["target"]["verdict"] != "fails"

@@ -170,8 +170,10 @@ class BatchEditor {
     const Value& entry = number
                              ? lists_.constant({*number})
                              : lists_.scaled_entry(*node.output(0), index, lists_.batch_times(1), old_size);
-    lists_.add_node_for(output, "Identity",
-                        {&lists_.with_entry(node.output(0), *facts.contents, index, entry)});
+    // A later change has to see the other sizes come from the Shape.
+    const std::vector<Dim> others =
+        change_.is_last ? *facts.contents : std::vector<Dim>(facts.contents->size());
+    lists_.add_node_for(output, "Identity", {&lists_.with_entry(node.output(0), others, index, entry)});
   }
 
   void share(const Node& node, const SharedInput& shared) {

@@ -23,10 +23,12 @@ bool has_subgraph(const NewNode& node) {
                              [](const Attribute& each) { return each.as<const Graph*>() != nullptr; });
 }
 
-/// Whether the profile limits ranks or types, and the node's are not known.
+/// Whether the profile limits ranks, forms or types, and the node's are not known.
 bool depends_on_unknown_tensor(const Node& node, const Profile& profile, ShapeAnalysis& shapes) {
+  const OperatorFacts* facts = facts_on(profile, node.op().qualified_name());
+  const bool minds_rank = profile.limits.max_rank || (facts && !facts->rejected_forms.empty());
   return std::ranges::any_of(node.outputs(), [&](const Value* output) {
-    return output && ((profile.limits.max_rank && !shapes.rank(*output)) ||
+    return output && ((minds_rank && !shapes.rank(*output)) ||
                       (profile.limits.types && shapes.element_type(*output) == ElementType::kUndefined));
   });
 }
