@@ -107,7 +107,7 @@ void fold_what_is_left(RewrittenModel& result, RewriteRequest& request) {
 /// Uploads can be ordered only within one graph.
 void inline_for_uploads(RewrittenModel& result, RewriteRequest& request) {
   const Pass* pass = &pass_named("inline-functions");
-  if (result.loaded.model->functions().empty() ||
+  if (!request.pass_options.target || result.loaded.model->functions().empty() ||
       std::ranges::count(request.pass_options.unmentioned, pass) == 0 ||
       std::ranges::count(request.passes, &pass_named("order-uploads")) == 0 ||
       !is_set_to(request.pass_options.target->limits.ordered_uploads, false) ||
@@ -213,9 +213,10 @@ bool is_about_versions(std::string_view complaint) {
 }  // namespace
 
 std::optional<std::string> move_for_target(RewrittenModel& result, RewriteRequest& request) {
+  inline_for_uploads(result, request);
   std::optional<std::string> move =
       may_convert(request) ? VersionSearch(result, request).run() : std::nullopt;
-  if (request.pass_options.target) inline_for_uploads(result, request);
+  inline_for_uploads(result, request);  // The move may have brought a race.
   fold_what_is_left(result, request);
   return move;
 }
