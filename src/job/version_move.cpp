@@ -216,7 +216,7 @@ std::optional<std::string> move_for_target(RewrittenModel& result, RewriteReques
   inline_for_uploads(result, request);
   std::optional<std::string> move =
       may_convert(request) ? VersionSearch(result, request).run() : std::nullopt;
-  inline_for_uploads(result, request);  // The move may have brought a race.
+  if (move) inline_for_uploads(result, request);  // The move may have brought a race.
   fold_what_is_left(result, request);
   return move;
 }

@@ -20,6 +20,7 @@
 #include "analysis/walk.h"
 #include "analysis/windows.h"
 #include "ir/elements.h"
+#include "ir/float16.h"
 #include "ir/graph.h"
 
 namespace onnx_rewrite {
@@ -311,7 +312,6 @@ bool casts_indirectly(const Node& cast, FormContext& in) {
 
 /// A negative one is taken for a mask, which works as well once it saturates.
 bool has_constant_beyond_float16(const Node& node, FormContext& /*in*/) {
-  constexpr double kLargestFloat16 = 65504;
   return std::ranges::any_of(node.inputs(), [](const Value* input) {
     const TensorPtr tensor = constant_of(input);
     const bool is_few_floats = tensor && is_floating(tensor->type) && tensor->element_count() <= kMaxContents;

@@ -31,7 +31,8 @@ def outcome_of(run, wanted):
     if run.error:
         return "throws"
     bound = 3e-2 if run.build == "htp" else 1e-3
-    if run.outputs and not all(is_close(got, want, bound) for got, want in zip(run.outputs, wanted, strict=True)):
+    pairs = [] if run.outputs is None else zip(run.outputs, wanted, strict=True)
+    if not all(is_close(got, want, bound) for got, want in pairs):
         return "wrong"
     if run.on_cpu or run.partitions > 1:
         return "cpu " + ",".join(f"{op}*{count}" for op, count in sorted(Counter(run.on_cpu).items()))

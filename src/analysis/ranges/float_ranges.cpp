@@ -8,6 +8,7 @@
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "ir/elements.h"
+#include "ir/float16.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -136,7 +137,6 @@ bool is_finite(const Value* value, ShapeAnalysis& shapes, int budget) {
     return source == ElementType::kBool ||
            (is_integer(source) && shapes.element_type(*value) == ElementType::kFloat);
   if (is_dequantize(node)) {
-    constexpr double kLargestFloat16 = 65504;
     const std::optional<NumberRange> stored = is_integer(source) ? storage_range(source) : std::nullopt;
     const std::optional<double> scale = constant_number(node->input(1));
     return stored && scale && std::abs(*scale) * (stored->high - stored->low) <= kLargestFloat16;

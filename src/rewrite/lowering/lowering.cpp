@@ -55,8 +55,7 @@ class TargetGuard::Lowering {
     if (!after.are_fewer_than(before_)) return guard_.rejected_replacement(nodes, "still-rejected");
     if (std::optional<Refusal> refusal = find_flaw(nodes)) return *std::move(refusal);
     Patch patch = draft_.to_patch();
-    if (auto refusal = guard_.find_unjudged(patch, nodes, "unknown-shape");
-        refusal && (before_.failing == 0 || patch.subject->graph().function()))
+    if (std::optional<Refusal> refusal = guard_.find_unjudged(patch, nodes, "unknown-shape"))
       return *std::move(refusal);
     patch.fidelity = fidelity_;
     patch.leaves_constants = std::ranges::any_of(nodes, [&](const Node* node) {
