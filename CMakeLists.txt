@@ -22,6 +22,7 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
+find_package(miniz CONFIG REQUIRED)
 
 # ONNX Runtime is not linked: it is loaded when a run needs it.
 find_path(ORT_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
@@ -39,7 +40,8 @@ target_include_directories(onnx_rewrite PUBLIC include src .)
 target_link_libraries(onnx_rewrite
   PUBLIC fmt::fmt
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf absl::flat_hash_map absl::flat_hash_set
-          absl::strings nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
+          absl::strings miniz::miniz nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads
+          ${CMAKE_DL_LIBS})
 target_include_directories(onnx_rewrite SYSTEM PRIVATE ${ORT_INCLUDE_DIR})
 set_source_files_properties(src/version.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNX_REWRITE_VERSION="${PROJECT_VERSION}")

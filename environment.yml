@@ -10,6 +10,7 @@ dependencies:
   - spdlog=1.17
   - nlohmann_json=3.12
   - tomlplusplus=3.3
+  - miniz=3.1
   - gtest=1.17
   - gmock=1.17
   - gxx_linux-64=15

@@ -19,19 +19,24 @@ namespace {
 
 constexpr ElementType kFloat = ElementType::kFloat;
 
+/// The way to an upload's first element. A Reshape makes no new tensor, but the target may lack it.
+enum class Route { kReshape, kAxisByAxis };
+
 /// A false that follows from the upload. It is a scalar, as those take part in no race.
-Operand false_after(lower::Replacement& to, const Value& upload) {
+Operand false_after(lower::Replacement& to, const Value& upload, Route route) {
   const ElementType type = to.type(upload) == ElementType::kBool ? kFloat : to.type(upload);
-  Operand flat = to.cast(&upload, type);
-  if (to.rank(upload) != 1) flat = to.reshape(flat, {-1});
-  if (!byte_size(to.shapes.of(upload))) flat = to.concat({flat, to.list({0}, type)}, 0);  // It may be empty.
-  const Operand first = to.gather(flat, to.scalar(0, ElementType::kInt32), 0);
+  const bool may_be_empty = !byte_size(to.shapes.of(upload));
+  const bool flattens = route == Route::kReshape || may_be_empty;
+  Operand first = to.cast(&upload, type);
+  if (flattens && to.rank(upload) != 1) first = to.reshape(first, {-1});
+  if (may_be_empty) first = to.concat({first, to.list({0}, type)}, 0);
+  for (int64_t rank = flattens ? 1 : to.rank(upload); rank > 0; --rank)
+    first = to.gather(first, to.scalar(0, ElementType::kInt32), 0);
   return to.call("Greater", {first, first});
 }
 
-/// The same numbers, from a node that follows from the upload. There is no Where of booleans.
-Operand after_upload(lower::Replacement& to, const Value& value, const Value& upload) {
-  const Operand condition = false_after(to, upload);
+/// The same numbers, from a node that follows from a false `condition`. There is no Where of booleans.
+Operand after_upload(lower::Replacement& to, const Value& value, Operand condition) {
   if (to.type(value) != ElementType::kBool) return to.call("Where", {condition, &value, &value});
   const Operand zero = to.cast(condition, kFloat);
   return to.call("Greater", {to.call("Where", {&value, to.call("Exp", {zero}), zero}), zero});
@@ -48,7 +53,7 @@ const Value& operand_to_delay(const UploadRace& race, ShapeAnalysis& shapes) {
   return scalar == operands.end() ? *race.victim : **scalar;
 }
 
-Outcome wait_for_upload(const UploadRace& race, Context& context) {
+Outcome wait_for_upload(const UploadRace& race, Route route, Context& context) {
   return lower::refusing_on_decline([&] {
     lower::Replacement to(*race.reader, context);
     to.require_opset(9);
@@ -56,7 +61,7 @@ Outcome wait_for_upload(const UploadRace& race, Context& context) {
       lower::refuse("unsupported-form", "it has subgraphs, and cannot wait for '{}'", race.upload->name());
     const Value& delayed = operand_to_delay(race, to.shapes);
     NewNode reader = to.copy();
-    std::ranges::replace(reader.inputs, &delayed, after_upload(to, delayed, *race.upload),
+    std::ranges::replace(reader.inputs, &delayed, after_upload(to, delayed, false_after(to, *race.upload, route)),
                          &Operand::existing);
     if (race.reader->is("Identity")) {
       to.give(reader.inputs.front());
@@ -65,6 +70,19 @@ Outcome wait_for_upload(const UploadRace& race, Context& context) {
     }
     return std::move(to).outcome();
   });
+}
+
+Outcome find_wait(const UploadRace& race, TargetGuard& guard, Context& context) {
+  std::optional<Refusal> first_refusal;
+  for (const Route route : {Route::kReshape, Route::kAxisByAxis}) {
+    Outcome outcome = wait_for_upload(race, route, context);
+    const auto* patch = std::get_if<Patch>(&outcome);
+    std::optional<Refusal> refusal = patch ? find_obstacle(*patch) : std::get<Refusal>(outcome);
+    if (!refusal) refusal = guard.find_harm(*patch);
+    if (!refusal) return outcome;
+    if (!first_refusal) first_refusal = std::move(refusal);
+  }
+  return *first_refusal;
 }
 
 /// Returns whether it changed the model.
@@ -78,12 +96,10 @@ bool settle_races_once(Model& model, Applier& applier, const PassOptions& option
   report.declined.clear();
   for (const UploadRace& race : find_upload_races(guard.judge(), shapes)) {
     if (!is_still_open(race)) continue;
-    Outcome outcome = wait_for_upload(race, context);
+    Outcome outcome = find_wait(race, guard, context);
     auto* patch = std::get_if<Patch>(&outcome);
-    std::optional<Refusal> refusal = patch ? find_obstacle(*patch) : std::get<Refusal>(outcome);
-    if (!refusal) refusal = guard.find_harm(*patch);
-    if (refusal) {
-      report.declined.push_back(remark_on(*race.reader, *std::move(refusal)));
+    if (!patch) {
+      report.declined.push_back(remark_on(*race.reader, std::get<Refusal>(std::move(outcome))));
       continue;
     }
     patch->description = fmt::format("waits until '{}' is uploaded", race.upload->name());

@@ -30,8 +30,4 @@ const Value* Narrowing::widened_from(const Value& value, ShapeAnalysis& shapes) 
   return cast && is_cast(*cast) && !is_wide(cast->input(0), shapes) ? cast->input(0) : nullptr;
 }
 
-bool is_cast(const Node& node) {
-  return (node.is("Cast") || node.is("CastLike")) && node.input(0) && node.output(0);
-}
-
 }  // namespace onnx_rewrite

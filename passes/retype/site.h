@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/moves.h"
 #include "analysis/shapes.h"
 #include "rewrite/outcome.h"
 
@@ -52,7 +53,5 @@ struct Narrowing {
   /// What a Cast made this wide value from, if that has another type. Else null.
   const Value* widened_from(const Value& value, ShapeAnalysis& shapes) const;
 };
-
-bool is_cast(const Node& node);
 
 }  // namespace onnx_rewrite

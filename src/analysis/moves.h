@@ -5,6 +5,11 @@
 
 namespace onnx_rewrite {
 
+/// A Cast or a CastLike that has its operand and its result.
+inline bool is_cast(const Node& node) {
+  return node.is_one_of({"Cast", "CastLike"}) && node.input(0) && node.output(0);
+}
+
 /// It keeps the elements and their order.
 inline bool only_reshapes(const Node& node) {
   return node.is_one_of({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"});

@@ -7,10 +7,12 @@
 namespace onnx_rewrite {
 
 /// In every run.
+inline bool have_same_shape(const Facts& a, const Facts& b) {
+  return a.shape && b.shape && std::ranges::equal(*a.shape, *b.shape, is_same);
+}
+
 inline bool have_same_shape(const Value& a, const Value& b, ShapeAnalysis& shapes) {
-  const std::optional<Shape>& first = shapes.of(a).shape;
-  const std::optional<Shape>& second = shapes.of(b).shape;
-  return first && second && std::ranges::equal(*first, *second, is_same);
+  return have_same_shape(shapes.of(a), shapes.of(b));
 }
 
 }  // namespace onnx_rewrite

@@ -12,21 +12,17 @@
 
 namespace {
 
-std::string_view diagnosis_of_crash(int signal_number) {
+std::string_view diagnosis_of_crash() {
   if (!onnx_rewrite::is_runtime_at_work())
     return "onnx-rewrite: error: it crashed. That is a fault in onnx-rewrite, so please report it\n";
-  if (signal_number == SIGFPE) {
-    return "onnx-rewrite: error: ONNX Runtime crashed in an integer division, probably by zero. Nothing was "
-           "written. Give real inputs with --test-data\n";
-  }
-  return "onnx-rewrite: error: ONNX Runtime crashed on the model. Nothing was written. With --verify, "
-         "give real inputs with --test-data. Without it, pass --no-fold-constants\n";
+  return "onnx-rewrite: error: ONNX Runtime crashed as it computed constants. Nothing was written. Pass "
+         "--no-fold-constants\n";
 }
 
 void clean_up_and_die(int signal_number) {
   onnx_rewrite::TemporaryPath::remove_all();
   if (onnx_rewrite::is_crash_signal(signal_number)) {
-    const std::string_view text = diagnosis_of_crash(signal_number);
+    const std::string_view text = diagnosis_of_crash();
     [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, text.data(), text.size());
   }
   std::signal(signal_number, SIG_DFL);
@@ -38,7 +34,7 @@ void handle_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   // Job schedulers end a run with the middle four. The last five are how a model can bring down the runtime
-  // that verifies it.
+  // that folds its constants.
   for (const int signal_number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU,
                                   SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV}) {
     // What nohup or a shell has set to be ignored stays so.

@@ -1,5 +1,10 @@
 #include "io/npy.h"
 
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/strip.h>
+#define MINIZ_NO_ZLIB_COMPATIBLE_NAMES
+#include <miniz/miniz.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -60,17 +65,14 @@ std::string to_row_order(std::string_view columns, const Dims& dims, size_t widt
   return rows;
 }
 
-}  // namespace
-
-TensorPtr read_npy(const std::filesystem::path& path) {
+TensorPtr parse_npy(std::string_view content, const std::filesystem::path& path) {
   constexpr std::string_view kMagic = "\x93NUMPY";
   constexpr size_t kLengthAt = 8;
-  const std::string content = InputFile::open(path)->read_all();
   if (!content.starts_with(kMagic) || content.size() < kLengthAt + 4) fail_npy(path, "it is no .npy file");
   const size_t length_size = content[kMagic.size()] == 1 ? 2 : 4;
   size_t length = 0;
   std::memcpy(&length, &content[kLengthAt], length_size);
-  const std::string_view rest = std::string_view(content).substr(kLengthAt + length_size);
+  const std::string_view rest = content.substr(kLengthAt + length_size);
   const std::string_view header = rest.substr(0, length);
   const std::string_view data = rest.substr(header.size());
 
@@ -84,6 +86,34 @@ TensorPtr read_npy(const std::filesystem::path& path) {
   const bool is_by_column = header.find("True") != std::string_view::npos;
   return make_tensor(type, dims,
                      is_by_column ? to_row_order(data, dims, bit_width(type) / 8) : std::string(data));
+}
+
+}  // namespace
+
+TensorPtr read_npy(const std::filesystem::path& path) { return parse_npy(InputFile::open(path)->read_all(), path); }
+
+std::vector<std::pair<std::string, TensorPtr>> read_npz(const std::filesystem::path& path) {
+  const std::string content = InputFile::open(path)->read_all();
+  mz_zip_archive zip{};
+  const auto require = [&](bool holds) {
+    if (holds) return;
+    fail(ErrorKind::kUnreadableInput, "cannot read '{}': {}. Write named arrays with numpy.savez", path.string(),
+         mz_zip_get_error_string(mz_zip_get_last_error(&zip)));
+  };
+  require(mz_zip_reader_init_mem(&zip, content.data(), content.size(), 0) != 0);
+  const absl::Cleanup closer = [&] { mz_zip_reader_end(&zip); };
+  std::vector<std::pair<std::string, TensorPtr>> arrays;
+  for (mz_uint i = 0; i < mz_zip_reader_get_num_files(&zip); ++i) {
+    mz_zip_archive_file_stat entry{};
+    require(mz_zip_reader_file_stat(&zip, i, &entry) != 0);
+    size_t size = 0;
+    const std::unique_ptr<void, void (*)(void*)> data(mz_zip_reader_extract_to_heap(&zip, i, &size, 0), mz_free);
+    require(data != nullptr);
+    const std::string_view name = std::data(entry.m_filename);
+    arrays.emplace_back(absl::StripSuffix(name, ".npy"),
+                        parse_npy({static_cast<const char*>(data.get()), size}, path / name));
+  }
+  return arrays;
 }
 
 }  // namespace onnx_rewrite

@@ -71,7 +71,7 @@ Verifier verifier_from_cut(const Runtime& runtime, const InputFilePtr& input, co
   const ScratchModel copy(encode_model(*edited.model, CheckDepth::kNone), edited.files);
   const Verification first = Verifier(runtime, load_repaired(input), *edited.model,
                                       take_options_for_original(options, candidate, edits), edits)
-                                 .check(load_model(open_model(copy.path())), Fidelity::kExact);
+                                 .verify(load_model(open_model(copy.path())), {});
   if (first.status != Verification::Status::kPassed) {
     fail(ErrorKind::kBadResult,
          "the cut model differs from the original, so nothing was written: {}. Please report it as a fault "

@@ -1,7 +1,10 @@
 #include "job/same_results.h"
 
+#include <algorithm>
+
 #include "fail.h"
 #include "interface/edits.h"
+#include "io/writer.h"
 #include "job/cut_verification.h"
 #include "job/interface_flaws.h"
 #include "job/interface_phase.h"
@@ -11,11 +14,15 @@
 namespace onnx_rewrite {
 namespace {
 
-bool disagrees(const RewrittenModel& partial, const Verifier& verifier) {
-  const ScratchModel copy(encode_model(*partial.loaded.model, CheckDepth::kNone), partial.loaded.files);
-  const Verification verification =
-      verifier.check(load_model(open_model(copy.path())), partial.pipeline.fidelity());
-  return verification.status != Verification::Status::kPassed;
+Promise promise_of(const PipelineReport& pipeline) {
+  using enum Promise::Values;
+  const auto has_made = [&](Fidelity fidelity) {
+    return std::ranges::any_of(pipeline.passes, [&](const PassReport& report) {
+      return report.fidelity == fidelity && report.pass->phase != Phase::kPrecision;
+    });
+  };
+  if (has_made(Fidelity::kLossy)) return {pipeline.fidelity(), kAltered};
+  return {pipeline.fidelity(), has_made(Fidelity::kUnproven) ? kUnknown : kKept};
 }
 
 /// The edits are quick, and making them again tells what they are.
@@ -51,10 +58,13 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
           : Verifier(runtime, load_repaired(input.model), *candidate.model, std::move(options),
                      interface.map);
   Verification& verification =
-      report.verification.emplace(verifier.check(candidate, report.pipeline.fidelity()));
+      report.verification.emplace(verifier.verify(candidate, promise_of(report.pipeline)));
   if (verification.status == Verification::Status::kPassed) return;
 
-  const auto is_bad = [&](const RewrittenModel& partial) { return disagrees(partial, verifier); };
+  const auto is_bad = [&](const RewrittenModel& partial) {
+    const ScratchModel copy(with_probes(*partial.loaded.model, {}).model, partial.loaded.files);
+    return verifier.fails_likewise(load_model(open_model(copy.path())), promise_of(partial.pipeline), verification);
+  };
   const std::optional<RewriteStep> culprit = Replay(input.model, request).find_culprit(is_bad);
   if (culprit) {
     verification.first_differing_pass = culprit->pass->name;

@@ -48,9 +48,12 @@ Json json_of(const RunRecord& run) {
 }
 
 Json json_of(const OutputDifference& output) {
+  constexpr std::array<std::string_view, 3> kExcuses{"", "step", "sensitivity"};
   const Difference& difference = output.difference;
   return {{"name", output.name},
           {"passed", difference.fault.empty()},
+          {"bound", output.bound},
+          {"explained_by", text_or_null(kExcuses.at(static_cast<size_t>(output.excuse)))},
           {"bit_identical", difference.is_identical},
           {"max_absolute_error", difference.absolute},
           {"max_relative_error", difference.relative},
@@ -116,6 +119,10 @@ Json to_json(const Verification& verification) {
             {"first_differing_pass", text_or_null(verification.first_differing_pass)},
             {"first_differing_rule", text_or_null(verification.first_differing_rule)},
             {"first_differing_node", text_or_null(verification.first_differing_node)},
+            {"first_differing_value", text_or_null(verification.first_differing_value)},
+            {"inner_values", verification.inner_values},
+            {"default_sessions", verification.default_sessions ? Json{{"passed", verification.default_sessions->fault.empty()}, {"max_absolute_error", verification.default_sessions->absolute}} : Json()},
+            {"branches_not_run", verification.branches_not_run},
             {"runtime_version", text_or_null(verification.runtime_version)},
             {"seed", has_run ? Json(verification.seed) : Json()},
             {"runs", Json::array()},

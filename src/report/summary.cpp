@@ -48,12 +48,28 @@ std::string verdict_text(const Verification& verification) {
   const std::string runs = counted(verification.runs.size(), "run");
   const Difference worst = verification.overall();
   if (worst.is_identical) return fmt::format("verified: bit-identical in {}", runs);
+  if (const auto excused = std::ranges::max_element(verification.outputs, {}, &OutputDifference::excuse);
+      excused->excuse != Excuse::kNone) {
+    return fmt::format("verified in {}: '{}' is off by up to {:.3g}, {}", runs, excused->name, excused->difference.absolute,
+                       excused->excuse == Excuse::kStep ? "from rounding before a step such as an ArgMax"
+                                                        : "as the original is under other roundings");
+  }
   if (verification.bound == fidelity_name(Fidelity::kLossy)) {
     return fmt::format("verified after a lossy pass: cosine similarity {:.6f}, largest error {:.3g} in {}",
                        worst.cosine, worst.absolute, runs);
   }
   return fmt::format("verified: largest error {:.3g} in {}, within the {} bound", worst.absolute, runs,
                      verification.bound);
+}
+
+/// What was compared beside the outputs with the optimizer off.
+void add_coverage_rows(const Verification& verification, std::vector<Row>& rows) {
+  std::vector<std::string> parts;
+  if (verification.inner_values > 0) parts.push_back(counted(verification.inner_values, "inner value"));
+  if (verification.default_sessions) parts.emplace_back("default sessions");
+  if (!parts.empty()) rows.push_back({"also compared", fmt::format("{}", fmt::join(parts, ", "))});
+  if (!verification.first_differing_value.empty())
+    rows.push_back({"first to differ", fmt::format("'{}'", verification.first_differing_value)});
 }
 
 std::string difference_text(const Difference& difference) {
@@ -125,6 +141,7 @@ std::string summary(const RewriteReport& report) {
   rows.push_back({"size", fmt::format("{} -> {}", size_text(before.bytes), size_text(after.bytes))});
   add_interface_rows(report.pipeline, rows);
   rows.push_back({"results", results_text(report)});
+  if (report.verification) add_coverage_rows(*report.verification, rows);
   rows.push_back({"wrote", written_text(report.written)});
   const std::vector<std::string>& suggestions = report.pipeline.suggestions;
   return table(rows) + (suggestions.empty() ? "" : suggestions.front() + '\n');
@@ -133,12 +150,12 @@ std::string summary(const RewriteReport& report) {
 std::string summary(const Verification& verification) {
   std::vector<Row> rows;
   rows.reserve(verification.outputs.size() + 1);
-  for (const auto& [name, difference] : verification.outputs) {
-    rows.push_back({fmt::format("output '{}'", name), difference_text(difference)});
-  }
+  for (const OutputDifference& output : verification.outputs)
+    rows.push_back({fmt::format("output '{}'", output.name), difference_text(output.difference)});
   if (!verification.bridged.empty())
     rows.push_back({"narrower in B", fmt::format("{}", fmt::join(verification.bridged, ", "))});
   rows.push_back({"results", verdict_text(verification)});
+  add_coverage_rows(verification, rows);
   return table(rows);
 }
 

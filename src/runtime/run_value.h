@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ir/tensor.h"
@@ -18,5 +19,11 @@ struct RunValue {
 };
 
 using Feeds = std::map<std::string, RunValue>;
+
+/// For another process of this program.
+void serialize(const RunValue& value, std::string& bytes);
+
+/// Takes the first value off `bytes`.
+RunValue take_run_value(std::string_view& bytes);
 
 }  // namespace onnx_rewrite

@@ -22,6 +22,12 @@ class RuntimeFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A run took longer than it was given.
+class RuntimeTimeout : public RuntimeFailure {
+ public:
+  using RuntimeFailure::RuntimeFailure;
+};
+
 /// Whether a process gets that signal from its own faults.
 bool is_crash_signal(int number);
 

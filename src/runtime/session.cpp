@@ -117,6 +117,8 @@ Session Session::from_file(const Runtime& runtime, const std::filesystem::path& 
     ort.call(&OrtApi::AddSessionConfigEntry, options.get(), "optimization.disable_specified_optimizers",
              "ConstantFolding");
   }
+  if (optimizer == Optimizer::kWithPrepacking)
+    ort.call(&OrtApi::AddSessionConfigEntry, options.get(), "session.disable_prepacking", "0");
   if (optimizer != Optimizer::kOff)
     ort.call(&OrtApi::SetSessionGraphOptimizationLevel, options.get(), ORT_ENABLE_ALL);
   return {runtime.library_, ort.make(ort.api().ReleaseSession, &OrtApi::CreateSession, ort.environment(),

@@ -14,9 +14,14 @@ struct OrtSession;
 
 namespace onnx_rewrite {
 
-enum class Optimizer { kOff, kWithoutFolding, kOn };
+enum class Optimizer {
+  kOff,
+  kWithoutFolding,
+  kOn,
+  kWithPrepacking,  ///< A default session, as users run it.
+};
 
-/// A model on the CPU provider, on one thread, without prepacking, and by default without the optimizer.
+/// A model on the CPU provider, on one thread, and by default without the optimizer and prepacking.
 /// Every function throws `RuntimeFailure` if the runtime objects.
 class Session {
  public:

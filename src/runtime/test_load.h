@@ -9,7 +9,7 @@
 namespace onnx_rewrite {
 
 struct TestLoad {
-  /// Unknown for want of a process, of memory or of time.
+  /// Unknown for want of memory or of time.
   enum class Outcome { kLoads, kFails, kUnknown };
 
   Outcome outcome = Outcome::kUnknown;

@@ -16,6 +16,7 @@ std::optional<Refusal> find_summed_scan_slice(const Patch& patch, ShapeAnalysis&
 // Seen in one node that would become int32 or float16. A patch narrows a whole region, which can go round
 // that node.
 std::optional<Refusal> find_batch_transpose_before_matmul(const Node& node, ShapeAnalysis& shapes);
+std::optional<Refusal> find_layer_norm_after(const Node& node, Idioms& idioms);
 std::optional<Refusal> find_range_over_sizes(const Node& node);
 std::optional<Refusal> find_clip_after_relu(const Node& node, ShapeAnalysis& shapes);
 

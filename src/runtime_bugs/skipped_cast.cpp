@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "analysis/moves.h"
 #include "analysis/ranges/conversions.h"
 #include "analysis/ranges/ranges.h"
 #include "analysis/shapes/branches.h"
@@ -28,9 +29,7 @@ struct MisledCast {
   bool is_direct = false;       ///< The two stand alone, so the runtime surely skips the first.
 };
 
-bool is_conversion(const Node* node) {
-  return node && node->is_one_of({"Cast", "CastLike"}) && node->input(0) && node->output(0);
-}
+bool is_conversion(const Node* node) { return node && is_cast(*node); }
 
 /// What separates two Casts, from the least to the most. The last is whatever only the optimizer removes.
 enum class Between { kNothing, kCasts, kNoOps };

@@ -5,16 +5,17 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <span>
 #include <utility>
 
 #include "ir/elements.h"
+#include "ir/floats.h"
+#include "verify/paths.h"
 
 namespace onnx_rewrite {
 namespace {
-
-constexpr double kLeastCosine = 0.99;
 
 using Numbers = std::span<const double>;
 
@@ -92,7 +93,7 @@ class ChannelMagnitudes {
 double common_step(Numbers values, double limit) {
   double step = limit;
   for (const double value : values) {
-    while (std::isfinite(value) && step > 0 && std::fmod(value, step) != 0) step /= 2;
+    while (std::isfinite(value) && step > 0 && std::trunc(value / step) != value / step) step /= 2;
   }
   return step;
 }
@@ -100,12 +101,13 @@ double common_step(Numbers values, double limit) {
 Tolerance rounding_tolerance(Numbers expected, Numbers actual, ElementType type, ElementType arithmetic) {
   constexpr double kStepsAllowed = 16;  // The runtime's Sigmoid is several steps from monotonic.
   constexpr double kEpsilonsAllowed = 4;
-  const Precision precision = std::max(precision_of(type), precision_of(arithmetic),
-                                       [](Precision a, Precision b) { return a.epsilon < b.epsilon; });
+  constexpr double kFloat16Step = 0x1p-24;  // Between its smallest numbers.
+  const Precision precision = precision_of(coarser(float_range(type) ? type : ElementType::kFloat, arithmetic));
   // The grid of a narrow type's own smallest numbers says nothing about how they came about.
   const double coarsest = std::min(precision.epsilon, precision_of(ElementType::kFloat).epsilon);
   const double step = common_step(actual, common_step(expected, coarsest));
-  const double grid_error = std::min(kStepsAllowed * step, kEpsilonsAllowed * coarsest);
+  double grid_error = std::min(kStepsAllowed * step, kEpsilonsAllowed * coarsest);
+  if (coarser(type, arithmetic) == ElementType::kFloat16) grid_error = std::max(grid_error, 2 * kFloat16Step);
   return {std::max(precision.tolerance * typical_magnitude(expected), grid_error), precision.tolerance,
           precision.tolerance};
 }
@@ -119,8 +121,13 @@ Tolerance tolerance_for(Numbers expected, Numbers actual, ElementType type, cons
           bound.atol ? 0 : usual.of_channel};
 }
 
+struct Likeness {
+  double cosine = 1;
+  double length_ratio = 1;  ///< Of the second to the first.
+};
+
 /// Over the places where both are finite. Each side is scaled first, so that no square overflows.
-double cosine_similarity(Numbers a, Numbers b) {
+Likeness likeness_of(Numbers a, Numbers b) {
   const auto for_finite_pairs = [&](auto visit) {
     for (size_t i = 0; i < a.size(); ++i) {
       if (std::isfinite(a[i]) && std::isfinite(b[i])) visit(a[i], b[i]);
@@ -132,7 +139,7 @@ double cosine_similarity(Numbers a, Numbers b) {
     largest_a = std::max(largest_a, std::abs(x));
     largest_b = std::max(largest_b, std::abs(y));
   });
-  if (largest_a == 0 || largest_b == 0) return largest_a == largest_b ? 1 : 0;
+  if (largest_a == 0 || largest_b == 0) return {largest_a == largest_b ? 1.0 : 0.0};
   double ab = 0;
   double aa = 0;
   double bb = 0;
@@ -141,7 +148,7 @@ double cosine_similarity(Numbers a, Numbers b) {
     aa += (x / largest_a) * (x / largest_a);
     bb += (y / largest_b) * (y / largest_b);
   });
-  return std::min(1.0, ab / std::sqrt(aa * bb));
+  return {std::min(1.0, ab / std::sqrt(aa * bb)), largest_b / largest_a * std::sqrt(bb / aa)};
 }
 
 /// A NaN's sign and payload mean nothing, but a zero's sign does.
@@ -154,37 +161,67 @@ std::string describe_element(double expected, double actual, size_t index) {
   return fmt::format("has {0:.{3}g} in place of {1:.{3}g} at element {2}", actual, expected, index, digits);
 }
 
+/// Empty if they are alike. The lengths may differ by as much as the angle moves a point.
+std::string describe_unlikeness(const Likeness& likeness, double least_cosine) {
+  if (likeness.cosine < least_cosine)
+    return fmt::format("has a cosine similarity of {:.5g}, below {}", likeness.cosine, least_cosine);
+  if (std::abs(likeness.length_ratio - 1) <= std::sqrt(2 * (1 - least_cosine))) return "";
+  return fmt::format("is {:.3g} times as large as the original's", likeness.length_ratio);
+}
+
+/// However small the values, rounding does not take all of them away.
+bool is_wiped_out(Numbers expected, Numbers actual) {
+  constexpr int kFewestValues = 8;
+  return std::ranges::all_of(actual, [](double value) { return value == 0; }) &&
+         std::ssize(expected) - std::ranges::count(expected, 0) >= kFewestValues;
+}
+
+/// Says which errors the bound allows.
+class ErrorTest {
+ public:
+  ErrorTest(Numbers expected, Numbers actual, const Tensor& form, const Bound& bound)
+      : expected_(expected), tolerance_(tolerance_for(expected, actual, form.type, bound)), channels_(expected, form.dims) {}
+
+  bool allows(size_t element, double error) {
+    const double excess = error - (tolerance_.relative * std::abs(expected_[element]));
+    return excess <= tolerance_.absolute ||
+           (tolerance_.of_channel > 0 && excess <= tolerance_.of_channel * channels_.around(element));
+  }
+
+ private:
+  Numbers expected_;
+  Tolerance tolerance_;
+  ChannelMagnitudes channels_;
+};
+
 Difference compare_numbers(Numbers expected, Numbers actual, const Tensor& form, const Bound& bound) {
   const bool wants_same_bits = bound.fidelity == Fidelity::kExact && !bound.is_custom();
-  const bool wants_cosine = bound.fidelity == Fidelity::kLossy && !bound.is_custom();
-  const Tolerance tolerance = tolerance_for(expected, actual, form.type, bound);
-  ChannelMagnitudes channels(expected, form.dims);
-  Difference difference{.cosine = cosine_similarity(expected, actual)};
-  bool is_close = true;  // An output that is all rounding noise has no direction to compare.
+  const bool wants_likeness = bound.fidelity == Fidelity::kLossy && !bound.is_custom();
+  const Likeness likeness = likeness_of(expected, actual);
+  const std::string unlikeness = wants_likeness ? describe_unlikeness(likeness, bound.least_cosine) : "";
+  std::optional<ErrorTest> test;
+  if (!wants_same_bits && (!wants_likeness || !unlikeness.empty())) test.emplace(expected, actual, form, bound);
+  Difference difference{.cosine = likeness.cosine};
   for (size_t i = 0; i < expected.size(); ++i) {
     if (has_same_bits(expected[i], actual[i])) continue;
     difference.is_identical = false;
     const bool is_finite = std::isfinite(expected[i]) && std::isfinite(actual[i]);
-    bool is_allowed = false;
-    if (is_finite) {
-      const double error = std::abs(actual[i] - expected[i]);
-      difference.absolute = std::max(difference.absolute, error);
-      if (expected[i] != 0)
-        difference.relative = std::max(difference.relative, error / std::abs(expected[i]));
-      const double excess = error - tolerance.relative * std::abs(expected[i]);
-      is_allowed =
-          excess <= tolerance.absolute || (is_close && excess <= tolerance.of_channel * channels.around(i));
-    }
-    is_close = is_close && is_allowed;
-    if (wants_cosine && is_finite) continue;
-    if ((wants_same_bits || !is_allowed) && difference.fault.empty())
-      difference.fault = describe_element(expected[i], actual[i], i);
+    const double error = is_finite ? std::abs(actual[i] - expected[i]) : 0;
+    difference.absolute = std::max(difference.absolute, error);
+    if (is_finite && expected[i] != 0) difference.relative = std::max(difference.relative, error / std::abs(expected[i]));
+    // An output that is all rounding noise has no direction to compare, so the lossy bound has both tests.
+    if (!difference.fault.empty() || (is_finite && !wants_same_bits && (!test || test->allows(i, error)))) continue;
+    difference.fault = wants_likeness && is_finite ? unlikeness : describe_element(expected[i], actual[i], i);
   }
-  if (wants_cosine && !is_close && difference.cosine < kLeastCosine && difference.fault.empty()) {
-    difference.fault =
-        fmt::format("has a cosine similarity of {:.4f}, below {}", difference.cosine, kLeastCosine);
-  }
+  if (difference.fault.empty() && !bound.is_custom() && is_wiped_out(expected, actual)) difference.fault = "is all zeros";
   return difference;
+}
+
+/// Null unless it is a tensor of the same type and shape, with numbers.
+std::optional<std::vector<double>> numbers_like(const RunValue& value, const RunValue& form) {
+  if (!value.tensor || !form.tensor || value.tensor->type != form.tensor->type || value.tensor->dims != form.tensor->dims)
+    return std::nullopt;
+  return read_numbers(*value.tensor);
 }
 
 Difference incomparable(std::string fault) {
@@ -236,6 +273,45 @@ Difference compare(const RunValue& expected, const RunValue& actual, const Bound
   }
   return difference;
 }
+
+bool is_within_sensitivity(const RunValue& expected, const RunValue& actual, const RunValue& disturbed,
+                           const Bound& bound) {
+  constexpr size_t kMargin = 4;
+  const auto originals = numbers_like(expected, expected);
+  const auto results = numbers_like(actual, expected);
+  const auto others = numbers_like(disturbed, expected);
+  if (!originals || !results || !others) return false;
+  ErrorTest test(*originals, *results, *expected.tensor, bound);
+  std::vector<double> errors;
+  std::vector<double> own_errors;
+  for (size_t i = 0; i < originals->size(); ++i) {
+    const double own_error = std::abs((*others)[i] - (*originals)[i]);
+    if (std::isfinite(own_error) && own_error > 0) own_errors.push_back(own_error);
+    if (has_same_bits((*originals)[i], (*results)[i])) continue;
+    const double error = std::abs((*results)[i] - (*originals)[i]);
+    if (!std::isfinite(error)) return false;
+    if (!test.allows(i, error)) errors.push_back(error);
+  }
+  // Rank by rank, so that one element that jumps does not excuse all the others.
+  const size_t ranks = (errors.size() + kMargin - 1) / kMargin;
+  if (errors.empty()) return is_wiped_out(*originals, *results) && is_wiped_out(*originals, *others);
+  if (own_errors.size() < ranks) return false;
+  std::ranges::sort(errors, std::greater());
+  std::ranges::partial_sort(own_errors, own_errors.begin() + static_cast<ptrdiff_t>(ranks), std::greater());
+  for (size_t rank = 0; rank < ranks; ++rank) {
+    if (errors[rank * kMargin] > kMargin * own_errors[rank]) return false;
+  }
+  return true;
+}
+
+bool is_rounding_noise(const RunValue& value) {
+  if (!value.tensor || !float_range(value.tensor->type)) return false;
+  const std::vector<double> numbers = unpack_numbers(*value.tensor);
+  const double floor = rounding_tolerance(numbers, numbers, value.tensor->type, ElementType::kDouble).absolute;
+  return std::ranges::all_of(numbers, [&](double number) { return std::abs(number) <= floor; });
+}
+
+double epsilon_of(ElementType type) { return precision_of(type).epsilon; }
 
 bool is_identical(const RunValue& a, const RunValue& b) { return compare(a, b, {}).is_identical; }
 

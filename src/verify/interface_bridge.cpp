@@ -71,33 +71,35 @@ void InterfaceBridge::open_extents(Model& original) const {
   }
 }
 
-std::vector<RunValue> InterfaceBridge::run(ModelRunner& original, const Feeds& feeds) const {
+std::vector<RunValue> InterfaceBridge::run(const RunModel& original, const Feeds& feeds) const {
   return run_batches(original, feeds, edits_.batches.size());
 }
 
 /// Undoes the first `count` changes of a batch, the last one first.
-std::vector<RunValue> InterfaceBridge::run_batches(ModelRunner& original, const Feeds& feeds,
+std::vector<RunValue> InterfaceBridge::run_batches(const RunModel& original, const Feeds& feeds,
                                                    size_t count) const {
   if (count == 0) return run_once(original, feeds);
   return run_in_old_batches([&](const Feeds& part) { return run_batches(original, part, count - 1); },
                             edits_.batches[count - 1], feeds, outputs_);
 }
 
-std::vector<RunValue> InterfaceBridge::run_once(ModelRunner& original, const Feeds& feeds) const {
+std::vector<RunValue> InterfaceBridge::run_once(const RunModel& original, const Feeds& feeds) const {
   Feeds own;
   for (const auto& [name, value] : feeds) own[original_inputs_.at(name)] = value;
   for (const auto& [name, tensor] : edits_.fixed) {
     own.erase(name);
     if (tensor) own[name] = {.tensor = tensor};
   }
-  std::vector<RunValue> outputs = original.run(own);
+  std::vector<RunValue> outputs = original(own);
   if (!edits_.is_cut) return outputs;
   std::vector<RunValue> placed;
   std::ranges::transform(places_, std::back_inserter(placed), [&](size_t place) { return outputs[place]; });
+  placed.insert(placed.end(), outputs.begin() + std::ssize(exposed_), outputs.end());
   return placed;
 }
 
 void InterfaceBridge::hand_over(Trial& trial) const {
+  trial.original_feeds = trial.feeds;
   const std::set<std::string_view> taken(inputs_.begin(), inputs_.end());
   std::erase_if(trial.feeds, [&](const auto& feed) { return !taken.contains(feed.first); });
   size_t place = outputs_.size();

@@ -24,15 +24,16 @@ class InterfaceBridge {
   /// Exposes the values at a cut, and opens the sizes that have changed. Returns whether there were any.
   bool prepare(Model& original) const;
 
-  /// Takes feeds under their new names. Gives the candidate's outputs, and then the values of its new inputs.
-  std::vector<RunValue> run(ModelRunner& original, const Feeds& feeds) const;
+  /// Takes feeds under their new names. Gives the candidate's outputs, the values of its new inputs, and
+  /// then any probes.
+  std::vector<RunValue> run(const RunModel& original, const Feeds& feeds) const;
 
   /// Turns the feeds and the outputs of `run` into the candidate's.
   void hand_over(Trial& trial) const;
 
  private:
-  std::vector<RunValue> run_batches(ModelRunner& original, const Feeds& feeds, size_t count) const;
-  std::vector<RunValue> run_once(ModelRunner& original, const Feeds& feeds) const;
+  std::vector<RunValue> run_batches(const RunModel& original, const Feeds& feeds, size_t count) const;
+  std::vector<RunValue> run_once(const RunModel& original, const Feeds& feeds) const;
   void expose_cut(Model& original) const;
   void open_extents(Model& original) const;
 

@@ -1,6 +1,8 @@
 #include "verify/model_runner.h"
 
-#include <utility>
+#include <fmt/format.h>
+
+#include "io/writer.h"
 
 namespace onnx_rewrite {
 
@@ -10,37 +12,40 @@ std::vector<std::string> output_names(const Model& model) {
   return names;
 }
 
-ModelRunner::ModelRunner(Runtime runtime, const LoadedModel& loaded, const Seeding& seeding,
-                         Fallback fallback)
-    : runtime_(std::move(runtime)),
-      outputs_(output_names(*loaded.model)),
-      is_random_(has_random_operators(*loaded.model)),
-      path_(loaded.files.model->path()) {
-  const bool is_edited = seed_random_operators(*loaded.model, seeding) || fallback == Fallback::kAlwaysCopy;
-  if (is_edited || loaded.files.model->is_from_stream() || is_text_model(path_)) {
-    open_copy(loaded);
-    return;
-  }
+ModelRunner::ModelRunner(const Setup& setup, const LoadedModel& loaded, Fallback fallback, std::string_view role)
+    : setup_(setup), loaded_(loaded), fallback_(fallback), role_(role) {
+  const InputFile& file = *loaded.files.model;
+  if (seed_random_operators(*loaded.model, setup.seeding) || file.is_from_stream() || is_text_model(file.path()))
+    fallback_ = Fallback::kAlwaysCopy;
+}
+
+IsolatedSession ModelRunner::open(Optimizer optimizer) const {
+  const std::string_view purpose = optimizer == Optimizer::kOff ? "" : " in a default session";
   try {
-    session_ = Session::from_file(runtime_, path_);
+    if (fallback_ != Fallback::kAlwaysCopy) return open_file(loaded_.files.model->path(), optimizer, {}, purpose);
   } catch (const RuntimeFailure&) {
     // The runtime refuses some flaws that we repair, some links to data files, and small tensors in
     // those that it needs for shapes.
-    if (fallback == Fallback::kNone || (loaded.flaws.empty() && loaded.files.data.empty())) throw;
-    open_copy(loaded);
+    if (fallback_ == Fallback::kNone || (loaded_.flaws.empty() && loaded_.files.data.empty())) throw;
   }
+  return open(with_probes(model(), {}), purpose, optimizer);
 }
 
-void ModelRunner::open_copy(const LoadedModel& loaded) {
-  path_ = copy_.emplace(encode_model(*loaded.model, CheckDepth::kNone), loaded.files).path();
-  session_ = Session::from_file(runtime_, path_);
+IsolatedSession ModelRunner::open(const ProbedModel& probed, std::string_view purpose, Optimizer optimizer) const {
+  const ScratchModel copy(probed.model, loaded_.files);
+  return open_file(copy.path(), optimizer, probed.outputs, purpose);
 }
 
-std::vector<RunValue> ModelRunner::run(const Feeds& feeds) {
-  if (!session_) session_ = Session::from_file(runtime_, path_);
-  const Session session = *session_;
-  if (is_random_) session_.reset();  // Its generators move on, even in a run that fails.
-  return session.run(feeds, outputs_);
+IsolatedSession ModelRunner::open_file(const std::filesystem::path& path, Optimizer optimizer,
+                                       std::span<const std::string> probes, std::string_view purpose) const {
+  constexpr double kRunsPerLoad = 10;
+  std::vector<std::string> outputs = output_names(model());
+  outputs.insert(outputs.end(), probes.begin(), probes.end());
+  const auto tick = [show = setup_.options.show_progress, text = fmt::format("running {}{}", role_, purpose)] {
+    if (show) show(text);
+  };
+  tick();
+  return {setup_.runtime, path, optimizer, outputs, {kRunsPerLoad * setup_.options.time_limit, tick}};
 }
 
 }  // namespace onnx_rewrite

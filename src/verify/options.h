@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/ranges/assumed_range.h"
@@ -19,8 +21,11 @@ struct VerifyOptions {
   std::optional<double> atol;
   std::optional<double> rtol;
   AssumedRanges ranges;
-  bool bridges_types =
-      false;  ///< The candidate's inputs and outputs may be int32 for 64 bits, or float16 for float.
+  /// The candidate's inputs and outputs may be int32 for 64 bits, or float16 for float.
+  bool bridges_types = false;
+  double time_limit = 60;  ///< Of each run, in seconds.
+  /// Hears what is being waited for, ten times a second.
+  std::function<void(std::string_view)> show_progress;
 };
 
 }  // namespace onnx_rewrite

@@ -75,7 +75,7 @@ std::vector<RunValue> run_in_old_batches(const RunModel& run, const BatchChange&
   for (int64_t start = 0; start < count; start += batch.old_size)
     runs.push_back(run(feeds_from(start, count, batch, feeds)));
   std::vector<RunValue> outputs = runs.front();
-  for (size_t output = 0; output < outputs.size(); ++output) {
+  for (size_t output = 0; output < output_names.size(); ++output) {
     const auto layout = batch.outputs.find(output_names[output]);
     if (layout == batch.outputs.end()) continue;
     std::vector<Sample> samples;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,9 +29,18 @@ struct Difference {
   }
 };
 
+/// Why a difference beyond the bound is no fault.
+enum class Excuse {
+  kNone,
+  kStep,         ///< What lies before a step, such as an ArgMax, agrees, and so does what follows from it.
+  kSensitivity,  ///< The original's own value moves as much under other roundings.
+};
+
 struct OutputDifference {
   std::string name;
   Difference difference;
+  std::string_view bound;
+  Excuse excuse = Excuse::kNone;
 };
 
 /// One set of inputs that both models were given.
@@ -53,10 +63,15 @@ struct Verification {
   std::string_view first_differing_pass;
   std::string first_differing_rule;
   std::string first_differing_node;  ///< Empty if the rule edits the whole model.
+  std::string first_differing_value;
+  std::optional<size_t> differing_trial;
   std::string runtime_version;
   uint64_t seed = 0;
   std::vector<RunRecord> runs;
-  std::vector<OutputDifference> outputs;
+  std::vector<OutputDifference> outputs;  ///< With the optimizer off.
+  std::optional<Difference> default_sessions;
+  size_t inner_values = 0;  ///< How many were compared.
+  std::vector<std::string> branches_not_run;
   std::vector<std::string> bridged;  ///< Inputs and outputs that are int32 in the second model only.
   std::vector<std::string> warnings;
 

@@ -3,79 +3,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
-#include "fail.h"
-#include "verify/arithmetic.h"
+#include "verify/inside/inner_check.h"
 #include "verify/weak_outputs.h"
 
 namespace onnx_rewrite {
 namespace {
-
-[[noreturn]] void fail_unverified(std::string_view why, std::string_view way_out) {
-  fail(ErrorKind::kUnreadableInput, "nothing was verified: {}. {}", why, way_out);
-}
-
-std::string_view advice_on_load_failure(std::string_view message) {
-  const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
-  if (says("IR version") || says("official support for domain"))
-    return "Pass --ort-library with a newer ONNX Runtime";
-  if (says("not a registered function/op") || says("No Op registered"))
-    return "Pass --custom-ops with the library that has this operator";
-  if (says("Could not find an implementation"))
-    return "Pass --ort-library with a runtime that has this kernel";
-  return "'onnx-rewrite check --full-check' says whether the model is valid";
-}
-
-ModelRunner open_original(const Runtime& runtime, const LoadedModel& original, const Seeding& seeding,
-                          bool is_edited) {
-  try {
-    return {runtime, original, seeding,
-            is_edited ? ModelRunner::Fallback::kAlwaysCopy : ModelRunner::Fallback::kCopy};
-  } catch (const RuntimeFailure& failure) {
-    fail_unverified(
-        fmt::format("ONNX Runtime {} cannot load the original: {}", runtime.version(), failure.what()),
-        advice_on_load_failure(failure.what()));
-  }
-}
-
-/// Each under its input's name.
-std::map<std::string, Dims> checked_test_shapes(const Interface& interface,
-                                                const std::map<std::string, Dims>& given) {
-  constexpr std::string_view kOption = "--test-shape";
-  std::map<std::string, Dims> shapes;
-  for (const auto& [name, dims] : given) {
-    const InputSpec& input = name.empty() ? interface.only_input(kOption) : interface.input(name, kOption);
-    require_fitting_shape(input, dims, kOption);
-    if (shapes.try_emplace(input.name, dims).first->second != dims)
-      fail(ErrorKind::kUsage, "{}: '{}' is given two shapes. Leave one out", kOption, input.name);
-  }
-  return shapes;
-}
-
-AssumedRanges with_old_names(AssumedRanges ranges, const InterfaceMap& edits) {
-  for (AssumedRange& range : ranges) range.input = edits.old_name(range.input);
-  return ranges;
-}
-
-/// Test data is often older than a `--rename`.
-std::vector<DataSet> read_data_by_either_name(std::span<const std::filesystem::path> paths,
-                                              Interface interface, const InterfaceMap& edits) {
-  try {
-    return read_test_data(paths, interface);
-  } catch (const Error&) {
-    if (edits.new_names.empty()) throw;
-  }
-  for (InputSpec& input : interface.inputs) input.name = edits.old_name(input.name);
-  std::vector<DataSet> sets = read_test_data(paths, interface);
-  for (DataSet& set : sets) {
-    for (auto& [name, value] : std::exchange(set.feeds, {}))
-      set.feeds[edits.new_name(name)] = std::move(value);
-  }
-  return sets;
-}
 
 RunRecord record_of(const Trial& trial) {
   RunRecord record{trial.label};
@@ -86,148 +22,311 @@ RunRecord record_of(const Trial& trial) {
   return record;
 }
 
-std::string trial_text(const Trial& trial) {
-  return fmt::format("on {} ({})", shapes_text(trial.feeds), trial.label);
-}
-
-}  // namespace
-
-Verifier::Verifier(Runtime runtime, const LoadedModel& original, const Model& candidate,
-                   VerifyOptions options, const InterfaceMap& edits)
-    : runtime_(std::move(runtime)),
-      options_(std::move(options)),
-      seeding_(choose_seeding(*original.model, candidate, options_.seed)),
-      arithmetic_(narrowest_arithmetic(*original.model)),
-      interface_bridge_(*original.model, candidate, edits),
-      inputs_(interface_bridge_.inputs()),
-      outputs_(interface_bridge_.outputs()) {
-  require_fitting_ranges(*original.model, with_old_names(options_.ranges, edits));
-  const Interface interface = read_interface(*original.model, candidate, options_.ranges, edits);
-  options_.shapes = checked_test_shapes(interface, options_.shapes);
-  for (const InputSpec& input : interface.inputs) {
-    if (input.type || input.has_default) continue;
-    fail_unverified(fmt::format("the input '{}' is neither a tensor nor a sequence of tensors", input.name),
-                    "Compare the two models in your own program");
-  }
-  if (outputs_.empty()) fail_unverified("the original has no outputs", "Export it with those that you need");
-  run_original(original, interface, edits);
-  if (!edits.extents.empty()) {
-    reference_.warnings.push_back(
-        fmt::format("the original takes only one size of '{}', so it was run with that size left open",
-                    edits.extents.begin()->first));
-  }
-  for (std::string& warning : warn_of_weak_outputs(outputs_, reference_.trials)) {
-    reference_.warnings.push_back(std::move(warning));
-  }
-  if (const auto pinned = std::ranges::find_if(interface.inputs, &InputSpec::is_pinned);
-      pinned != interface.inputs.end()) {
-    reference_.warnings.push_back(
-        fmt::format("the original takes more sizes of '{}' than the other model, and only those that both "
-                    "take were tested",
-                    pinned->name));
-  }
-}
-
-void Verifier::run_original(const LoadedModel& original, const Interface& interface,
-                            const InterfaceMap& edits) {
-  std::vector<DataSet> sets = read_data_by_either_name(options_.data, interface, edits);
-  ModelRunner runner =
-      open_original(runtime_, original, seeding_, interface_bridge_.prepare(*original.model));
-  const RunModel run = [&](const Feeds& feeds) { return interface_bridge_.run(runner, feeds); };
-  try {
-    reference_ = make_reference(run, interface, options_, std::move(sets));
-    require_deterministic(run);
-    for (Trial& trial : reference_.trials) interface_bridge_.hand_over(trial);
-  } catch (const RuntimeFailure& failure) {
-    fail_unverified(fmt::format("the original does not run {}", failure.what()),
-                    "Pass sizes that it accepts with --test-shape, or values with --test-data");
-  }
-}
-
-void Verifier::require_deterministic(const RunModel& original) const {
-  for (const Trial& trial : reference_.trials) {
-    const std::vector<RunValue> again = original(trial.feeds);
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      if (is_identical(trial.outputs[i], again[i])) continue;
-      fail_unverified(
-          fmt::format("the original is not deterministic: two runs {} give different values of '{}'",
-                      trial_text(trial), outputs_[i]),
-          "Pass inputs that turn its randomness off with --test-data");
-    }
-  }
-}
-
-Verification Verifier::check(const LoadedModel& candidate, Fidelity fidelity,
-                             ModelRunner::Fallback fallback) const {
-  // The CPU provider widens float16 at points that depend on the graph's structure.
-  if (arithmetic_ == ElementType::kFloat16) fidelity = std::max(fidelity, Fidelity::kRounding);
-  if (fidelity == Fidelity::kUnproven) fidelity = Fidelity::kRounding;
-  const Bound bound{fidelity, arithmetic_to_allow(arithmetic_, *candidate.model, fidelity), options_.atol,
-                    options_.rtol};
-  Verification verification{.reason = interface_fault(*candidate.model),
-                            .bound = bound.name(),
-                            .runtime_version = runtime_.version(),
-                            .seed = options_.seed,
-                            .warnings = reference_.warnings};
-  try {
-    if (verification.reason.empty()) {
-      ModelRunner runner(runtime_, candidate, seeding_, fallback);
-      TypeBridge bridge(*candidate.model);
-      verification.reason = run_candidate(runner, bridge, bound, verification);
-      verification.bridged = bridge.bridged();
-    }
-  } catch (const RuntimeFailure& failure) {
-    verification.reason = fmt::format("it does not load: {}", failure.what());
-  }
-  using enum Verification::Status;
-  verification.status = verification.reason.empty() ? kPassed : kMismatch;
-  return verification;
-}
-
-std::string Verifier::interface_fault(const Model& candidate) const {
-  if (const std::vector<std::string> outputs = output_names(candidate); outputs != outputs_) {
+std::string interface_fault(const InterfaceBridge& wanted, const Model& candidate) {
+  if (const std::vector<std::string> outputs = output_names(candidate); outputs != wanted.outputs()) {
     return fmt::format("its outputs are ({}) in place of ({})", fmt::join(outputs, ", "),
-                       fmt::join(outputs_, ", "));
+                       fmt::join(wanted.outputs(), ", "));
   }
   std::set<std::string_view> inputs;
   for (const Declaration* input : feedable_inputs(candidate)) inputs.insert(input->value->name());
-  for (const std::string& name : inputs_) {
+  for (const std::string& name : wanted.inputs()) {
     if (!inputs.contains(name)) return fmt::format("it lacks the input '{}'", name);
   }
   for (const Declaration* input : feedable_inputs(candidate)) {
     const Value& value = *input->value;
-    if (!value.initializer() && !value.sparse_initializer() &&
-        std::ranges::count(inputs_, value.name()) == 0) {
+    if (!value.initializer() && !value.sparse_initializer() && std::ranges::count(wanted.inputs(), value.name()) == 0)
       return fmt::format("it needs the further input '{}'", value.name());
-    }
   }
   return "";
 }
 
-/// Returns the first fault.
-std::string Verifier::run_candidate(ModelRunner& candidate, TypeBridge& bridge, const Bound& bound,
-                                    Verification& verification) const {
-  std::string fault;
-  for (const Trial& trial : reference_.trials) {
-    verification.runs.push_back(record_of(trial));
-    std::vector<RunValue> outputs;
-    try {
-      outputs = candidate.run(options_.bridges_types ? bridge.narrow(trial.feeds) : trial.feeds);
-    } catch (const RuntimeFailure& failure) {
-      return fault.empty() ? fmt::format("it does not run {}: {}", trial_text(trial), failure.what()) : fault;
+std::vector<std::string> warnings_on(const Original& original, const Promise& promise) {
+  constexpr size_t kMostListed = 3;
+  std::vector<std::string> warnings = original.warnings();
+  std::ranges::move(warn_of_weak_outputs(original.interface().outputs(), original.trials()), std::back_inserter(warnings));
+  if (const std::vector<std::string>& branches = original.branches_not_run(); !branches.empty()) {
+    const size_t more = branches.size() - std::min(branches.size(), kMostListed);
+    warnings.push_back(fmt::format("{}{} never ran. Pass inputs that lead there with --test-data",
+                                   fmt::join(branches | std::views::take(kMostListed), ", "),
+                                   more > 0 ? fmt::format(" and {} more", more) : ""));
+  }
+  if (!promise.pins_on_purpose && !original.pinned_input().empty()) {
+    warnings.push_back(fmt::format(
+        "the original takes more sizes of '{}' than the other model, and only those that both take were tested",
+        original.pinned_input()));
+  }
+  return warnings;
+}
+
+/// An output that breaks its bound in one run.
+struct Breach {
+  size_t trial;
+  size_t output;
+  RunValue actual;
+  Bound bound;
+  Difference difference;
+};
+
+class Comparison {
+ public:
+  Comparison(Candidate& candidate, Verification& verification)
+      : candidate_(candidate), original_(candidate.original), verification_(verification), inner_(candidate) {}
+
+  /// Leaves a reason if the models differ.
+  void run() {
+    describe_outputs();
+    std::vector<Breach> breaches = run_trials(Optimizer::kOff);
+    const std::optional<InnerDifference> inner = verification_.reason.empty() ? look_inside(!breaches.empty()) : std::nullopt;
+    const bool is_wrong_inside = inner && inner->is_wrong && judges_inside();
+    if (verification_.reason.empty() && !is_wrong_inside) excuse(breaches, Optimizer::kOff);
+    for (const Breach& breach : breaches) verification_.outputs[breach.output].difference.include(breach.difference);
+    if (!breaches.empty()) report(breaches.front(), "");
+    if (inner) report(*inner, is_wrong_inside);
+    if (verification_.reason.empty()) compare_default_sessions();
+  }
+
+  /// Whether what agreed would have agreed in a wrong model too.
+  bool saw_nothing() const { return verification_.inner_values == 0 && are_outputs_blind(); }
+
+ private:
+  void describe_outputs() {
+    Bound weakest{candidate_.promise.fidelity == Fidelity::kUnproven ? Fidelity::kRounding : candidate_.promise.fidelity};
+    for (const std::string& name : original_.interface().outputs()) {
+      const Bound bound = candidate_.bound_for_output(verification_.outputs.size(), Fidelity::kExact);
+      verification_.outputs.push_back({.name = name, .bound = bound.name()});
+      if (bound.is_custom() || bound.fidelity > weakest.fidelity) weakest = bound;
     }
-    verification.outputs.resize(outputs.size());
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      if (options_.bridges_types) outputs[i] = bridge.widen(outputs_[i], outputs[i], trial.outputs[i]);
-      const Difference difference = compare(trial.outputs[i], outputs[i], bound);
-      verification.outputs[i].name = outputs_[i];
-      verification.outputs[i].difference.include(difference);
-      if (fault.empty() && !difference.fault.empty()) {
-        fault = fmt::format("the output '{}' {} {}", outputs_[i], difference.fault, trial_text(trial));
+    verification_.bound = weakest.name();
+    for (const size_t trial : candidate_.trials()) verification_.runs.push_back(record_of(original_.trials()[trial]));
+  }
+
+  std::vector<Breach> run_trials(Optimizer optimizer) {
+    const std::string_view where = optimizer == Optimizer::kOff ? "" : " in a default session";
+    std::vector<Breach> breaches;
+    std::optional<size_t> running;
+    try {
+      IsolatedSession session = candidate_.runner.open(optimizer);
+      for (const size_t trial : candidate_.trials()) {
+        if (optimizer != Optimizer::kOff && original_.trials()[trial].default_outputs.empty()) continue;
+        running = trial;
+        std::vector<RunValue> outputs = candidate_.run(session, trial).outputs;
+        for (size_t i = 0; i < outputs.size(); ++i) {
+          Breach seen = examine(trial, i, std::move(outputs[i]), optimizer);
+          if (seen.difference.fault.empty()) {
+            total_for(i, optimizer).include(seen.difference);
+          } else {
+            breaches.push_back(std::move(seen));
+          }
+        }
+      }
+    } catch (const RuntimeFailure& failure) {
+      verification_.differing_trial = running;
+      verification_.reason =
+          running ? fmt::format("it does not run{} {}: {}", where, trial_text(original_.trials()[*running]), failure.what())
+                  : fmt::format("it does not load{}: {}", where, failure.what());
+    }
+    return breaches;
+  }
+
+  /// In a default session it is also right to give what the original does with the optimizer off.
+  Breach examine(size_t trial, size_t output, RunValue actual, Optimizer optimizer) const {
+    const Trial& reference = original_.trials()[trial];
+    const bool is_default = optimizer != Optimizer::kOff;
+    const Bound bound = candidate_.bound_for_output(output, is_default ? Fidelity::kRounding : Fidelity::kExact);
+    Difference difference = compare((is_default ? reference.default_outputs : reference.outputs)[output], actual, bound);
+    if (is_default && !difference.fault.empty()) {
+      const Difference from_plain = compare(reference.outputs[output], actual, bound);
+      if (from_plain.fault.empty()) difference = from_plain;
+    }
+    return {trial, output, std::move(actual), bound, std::move(difference)};
+  }
+
+  Difference& total_for(size_t output, Optimizer optimizer) {
+    return optimizer == Optimizer::kOff ? verification_.outputs[output].difference : *verification_.default_sessions;
+  }
+
+  bool are_outputs_blind() const {
+    size_t blind = 0;
+    for (size_t i = 0; i < verification_.outputs.size(); ++i) {
+      constexpr double kLeastResemblance = 0.9;
+      const OutputDifference& output = verification_.outputs[i];
+      const bool is_swamped = output.excuse == Excuse::kSensitivity && output.difference.cosine < kLeastResemblance;
+      if (is_swamped || original_.is_blind(i)) {
+        ++blind;
+      } else if (original_.paths().of(original_.output(i)).carries_data) {
+        return false;
       }
     }
+    return blind > 0;
   }
-  return fault;
+
+  /// Tolerances of the user's, and the lossy bound, are meant for outputs.
+  bool judges_inside() const {
+    const VerifyOptions& options = original_.setup().options;
+    return (!options.atol && !options.rtol && candidate_.promise.values != Promise::Values::kAltered) || are_outputs_blind();
+  }
+
+  std::optional<InnerDifference> look_inside(bool outputs_differ) {
+    try {
+      if (!outputs_differ && !judges_inside()) return std::nullopt;
+      std::optional<InnerDifference> difference = inner_.run();
+      verification_.inner_values = inner_.telling_count();
+      return difference;
+    } catch (const RuntimeFailure& failure) {
+      verification_.warnings.push_back(fmt::format("no inner value was compared: {}", failure.what()));
+      return std::nullopt;
+    }
+  }
+
+  /// Removes the breaches that rounding explains.
+  void excuse(std::vector<Breach>& breaches, Optimizer optimizer) {
+    const auto is_excusable = [](const Breach& breach) {
+      return breach.bound.fidelity != Fidelity::kExact && !breach.bound.is_custom();
+    };
+    if (breaches.empty() || !std::ranges::all_of(breaches, is_excusable)) return;
+    const auto excuse_if = [&](Excuse why, const auto& holds) {
+      std::erase_if(breaches, [&](Breach& breach) {
+        if (!holds(breach)) return false;
+        breach.difference.fault.clear();
+        total_for(breach.output, optimizer).include(breach.difference);
+        Excuse& known = verification_.outputs[breach.output].excuse;
+        known = std::max(known, why);
+        return true;
+      });
+    };
+    if (optimizer != Optimizer::kOff)
+      excuse_if(Excuse::kSensitivity, [&](const Breach& breach) { return is_within_optimizers_effect(breach); });
+    const auto past_steps = run_past_steps(trials_of(breaches), optimizer);
+    excuse_if(Excuse::kStep, [&](const Breach& breach) {
+      const auto outputs = past_steps.find(breach.trial);
+      return outputs != past_steps.end() &&
+             compare(plain_output(breach), outputs->second[breach.output], breach.bound).fault.empty();
+    });
+    for (int sample = 0; sample < kJitterSamples && !breaches.empty(); ++sample) {
+      const auto jittered = run_jittered(trials_of(breaches), sample);
+      excuse_if(Excuse::kSensitivity, [&](const Breach& breach) {
+        const auto outputs = jittered.find(breach.trial);
+        return outputs != jittered.end() &&
+               is_within_sensitivity(plain_output(breach), breach.actual, outputs->second[breach.output], breach.bound);
+      });
+    }
+  }
+
+  /// The optimizer's own kernels for quantized layers round differently. A large effect is a bug of the optimizer.
+  bool is_within_optimizers_effect(const Breach& breach) const {
+    const RunValue& expected = original_.trials()[breach.trial].default_outputs[breach.output];
+    return compare(expected, plain_output(breach), {Fidelity::kLossy}).fault.empty() &&
+           is_within_sensitivity(expected, breach.actual, plain_output(breach), breach.bound);
+  }
+
+  const RunValue& plain_output(const Breach& breach) const { return original_.trials()[breach.trial].outputs[breach.output]; }
+
+  static std::set<size_t> trials_of(std::span<const Breach> breaches) {
+    std::set<size_t> trials;
+    for (const Breach& breach : breaches) trials.insert(breach.trial);
+    return trials;
+  }
+
+  /// A run that fails here, or in the next function, only excuses nothing.
+  std::map<size_t, std::vector<RunValue>> run_past_steps(const std::set<size_t>& trials, Optimizer optimizer) {
+    try {
+      if (!trials.empty() && judges_inside()) return inner_.run_past_steps(trials, optimizer);
+    } catch (const RuntimeFailure&) {
+      return {};
+    }
+    return {};
+  }
+
+  std::map<size_t, std::vector<RunValue>> run_jittered(const std::set<size_t>& trials, int sample) const {
+    std::map<size_t, std::vector<RunValue>> outputs;
+    try {
+      IsolatedSession session = original_.open_jittered(Rounding::kOwn, sample);
+      for (const size_t trial : trials) outputs[trial] = original_.run(session, original_.trials()[trial]).outputs;
+    } catch (const RuntimeFailure&) {
+      return outputs;
+    }
+    return outputs;
+  }
+
+  void compare_default_sessions() {
+    if (original_.trials().front().default_outputs.empty()) return;
+    verification_.default_sessions.emplace();
+    std::vector<Breach> breaches = run_trials(Optimizer::kWithPrepacking);
+    if (verification_.reason.empty()) excuse(breaches, Optimizer::kWithPrepacking);
+    if (breaches.empty()) return;
+    for (const Breach& breach : breaches) {
+      verification_.default_sessions->include(breach.difference);
+      verification_.outputs[breach.output].difference.include(breach.difference);
+    }
+    verification_.bound = breaches.front().bound.name();
+    report(breaches.front(), "in a default session ");
+  }
+
+  void report(const Breach& breach, std::string_view where) {
+    verification_.differing_trial = breach.trial;
+    verification_.reason = fmt::format("{}the output '{}' {} {}", where, verification_.outputs[breach.output].name,
+                                       breach.difference.fault, trial_text(original_.trials()[breach.trial]));
+  }
+
+  void report(const InnerDifference& inner, bool is_wrong) {
+    const std::string name = original_.edits().new_name(std::string(inner.value->name()));
+    verification_.first_differing_value = name;
+    std::string& reason = verification_.reason;
+    if (is_wrong) verification_.differing_trial = inner.trial;
+    if (is_wrong && reason.empty()) {
+      reason = fmt::format("the value '{}' {} {}", name, inner.fault, trial_text(original_.trials()[inner.trial]));
+    } else if (!reason.empty() && !inner.value->is_graph_output()) {
+      reason += fmt::format(". The first value that differs is '{}'", name);
+    }
+  }
+
+  Candidate& candidate_;
+  const Original& original_;
+  Verification& verification_;
+  InnerCheck inner_;
+};
+
+Verification compare_models(const Original& original, const LoadedModel& loaded, Promise promise,
+                            ModelRunner::Fallback fallback, std::optional<size_t> only_trial) {
+  using enum Verification::Status;
+  Verification verification{.status = kMismatch,
+                            .reason = interface_fault(original.interface(), *loaded.model),
+                            .bound = fidelity_name(promise.fidelity),
+                            .runtime_version = original.setup().runtime.version(),
+                            .seed = original.setup().options.seed,
+                            .branches_not_run = original.branches_not_run(),
+                            .warnings = warnings_on(original, promise)};
+  if (!verification.reason.empty()) return verification;
+  Candidate candidate(original, loaded, promise, fallback, only_trial);
+  Comparison comparison(candidate, verification);
+  comparison.run();
+  verification.bridged = candidate.bridged();
+  if (verification.reason.empty()) verification.status = comparison.saw_nothing() ? kNotVerified : kPassed;
+  return verification;
+}
+
+}  // namespace
+
+Verifier::Verifier(Runtime runtime, LoadedModel original, const Model& candidate, VerifyOptions options,
+                   InterfaceMap edits)
+    : original_(std::make_unique<Original>(std::move(runtime), std::move(original), candidate, std::move(options),
+                                           std::move(edits))) {}
+
+Verification Verifier::verify(const LoadedModel& candidate, Promise promise, ModelRunner::Fallback fallback) const {
+  Verification verification = compare_models(*original_, candidate, promise, fallback, std::nullopt);
+  if (verification.status == Verification::Status::kNotVerified) {
+    fail_unverified("every output is empty, constant or mere noise on the test inputs, and no inner value could be compared",
+                    "Pass inputs that the model responds to with --test-data");
+  }
+  // The first trial has been repeated already.
+  if (verification.differing_trial.value_or(0) > 0)
+    original_->require_deterministic(original_->trials()[*verification.differing_trial]);
+  return verification;
+}
+
+bool Verifier::fails_likewise(const LoadedModel& candidate, Promise promise, const Verification& mismatch) const {
+  return compare_models(*original_, candidate, promise, ModelRunner::Fallback::kNone, mismatch.differing_trial).status ==
+         Verification::Status::kMismatch;
 }
 
 }  // namespace onnx_rewrite

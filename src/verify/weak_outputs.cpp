@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <map>
 
+#include "analysis/constants/equal_tensors.h"
 #include "ir/elements.h"
+#include "ir/float16.h"
+#include "ir/floats.h"
 #include "verify/compare.h"
 
 namespace onnx_rewrite {
@@ -35,9 +39,18 @@ struct Span {
   }
 };
 
-/// Empty if there is none.
-std::string_view weakness(size_t output, std::span<const Trial> trials) {
-  constexpr double kNearZero = 1e-3;
+std::string_view text_of(Weakness weakness) {
+  constexpr std::array<std::string_view, 6> kTexts{
+      "", "empty, NaN or infinite", "constant", "near zero", "equal to an input", "near zero"};
+  return kTexts.at(static_cast<size_t>(weakness));
+}
+
+}  // namespace
+
+Weakness weakness_of(size_t output, std::span<const Trial> trials) {
+  using enum Weakness;
+  constexpr double kSmall = 1e-3;
+  const auto passes_for_zeros = [&](const Trial& trial) { return is_rounding_noise(trial.outputs[output]); };
   const auto repeats_input = [&](const Trial& trial) {
     return std::ranges::any_of(
         trial.feeds, [&](const auto& feed) { return is_identical(feed.second, trial.outputs[output]); });
@@ -47,21 +60,19 @@ std::string_view weakness(size_t output, std::span<const Trial> trials) {
   };
   Span span;
   for (const Trial& trial : trials) span.include(trial.outputs[output]);
-  if (span.count == 0 && !span.has_others) return "empty, NaN or infinite";
-  if (std::ranges::all_of(trials, repeats_input)) return "equal to an input";
-  if (span.count > 1 && span.least == span.most) return "constant";
-  if (trials.size() > 1 && std::ranges::all_of(trials, repeats_first)) return "constant";
-  if (span.count > 0 && std::max(-span.least, span.most) < kNearZero) return "near zero";
-  return {};
+  if (span.count == 0 && !span.has_others) return kEmpty;
+  if (std::ranges::all_of(trials, repeats_input)) return kEqualsInput;
+  if (span.count > 1 && span.least == span.most) return kConstant;
+  if (trials.size() > 1 && std::ranges::all_of(trials, repeats_first)) return kConstant;
+  if (span.count == 0 || std::max(-span.least, span.most) >= kSmall) return kNone;
+  return span.count > 1 && std::ranges::all_of(trials, passes_for_zeros) ? kRoundingNoise : kNearZero;
 }
-
-}  // namespace
 
 std::vector<std::string> warn_of_weak_outputs(std::span<const std::string> names,
                                               std::span<const Trial> trials) {
   std::map<std::string_view, std::vector<std::string_view>> outputs_by_weakness;
   for (size_t i = 0; i < names.size(); ++i) {
-    if (const std::string_view found = weakness(i, trials); !found.empty()) {
+    if (const std::string_view found = text_of(weakness_of(i, trials)); !found.empty()) {
       outputs_by_weakness[found].push_back(names[i]);
     }
   }
@@ -74,6 +85,28 @@ std::vector<std::string> warn_of_weak_outputs(std::span<const std::string> names
         outputs.front(), subject, found));
   }
   return warnings;
+}
+
+bool is_telling(std::span<const TensorPtr> contents) {
+  std::optional<double> seen;
+  for (const TensorPtr& tensor : contents) {
+    if (!tensor || tensor->element_count() == 0) continue;
+    if (!is_uniform(*tensor)) return true;
+    double number = 0;
+    unpack_numbers(*tensor, 0, {&number, 1});
+    if (!std::isfinite(number)) continue;
+    if (seen.value_or(number) != number) return true;
+    seen = number;
+  }
+  return false;
+}
+
+bool holds_mask(const Tensor& tensor) {
+  constexpr double kHighestMask = -1e3;
+  if (!float_range(tensor.type) || largest_magnitude(tensor.type, tensor.bytes->read_all()) < -kHighestMask)
+    return false;
+  return std::ranges::any_of(unpack_numbers(tensor),
+                             [](double number) { return !(number > kHighestMask && number <= kLargestFloat16); });
 }
 
 }  // namespace onnx_rewrite

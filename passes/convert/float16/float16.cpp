@@ -14,7 +14,7 @@
 #include "passes/convert/float16/operators.h"
 #include "passes/retype/sweep.h"
 #include "rewrite/pass.h"
-#include "verify/arithmetic.h"
+#include "verify/paths.h"
 
 namespace onnx_rewrite {
 namespace float16 {
@@ -41,7 +41,7 @@ class Float16Sweep final : public NarrowingSweep {
         magnitudes_(model, context.shapes, context.options.assumed_ranges, weights) {
     // Once it has converted, the rewrites that follow may take a kept node's name away.
     const auto& options = context.options.get<Float16Options>();
-    if (!options.kept.empty() && narrowest_arithmetic(model) != ElementType::kFloat16)
+    if (!options.kept.empty() && Paths(model).of_outputs(model.graph()).arithmetic != ElementType::kFloat16)
       require_known_entries(model, options);
     kept_ = find_kept_nodes(model, magnitudes_, context);
   }

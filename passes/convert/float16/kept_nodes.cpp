@@ -75,6 +75,7 @@ std::optional<Refusal> find_reason(const Node& node, const Magnitudes& magnitude
   if (!reason && (family_of(node) == Family::kUnknown || !signature_of(node)))
     reason = decline("unsupported-operator", "it is not known to be safe in float16");
   if (!reason) reason = runtime_bugs::find_batch_transpose_before_matmul(node, context.shapes);
+  if (!reason) reason = runtime_bugs::find_layer_norm_after(node, context.idioms);
   if (!reason && context.options.target) reason = find_target_objection(node, *context.options.target);
   return reason;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <string>
 
+#include "analysis/same_shape.h"
 #include "analysis/functions.h"
 #include "ir/graph.h"
 #include "ops/split.h"
@@ -11,10 +12,6 @@ namespace onnx_rewrite::opset {
 namespace {
 
 bool is_never_zero(const Dim& dim) { return dim.bounds().low > 0 || dim.bounds().high < 0; }
-
-bool have_same_shape(const Facts& a, const Facts& b) {
-  return a.shape && b.shape && std::ranges::equal(*a.shape, *b.shape, is_same);
-}
 
 Operand rounded_up_sizes(Conversion& to, int64_t axis, int64_t count) {
   Builder& builder = to.builder;

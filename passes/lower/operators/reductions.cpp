@@ -1,5 +1,6 @@
 // Reductions, and the operators that normalize along axes.
 
+#include "analysis/ranges/ranges.h"
 #include "ir/floats.h"
 #include "ops/builders.h"
 #include "passes/lower/operators/rules.h"
@@ -58,10 +59,22 @@ void arg_max_to_reduce(Replacement& to) {
   to.give(to.cast(position_of_extreme(to, to.node), ElementType::kInt64));
 }
 
+/// ONNX Runtime's ReduceSum saturates where a CumSum wraps around. What comes from an input
+/// without a declared range is taken to fit.
+void require_sum_to_fit(const Replacement& to, const Dims& axes) {
+  const Bounds whole = bounds_of_type(to.type(to.input(0)));
+  const ValueRange terms = RangeAnalysis(to.shapes, to.context.options.assumed_ranges).of(to.input(0));
+  if (terms.bounds == whole && !terms.undeclared.empty()) return;
+  Bounds sum = terms.bounds;
+  for (const int64_t axis : axes) sum = sum * Bounds{0, to.shapes.static_dim(to.input(0), axis).value_or(1)};
+  if (!whole.contains(sum)) refuse("overflow", "its sum may lie anywhere in {}", bounds_text(sum));
+}
+
 /// The last of the running sums, which unlike a float is exact.
 void reduce_sum_to_cumsum(Replacement& to) {
   if (!is_integer(to.type(to.input(0)))) return;
   const Dims axes = axes_to_reduce(to, to.node);
+  require_sum_to_fit(to, axes);
   Operand sum = &to.input(0);
   Extents reduced = to.extents(to.input(0));
   for (const int64_t axis : axes) {

@@ -10,7 +10,7 @@
 #include "analysis/same_shape.h"
 #include "analysis/shapes/buffers.h"
 #include "ir/graph.h"
-#include "passes/optimize/simplify/attributes.h"
+#include "analysis/attributes.h"
 #include "rewrite/redirect.h"
 #include "rewrite/simple_patches.h"
 

@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/log.h"
+#include "cli/progress_bar.h"
 #include "fail.h"
 #include "job/interface_flaws.h"
 #include "report/json.h"
@@ -17,13 +18,15 @@ Verification verify_files(const std::string& original_path, const std::string& c
     fail(ErrorKind::kUsage, "name two models, as in 'onnx-rewrite verify a.onnx b.onnx'. See --help");
   if (original_path == "-" && candidate_path == "-")
     fail(ErrorKind::kUsage, "only one model can come from standard input. Name a file for the other");
-  const LoadedModel original = load_repaired(open_model(original_path));
+  LoadedModel original = load_repaired(open_model(original_path));
   const LoadedModel candidate = load_repaired(open_model(candidate_path));
   VerifyOptions options = settings.verify_options;
   options.bridges_types = true;
-  const Verifier verifier(Runtime(settings.request.pass_options.runtime), original, *candidate.model,
+  ProgressBar bar(!settings.quiet);
+  options.show_progress = [&](std::string_view activity) { bar.show(activity); };
+  const Verifier verifier(Runtime(settings.request.pass_options.runtime), std::move(original), *candidate.model,
                           std::move(options));
-  return verifier.check(candidate, Fidelity::kRounding, ModelRunner::Fallback::kCopy);
+  return verifier.verify(candidate, {Fidelity::kRounding, Promise::Values::kUnknown, /*pins_on_purpose=*/false}, ModelRunner::Fallback::kCopy);
 }
 
 class VerifyCommand final : public Command {

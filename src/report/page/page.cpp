@@ -109,6 +109,8 @@ Section verification_section(const Json& verification) {
   add_fact(facts, "Status", text_of(verification["status"]));
   add_fact(facts, "Reason", text_of(verification["reason"]));
   add_fact(facts, "First pass that differs", text_of(verification["first_differing_pass"]));
+  add_fact(facts, "First value that differs", text_of(verification["first_differing_value"]));
+  add_fact(facts, "Inner values compared", text_of(verification["inner_values"]));
   add_fact(facts, "Bound", text_of(verification["bound"]));
   add_fact(facts, "ONNX Runtime", text_of(verification["runtime_version"]));
   for (const Json& warning : verification["warnings"]) add_fact(facts, "Warning", text_of(warning));

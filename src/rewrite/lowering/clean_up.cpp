@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "analysis/constants.h"
+#include "analysis/moves.h"
 #include "analysis/ranges/integer_tensors.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
@@ -13,12 +14,10 @@
 namespace onnx_rewrite {
 namespace {
 
-bool is_cast_node(const Node& node) { return node.is_one_of({"Cast", "CastLike"}) && node.input(0); }
-
 /// Null unless the node casts a few constant numbers to a floating type, or to int32 if that holds them.
 TensorPtr cast_constant(const Node& node, ElementType type) {
   const bool is_plain = float_range(type) || type == ElementType::kInt32;
-  const TensorPtr tensor = is_cast_node(node) && is_plain ? constant_of(node.input(0)) : nullptr;
+  const TensorPtr tensor = is_cast(node) && is_plain ? constant_of(node.input(0)) : nullptr;
   const auto numbers =
       tensor && tensor->element_count() <= kMaxContents ? read_numbers(*tensor) : std::nullopt;
   if (numbers && float_range(type)) return make_floating_tensor(type, tensor->dims, *numbers);
@@ -47,7 +46,7 @@ std::optional<Patch> resolve(const Node& node, ShapeAnalysis& shapes) {
   Builder builder(node);
   TensorPtr constant = node.is("Constant") ? constant_of(&output) : tensor_of_contents(facts);
   if (!constant) constant = cast_constant(node, facts.type);
-  const bool is_typed_cast = is_cast_node(node) && facts.type != ElementType::kUndefined;
+  const bool is_typed_cast = is_cast(node) && facts.type != ElementType::kUndefined;
   if (constant && !has_fixed_reader(output)) {
     shapes.learn(output, constant);
     builder.make_initializer(output, constant);

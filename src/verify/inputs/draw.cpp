@@ -5,10 +5,12 @@
 #include <bit>
 #include <cmath>
 #include <random>
+#include <ranges>
 
 #include "analysis/ranges/integer_tensors.h"
 #include "fail.h"
 #include "ir/elements.h"
+#include "ir/floats.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -70,6 +72,24 @@ IntegerRange range_to_cover(const InputSpec& input) {
           std::clamp(allowed.most, likely.least, likely.most)};
 }
 
+/// Fewer values may be settings, such as a speech rate.
+constexpr int64_t kFewestSamples = 8;
+
+/// The element of `landmark` that broadcasts to one of a tensor. Nothing if the shapes do not fit.
+std::optional<size_t> broadcast_index(const Landmark& landmark, const Dims& dims, size_t element) {
+  if (landmark.dims.size() > dims.size()) return std::nullopt;
+  size_t index = 0;
+  size_t stride = 1;
+  auto length = dims.rbegin();
+  for (const int64_t own : landmark.dims | std::views::reverse) {
+    if (own != 1 && own != *length) return std::nullopt;
+    index += element % *length % own * stride;
+    stride *= own;
+    element /= *length++;
+  }
+  return index;
+}
+
 class Drawer {
  public:
   Drawer(const Sizing& sizing, const Recipe& recipe, uint64_t seed)
@@ -115,6 +135,7 @@ class Drawer {
   double draw_integer(const InputSpec& input, ElementType type) {
     if (input.range) return integer_in(*input.range);
     if (recipe_.spread == Spread::kModest) return input.is_length() ? 1 : 0;
+    if (recipe_.spread == Spread::kCalm && !input.is_length()) return 1;
     if (input.is_length()) return static_cast<double>(shortest_sequence());
     if (type == ElementType::kUint8) return integer_in({1, 255});
     const double magnitude = integer_in({1, type == ElementType::kInt8 ? 127 : 7});  // No division by zero.
@@ -141,7 +162,7 @@ class Drawer {
     return values;
   }
 
-  double draw_number(const InputSpec& input, ElementType type) {
+  double draw_number(const InputSpec& input, ElementType type, int64_t count) {
     if (!input.choices.empty()) {
       const auto chosen = recipe_.choices.find(input.name);
       return chosen == recipe_.choices.end() ? input.choices.front() : chosen->second;
@@ -150,6 +171,8 @@ class Drawer {
     if (input.is_mask() && (!is_floating(type) || recipe_.spread != Spread::kPositive)) return 1;
     if (type == ElementType::kBool) return integer_in({0, 1});
     if (is_integer(type)) return draw_integer(input, type);
+    if (recipe_.spread == Spread::kCalm) return count < kFewestSamples ? 1 : (fraction() - 0.5) / 5;
+    if (input.is_divisor && count < kFewestSamples) return 1 + fraction();
     if (recipe_.spread == Spread::kMixed) return 2 * fraction() - 1;
     const double magnitude = 0.1 + 0.9 * fraction();
     return recipe_.spread == Spread::kNegative ? -magnitude : magnitude;
@@ -158,13 +181,29 @@ class Drawer {
   /// One value of each sign beyond where activations such as ReLU6 and HardSwish bend. More would make
   /// the input unlike any real one.
   void add_outliers(std::vector<double>& values) {
-    constexpr size_t kFewestValues = 8;  // Fewer may be settings, such as a speech rate.
     constexpr double kOutlier = 7;
-    if (values.size() < kFewestValues) return;
+    if (std::ssize(values) < kFewestSamples) return;
     const size_t high = engine_() % values.size();
     const size_t low = (high + 1 + engine_() % (values.size() - 1)) % values.size();
     values[high] = kOutlier + fraction();
     values[low] = -kOutlier - fraction();
+  }
+
+  /// A quarter of the values meet their centre exactly, where `<` and `<=` differ.
+  std::vector<double> draw_around(const Landmark& landmark, const InputSpec& input, const Dims& dims) {
+    const ElementType type = input.type->tensor.element;
+    const Bounds allowed = input.range ? Bounds{input.range->least, input.range->most} : bounds_of_type(type);
+    const double largest = float_range(type).value_or(FloatRange{0, 0x1p53}).largest;
+    std::vector<double> values(*element_count(dims));
+    for (size_t i = 0; i < values.size(); ++i) {
+      const size_t at = broadcast_index(landmark, dims, i).value_or(engine_() % landmark.centres.size());
+      const double width = is_integer(type) ? std::max(landmark.widths[at], 2.0) : landmark.widths[at];
+      const double offset = engine_() % 4 == 0 ? 0 : width * (2 * fraction() - 1);
+      values[i] = std::clamp(landmark.centres[at] + offset, -largest, largest);
+      if (!is_integer(type)) continue;
+      values[i] = std::clamp(std::round(values[i]), static_cast<double>(allowed.low), static_cast<double>(allowed.high));
+    }
+    return values;
   }
 
   /// A length that a batch of sequences among the inputs can have.
@@ -190,9 +229,15 @@ class Drawer {
       for (std::string& word : words) word = kWords.at(engine_() % kWords.size());
       return make_string_tensor(dims, std::move(words));
     }
+    if (recipe_.landmark && *recipe_.landmark < input.landmarks.size())
+      return pack(type, dims, draw_around(input.landmarks[*recipe_.landmark], input, dims));
     if (covers_declared_range(input)) return pack(type, dims, cover_declared_range(input, count));
     std::vector<double> values(count);
-    for (double& value : values) value = draw_number(input, type);
+    if (recipe_.has_pixels && float_range(type) && is_image(dims) && !input.is_mask()) {
+      for (double& value : values) value = integer_in({0, UINT8_MAX});
+      return pack(type, dims, values);
+    }
+    for (double& value : values) value = draw_number(input, type, count);
     if (is_floating(type) && recipe_.spread == Spread::kMixed && !input.is_mask()) add_outliers(values);
     const bool needs_zero = input.is_mask() ? recipe_.pads_masks : type == ElementType::kBool;
     if (needs_zero && count > 1) {
@@ -208,6 +253,16 @@ class Drawer {
 };
 
 }  // namespace
+
+bool is_image(const Dims& dims) {
+  const auto are_channels = [](int64_t count) { return count == 1 || count == 3 || count == 4; };
+  if (dims.size() < 3) return false;
+  const auto last = std::span(dims).last(3);
+  constexpr int64_t kLeastSide = 2;
+  if (dims.size() == 3) return (last[0] == 3 || last[2] == 3) && last[1] >= kLeastSide;
+  return last[1] >= kLeastSide &&
+         ((are_channels(last[0]) && last[2] >= kLeastSide) || (are_channels(last[2]) && last[0] >= kLeastSide));
+}
 
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,
                  uint64_t seed) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "runtime/run_value.h"
@@ -15,6 +16,7 @@ enum class Spread {
   kPositive,  ///< For roots, logarithms and scales.
   kNegative,
   kModest,  ///< Positive, with integers of 0 where no range is known: the most likely to be accepted.
+  kCalm,    ///< Small, with settings such as a speed at 1: the least likely to make a model run away.
 };
 
 enum class Overrides { kNone, kFloats, kIntegers };
@@ -24,7 +26,12 @@ struct Recipe {
   bool pads_masks = false;                 ///< A mask ends in a zero, and is not all ones.
   Overrides overrides = Overrides::kNone;  ///< Which inputs that have a default get another value.
   std::map<std::string, double> choices;   ///< An input that has choices and is not here takes its first.
+  std::optional<size_t> landmark;          ///< Each input that has so many is drawn around that one.
+  bool has_pixels = false;                 ///< A floating image gets values from 0 to 255.
 };
+
+/// Whether the shape has colour channels before or behind a height and a width.
+bool is_image(const Dims& dims);
 
 /// A value for each input of `sizing` and each overridden one, unless it is `given`.
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,

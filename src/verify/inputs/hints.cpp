@@ -2,41 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
-#include <set>
 
 #include "analysis/constants.h"
+#include "verify/inputs/landmarks.h"
 
 namespace onnx_rewrite {
 namespace {
-
-/// The value that holds the same numbers after this use, if there is one.
-const Value* passed_on(const Use& use) {
-  const Node& node = *use.node;
-  if (const Function* function = node.op().function) {
-    return use.index < function->body->inputs().size() ? function->body->inputs()[use.index].value : nullptr;
-  }
-  const bool moves_data = node.is_one_of({"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape",
-                                          "Slice", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
-  return (moves_data && use.index == 0) || node.is("Concat") ? node.output(0) : nullptr;
-}
-
-std::vector<Use> final_uses(const Value& input) {
-  std::vector<Use> uses;
-  std::vector<const Value*> pending{&input};
-  std::set<const Value*> seen{&input};
-  while (!pending.empty()) {
-    const Value* value = pending.back();
-    pending.pop_back();
-    for (const Use& use : value->uses()) {
-      if (!use.node) continue;
-      const Value* next = passed_on(use);
-      if (!next) uses.push_back(use);
-      if (next && seen.insert(next).second) pending.push_back(next);
-    }
-  }
-  return uses;
-}
 
 /// Of a table, as far as it is known.
 std::vector<StatedDim> table_shape(const Value& table) {
@@ -98,10 +69,12 @@ void add_hints(const Value& input, InputSpec& spec) {
     }
     // The runtime does not survive an integer division by zero.
     spec.is_divisor = spec.is_divisor || is_divisor(use);
-    if (is_divisor(use) && !spec.range) spec.range = {1, 7};
+    if (is_divisor(use) && !spec.range && is_integer(type.element)) spec.range = {1, 7};
     if (!holds_one_value(type)) continue;
     for (const double choice : outcomes_of_test(use)) add_once(spec.choices, choice);
   }
+  const bool has_own_values = !spec.choices.empty() || spec.is_divisor || spec.is_mask() || spec.is_length();
+  if (!has_own_values) spec.landmarks = find_landmarks(input, type.element);
 }
 
 std::vector<int64_t> suggest_sizes(const Model& model) {

@@ -6,7 +6,7 @@
 
 namespace onnx_rewrite {
 
-/// Sets the range and the choices from the nodes that read `input`.
+/// Sets the range, the choices and the landmarks from the nodes that read `input`.
 void add_hints(const Value& input, InputSpec& spec);
 
 std::vector<int64_t> suggest_sizes(const Model& model);

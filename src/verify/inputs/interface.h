@@ -18,6 +18,15 @@ struct IntegerRange {
   int64_t most = 0;
 };
 
+/// Values of an input near which the model does something else, by a constant that it applies.
+struct Landmark {
+  Dims dims;  ///< Of the next two, which broadcast to the input.
+  std::vector<double> centres;
+  std::vector<double> widths;
+
+  bool operator==(const Landmark&) const = default;
+};
+
 struct InputSpec {
   std::string name;
   std::optional<FeedType> type;  ///< Nothing if we cannot make such a value. A pinned size keeps its symbol.
@@ -28,6 +37,7 @@ struct InputSpec {
   std::optional<IntegerRange> declared;  ///< By the user. No value leaves it.
   bool is_divisor = false;
   std::vector<double> choices;  ///< For a single value that the model tests: one for each outcome.
+  std::vector<Landmark> landmarks;
 
   bool is_mask() const;
   bool is_length() const;

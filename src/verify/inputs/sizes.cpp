@@ -144,6 +144,8 @@ std::vector<int64_t> extents_for(const Interface& interface) {
 
 }  // namespace
 
+bool is_smaller(const Sizing& a, const Sizing& b) { return total_elements(a.shapes) < total_elements(b.shapes); }
+
 std::vector<Sizing> first_sizings(const Interface& interface, const InputShapes& given) {
   using enum Layout;
   SizingList list(interface, given);

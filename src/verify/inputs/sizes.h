@@ -17,6 +17,9 @@ struct Sizing {
   InputShapes shapes;  ///< Of every input that has no default.
 };
 
+/// By the number of elements.
+bool is_smaller(const Sizing& a, const Sizing& b);
+
 /// `given` shapes are kept, except for each -1, and bind their symbols in the other inputs.
 std::vector<Sizing> first_sizings(const Interface& interface, const InputShapes& given);
 

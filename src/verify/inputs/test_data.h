@@ -19,8 +19,8 @@ struct DataSet {
 /// Whether a file has to have its input's type, or may have the one that a pass has narrowed to that.
 enum class DataTypes { kAsDeclared, kWiderToo };
 
-/// Each path is a `.npy` or `.pb` file, a folder of those, or a folder of `test_data_set_*` folders.
-/// A folder is one set, and so are all the single files together.
+/// Each path is a `.npy`, `.npz` or `.pb` file, a folder of those, or a folder of `test_data_set_*` folders.
+/// A folder is one set, and so is an `.npz` file, and so are all the other files together.
 std::vector<DataSet> read_test_data(std::span<const std::filesystem::path> paths, const Interface& interface,
                                     DataTypes types = DataTypes::kAsDeclared);
 

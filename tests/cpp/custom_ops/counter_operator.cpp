@@ -1,14 +1,15 @@
-// A library of one custom operator, test.Counter. It adds its scalar input to a total that it keeps between
-// runs, and so is deterministic only on zero.
+// A library of one custom operator, test.Counter. It scales its scalar input by a count of the clock's ticks,
+// and so is deterministic only on zero.
 #define ORT_API_MANUAL_INIT
 #include <onnxruntime_lite_custom_op.h>
+
+#include <chrono>
 
 namespace {
 
 void count(const Ort::Custom::Tensor<float>& step, Ort::Custom::Tensor<float>& result) {
-  static float total = 0;
-  total += *step.Data();
-  *result.Allocate({}) = total;
+  const auto ticks = std::chrono::steady_clock::now().time_since_epoch().count();
+  *result.Allocate({}) = *step.Data() * static_cast<float>(1 + (ticks % (1 << 23)));
 }
 
 }  // namespace

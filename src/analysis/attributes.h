@@ -5,7 +5,7 @@
 
 #include "ir/node.h"
 
-namespace onnx_rewrite::simplify_rules {
+namespace onnx_rewrite {
 
 /// Reads only the start of a large tensor.
 size_t hash_of(const Tensor& tensor);
@@ -14,4 +14,4 @@ size_t hash_of_attributes(const Node& node);
 /// Subgraphs and sparse tensors equal nothing.
 bool have_same_attributes(const Node& a, const Node& b);
 
-}  // namespace onnx_rewrite::simplify_rules
+}  // namespace onnx_rewrite

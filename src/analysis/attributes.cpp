@@ -1,4 +1,4 @@
-#include "passes/optimize/simplify/attributes.h"
+#include "analysis/attributes.h"
 
 #include <absl/hash/hash.h>
 
@@ -9,7 +9,7 @@
 
 #include "analysis/constants/equal_tensors.h"
 
-namespace onnx_rewrite::simplify_rules {
+namespace onnx_rewrite {
 namespace {
 
 template <typename T>
@@ -67,4 +67,4 @@ bool have_same_attributes(const Node& a, const Node& b) {
   return a.attributes().size() == b.attributes().size() && std::ranges::all_of(a.attributes(), is_shared);
 }
 
-}  // namespace onnx_rewrite::simplify_rules
+}  // namespace onnx_rewrite
