@@ -25,8 +25,10 @@ namespace onnx_rewrite {
   ROW(clamp_masks)               \
   ROW(fold_constants)            \
   ROW(simplify)                  \
+  ROW(fuse)                      \
   ROW(fold_batchnorm)            \
   ROW(fold_affine)               \
+  ROW(tune)                      \
   ROW(state_kernel_shape)        \
   ROW(sum_to_add)                \
   ROW(narrow_int64)              \

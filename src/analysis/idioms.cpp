@@ -160,6 +160,14 @@ void match_attention_mask(const Node& unsqueeze, Idioms::Members& members) {
     trail.add_to(members, "attention mask");
 }
 
+/// `table[positions[:, :length]]`, by which it knows the embeddings of a BERT model.
+void match_position_embedding(const Node& unsqueeze, Idioms::Members& members) {
+  Trail trail(unsqueeze);
+  const auto reads_parameter = [](const Node& reader, const Value* /*other*/) { return is_parameter(reader.input(0)); };
+  if (trail.take({"Slice"}, reads_parameter) && trail.take({"Gather"}, reads_parameter))
+    members.emplace(&unsqueeze, "position embedding");
+}
+
 void match_idioms_at(const Node& node, Idioms::Members& members) {
   static constexpr std::array<GatedActivation, 4> kGatedActivations{
       {{"Erf", "GELU", 0.5}, {"Tanh", "GELU", 0.5}, {"Clip", "HardSwish", 1.0 / 6}, {"Sigmoid", "SiLU", 1}}};
@@ -168,6 +176,7 @@ void match_idioms_at(const Node& node, Idioms::Members& members) {
     if (node.is(form.gate)) match_gated(node, form, members);
   }
   if (node.is("Unsqueeze")) match_attention_mask(node, members);
+  if (node.is("Unsqueeze")) match_position_embedding(node, members);
   if (node.is("ReduceMean")) match_norm(node, members);
   if (node.is("InstanceNormalization")) match_group_norm(node, members);
 }

@@ -33,7 +33,7 @@ class RewriteJob {
     const OutputPlan plan = plan_output(encoded, loaded_.files, save_options());
     require_no_report_among(plan);
     warn(plan.warnings);
-    const ModelFigures after{measure(*loaded_.model), plan.total_size()};
+    const ModelFigures after{measure(*loaded_.model), plan.total_size(), cost_for_report(*loaded_.model)};
     if (!request_.pass_options.target) loaded_.model.reset();  // While the checker runs anyway.
     end_stage("encode");
     if (request_.pass_options.target) {
@@ -58,6 +58,18 @@ class RewriteJob {
     std::ranges::copy(sentences, std::back_inserter(report_.warnings));
   }
 
+  std::optional<Cost> cost_for_report(const Model& model) const {
+    return request_.reports.empty() ? std::nullopt : std::optional(cost_of(model));
+  }
+
+  /// So that the figures before and after are for the same sizes.
+  void note_cost_at_pinned_sizes() {
+    if (request_.reports.empty() || request_.pins.empty()) return;
+    RewriteRequest untouched = request_;
+    untouched.check = CheckDepth::kNone;
+    report_.before->cost = cost_of(*load_rewritten(loaded_.files.model, untouched, {}).loaded.model);
+  }
+
   void note_what_is_unknown(const Model& model) {
     warn(notes_on_newer_versions(model));
     if (request_.check != CheckDepth::kNone) operators_.emplace(model);
@@ -67,7 +79,7 @@ class RewriteJob {
 
   void load_and_rewrite() {
     const auto note_input = [&](const LoadedModel& loaded) {
-      report_.before = {measure(*loaded.model), loaded.files.total_size()};
+      report_.before = {measure(*loaded.model), loaded.files.total_size(), cost_for_report(*loaded.model)};
       note_what_is_unknown(*loaded.model);
       end_stage("load");
     };
@@ -82,6 +94,7 @@ class RewriteJob {
     if (load_check_->has_loaded()) end_stage("trial");  // The report's name for the test load.
     loaded_ = std::move(rewritten.loaded);
     report_.pipeline = std::move(rewritten.pipeline);
+    note_cost_at_pinned_sizes();
     warn(summarize_flaws(loaded_.flaws));
     warn(rewritten.warnings);
     if (load_check_->warning()) warn({*load_check_->warning()});

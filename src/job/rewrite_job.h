@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/cost.h"
 #include "analysis/statistics.h"
 #include "interface/pins.h"
 #include "io/encoded_model.h"
@@ -41,6 +42,7 @@ struct RewriteRequest {
 struct ModelFigures {
   Statistics statistics;
   uint64_t bytes = 0;  ///< With its data files.
+  std::optional<Cost> cost;  ///< It takes the shapes of all values, so it is left out where no report shows it.
 };
 
 struct WrittenFile {

@@ -58,6 +58,10 @@ std::vector<Row> overview_rows(const Inspection& found) {
                         {"initializers", std::to_string(statistics.initializers)},
                         {"size", fmt::format("{}, of which weights {}", size_text(found.figures.bytes),
                                              size_text(statistics.weight_bytes))}};
+  const Cost& cost = *found.figures.cost;
+  rows.push_back({"parameters", count_text(cost.parameters)});
+  if (cost.multiply_adds) rows.push_back({"multiply-adds", count_text(*cost.multiply_adds)});
+  if (cost.peak_activation_bytes) rows.push_back({"activations", size_text(*cost.peak_activation_bytes) + " at their peak"});
   if (found.functions > 0) rows.push_back({"functions", std::to_string(found.functions)});
   if (!found.data_files.empty()) rows.push_back({"data files", std::to_string(found.data_files.size())});
   if (!found.header.producer.empty()) rows.push_back({"producer", found.header.producer});
@@ -108,7 +112,7 @@ Json json_of(const std::vector<WideNode>& nodes) {
 Inspection inspect(const LoadedModel& loaded) {
   const Model& model = *loaded.model;
   Inspection found{.header = model.header(),
-                   .figures = {measure(model), loaded.files.total_size()},
+                   .figures = {measure(model), loaded.files.total_size(), cost_of(model)},
                    .functions = model.functions().size(),
                    .inputs = ports_of(model.graph().inputs(), true),
                    .outputs = ports_of(model.graph().outputs(), false),

@@ -136,10 +136,15 @@ Json to_json(const Verification& verification) {
 
 Json to_json(const ModelFigures& figures) {
   const Statistics& statistics = figures.statistics;
+  const Cost cost = figures.cost.value_or(Cost());
+  const auto if_known = [](std::optional<uint64_t> count) { return count ? Json(*count) : Json(); };
   return {{"nodes", statistics.nodes},
           {"operators", statistics.operators},
           {"initializers", statistics.initializers},
           {"weight_bytes", statistics.weight_bytes},
+          {"parameters", figures.cost ? Json(cost.parameters) : Json()},
+          {"multiply_adds", if_known(cost.multiply_adds)},
+          {"peak_activation_bytes", if_known(cost.peak_activation_bytes)},
           {"bytes", figures.bytes}};
 }
 

@@ -92,4 +92,6 @@ std::string table(const std::vector<Row>& rows, std::string_view indent) {
   return text;
 }
 
+std::string count_text(uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
+
 }  // namespace onnx_rewrite

@@ -29,4 +29,7 @@ using Row = std::vector<std::string>;
 /// Lines of aligned, printable columns.
 std::string table(const std::vector<Row>& rows, std::string_view indent = {});
 
+/// Such as `1,234,567`.
+std::string count_text(uint64_t count);
+
 }  // namespace onnx_rewrite

@@ -1,6 +1,7 @@
 #include "rewrite/driver.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -182,6 +183,16 @@ std::vector<std::string> suggest(const Model& model, std::span<const Pass* const
   return sentences;
 }
 
+void suggest_opsets(PipelineReport& pipeline) {
+  std::map<std::string_view, int> counts;
+  for (const PassReport& report : pipeline.passes) {
+    for (const Remark& remark : report.declined) {
+      if (remark.code == kFasterOpsetCode) ++counts[remark.detail];
+    }
+  }
+  for (const auto& [advice, count] : counts) pipeline.suggestions.push_back(fmt::format("{} ({} here)", advice, count));
+}
+
 }  // namespace
 
 PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
@@ -199,6 +210,7 @@ PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* c
     Driver(*model, options).run(stages, pipeline);
   edit_whole_model(model, Phase::kAnnotate, options, pipeline);
   pipeline.suggestions = suggest(*model, options.unmentioned);
+  if (!options.target) suggest_opsets(pipeline);  // A target chooses its opset itself.
   return pipeline;
 }
 

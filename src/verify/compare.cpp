@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <map>
 #include <span>
 #include <utility>
@@ -41,9 +42,15 @@ Precision precision_of(ElementType type) {
 
 /// The median, since a few huge values, such as a mask's, must not excuse errors in the rest.
 double typical_magnitude(Numbers values) {
+  constexpr size_t kSmallestToSample = 1 << 16;
+  constexpr size_t kStride = 61;  // A prime, so that it visits every channel.
   std::vector<double> magnitudes;
-  for (const double value : values) {
-    if (std::isfinite(value) && value != 0) magnitudes.push_back(std::abs(value));
+  for (const size_t stride : {kStride, size_t{1}}) {
+    if (magnitudes.size() * kStride >= kSmallestToSample) break;
+    magnitudes.clear();
+    for (size_t i = 0; i < values.size(); i += stride) {
+      if (std::isfinite(values[i]) && values[i] != 0) magnitudes.push_back(std::abs(values[i]));
+    }
   }
   if (magnitudes.empty()) return 0;
   const auto middle = magnitudes.begin() + (std::ssize(magnitudes) - 1) / 2;
@@ -105,10 +112,11 @@ Tolerance rounding_tolerance(Numbers expected, Numbers actual, ElementType type,
   const Precision precision = precision_of(coarser(float_range(type) ? type : ElementType::kFloat, arithmetic));
   // The grid of a narrow type's own smallest numbers says nothing about how they came about.
   const double coarsest = std::min(precision.epsilon, precision_of(ElementType::kFloat).epsilon);
-  const double step = common_step(actual, common_step(expected, coarsest));
+  const double floor = precision.tolerance * typical_magnitude(expected);
+  const double step = floor < kEpsilonsAllowed * coarsest ? common_step(actual, common_step(expected, coarsest)) : 0;
   double grid_error = std::min(kStepsAllowed * step, kEpsilonsAllowed * coarsest);
   if (coarser(type, arithmetic) == ElementType::kFloat16) grid_error = std::max(grid_error, 2 * kFloat16Step);
-  return {std::max(precision.tolerance * typical_magnitude(expected), grid_error), precision.tolerance,
+  return {std::max(floor, grid_error), precision.tolerance,
           precision.tolerance};
 }
 
@@ -143,12 +151,14 @@ Likeness likeness_of(Numbers a, Numbers b) {
   double ab = 0;
   double aa = 0;
   double bb = 0;
+  const double scale_a = 1 / std::max(largest_a, std::numeric_limits<double>::min());
+  const double scale_b = 1 / std::max(largest_b, std::numeric_limits<double>::min());
   for_finite_pairs([&](double x, double y) {
-    ab += (x / largest_a) * (y / largest_b);
-    aa += (x / largest_a) * (x / largest_a);
-    bb += (y / largest_b) * (y / largest_b);
+    ab += (x * scale_a) * (y * scale_b);
+    aa += (x * scale_a) * (x * scale_a);
+    bb += (y * scale_b) * (y * scale_b);
   });
-  return {std::min(1.0, ab / std::sqrt(aa * bb)), largest_b / largest_a * std::sqrt(bb / aa)};
+  return {std::min(1.0, ab / std::sqrt(aa * bb)), scale_a / scale_b * std::sqrt(bb / aa)};
 }
 
 /// A NaN's sign and payload mean nothing, but a zero's sign does.
@@ -208,7 +218,8 @@ Difference compare_numbers(Numbers expected, Numbers actual, const Tensor& form,
     const bool is_finite = std::isfinite(expected[i]) && std::isfinite(actual[i]);
     const double error = is_finite ? std::abs(actual[i] - expected[i]) : 0;
     difference.absolute = std::max(difference.absolute, error);
-    if (is_finite && expected[i] != 0) difference.relative = std::max(difference.relative, error / std::abs(expected[i]));
+    if (error > difference.relative * std::abs(expected[i]) && expected[i] != 0)
+      difference.relative = error / std::abs(expected[i]);
     // An output that is all rounding noise has no direction to compare, so the lossy bound has both tests.
     if (!difference.fault.empty() || (is_finite && !wants_same_bits && (!test || test->allows(i, error)))) continue;
     difference.fault = wants_likeness && is_finite ? unlikeness : describe_element(expected[i], actual[i], i);

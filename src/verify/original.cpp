@@ -18,7 +18,7 @@ namespace onnx_rewrite {
 namespace {
 
 /// Of the inner values that are kept of one trial.
-constexpr uint64_t kBytesToKeep = uint64_t{256} << 20;
+constexpr uint64_t kBytesToKeep = uint64_t{160} << 20;
 
 std::string_view advice_on_load_failure(std::string_view message) {
   const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };

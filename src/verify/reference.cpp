@@ -99,7 +99,7 @@ class TrialSearch {
   enum class Attempt { kAccepted, kRejected, kTimedOut };
 
   /// Each trial is run about ten times, so generated inputs get this long while there are others to try.
-  static constexpr double kPatience = 1;
+  static constexpr double kPatience = 0.5;
 
   bool try_scenario(Scenario scenario) {
     const std::optional<Sizing> first = find_first_size(scenario);
@@ -160,7 +160,7 @@ class TrialSearch {
   /// What takes many times as long as the first trial has run away.
   Attempt try_further(const Scenario& scenario, std::string_view variant, const Sizing& sizing) {
     constexpr double kMostSlowdown = 4;
-    return try_trial(scenario, variant, sizing, kPatience + (kMostSlowdown * usual_seconds_));
+    return try_trial(scenario, variant, sizing, (2 * kPatience) + (kMostSlowdown * usual_seconds_));
   }
 
   /// The original need not accept these.

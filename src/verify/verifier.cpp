@@ -206,10 +206,23 @@ class Comparison {
       const auto jittered = run_jittered(trials_of(breaches), sample);
       excuse_if(Excuse::kSensitivity, [&](const Breach& breach) {
         const auto outputs = jittered.find(breach.trial);
-        return outputs != jittered.end() &&
-               is_within_sensitivity(plain_output(breach), breach.actual, outputs->second[breach.output], breach.bound);
+        if (outputs == jittered.end()) return false;
+        const RunValue& disturbed = outputs->second[breach.output];
+        return is_within_sensitivity(plain_output(breach), breach.actual, disturbed, breach.bound) ||
+               is_left_to_inner_values(breach, disturbed);
       });
     }
+  }
+
+  /// Where the rounding of floats moves an output by a hundredth, as it does the phase of a waveform, any float16
+  /// model gives another one. Only its size can be compared.
+  bool is_left_to_inner_values(const Breach& breach, const RunValue& disturbed) const {
+    constexpr double kLeastCosineIfStable = 0.99995;
+    const auto cosine = compare(plain_output(breach), disturbed, {}).cosine;
+    Bound of_size = breach.bound;
+    of_size.least_cosine = -1;
+    return breach.bound.fidelity == Fidelity::kLossy && verification_.inner_values > 0 && judges_inside() &&
+           cosine > 0 && cosine < kLeastCosineIfStable && compare(plain_output(breach), breach.actual, of_size).fault.empty();
   }
 
   /// The optimizer's own kernels for quantized layers round differently. A large effect is a bug of the optimizer.

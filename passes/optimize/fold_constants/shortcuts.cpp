@@ -128,6 +128,7 @@ class SizeBuilder {
 
 std::optional<Patch> find_shortcut(const Node& node, const SizeIndex& index, Context& context) {
   constexpr size_t kLongestList = 16;
+  if (node.is("Unsqueeze") && !context.idioms.containing(node).empty()) return std::nullopt;
   const Facts facts = context.shapes.of(*node.output(0));
   const Dims dims = *numbers_of(*facts.shape);
   if (const Value* equal = index.find_equal(node, facts.type, dims, *facts.contents)) {

@@ -34,6 +34,8 @@ std::string text_of(const Json& value) {
 
 std::string bytes_text(const Json& bytes) { return bytes.is_null() ? "" : size_text(bytes.get<uint64_t>()); }
 
+std::string large_number_text(const Json& count) { return count.is_null() ? "" : count_text(count.get<uint64_t>()); }
+
 struct Column {
   std::string heading;
   std::string_view field;
@@ -63,7 +65,7 @@ const Json& first_figures(const Json& report) {
 std::string change_text(const Json& report, std::string_view figure, std::string (*show)(const Json&)) {
   const std::string before = show(field(first_figures(report), figure));
   const std::string after = show(field(field(report, "after"), figure));
-  return after.empty() ? before : fmt::format("{} → {}", before, after);
+  return after.empty() ? before : fmt::format("{} → {}", before.empty() ? "unknown" : before, after);
 }
 
 Section overview_of(const Json& report) {
@@ -81,6 +83,9 @@ Section overview_of(const Json& report) {
   }
   add_fact(facts, "Nodes", change_text(report, "nodes", text_of));
   add_fact(facts, "Size", change_text(report, "bytes", bytes_text));
+  add_fact(facts, "Parameters", change_text(report, "parameters", large_number_text));
+  add_fact(facts, "Multiply-adds", change_text(report, "multiply_adds", large_number_text));
+  add_fact(facts, "Peak of activations", change_text(report, "peak_activation_bytes", bytes_text));
   if (!field(report, "after").is_null()) add_fact(facts, "Fidelity", text_of(report["fidelity"]));
   for (const Json& problem : field(report, "problems")) add_fact(facts, "Problem", text_of(problem));
   for (const Json& warning : field(report, "warnings")) add_fact(facts, "Warning", text_of(warning));

@@ -1,8 +1,8 @@
-#include "passes/optimize/simplify/quantized.h"
+#include "passes/optimize/quantized.h"
 
 #include "analysis/quantization.h"
 
-namespace onnx_rewrite::simplify_rules {
+namespace onnx_rewrite {
 namespace {
 
 bool is_either_end(const Node* node) { return is_quantize(node) || is_dequantize(node); }
@@ -35,4 +35,4 @@ std::optional<Refusal> find_quantized_neighbour(const Patch& patch) {
                  neighbour->op().name, neighbour->label());
 }
 
-}  // namespace onnx_rewrite::simplify_rules
+}  // namespace onnx_rewrite

@@ -1,0 +1,29 @@
+#include "passes/fuse/speed_rule.h"
+
+#include "passes/optimize/folding/discontinuities.h"
+#include "passes/optimize/quantized.h"
+#include "rewrite/driver.h"
+
+namespace onnx_rewrite {
+
+Rule speed_rule(std::string name, std::string summary, void (*rewrite)(lower::Replacement&),
+                std::vector<std::string> operators, Fidelity fidelity) {
+  Rule rule = lower::lowering(std::move(name), std::move(summary), rewrite, std::move(operators), fidelity);
+  rule.kind = Rule::Kind::kOptimize;
+  rule.rewrite = [lowering = std::move(rule.rewrite)](const Node& node, Context& context) {
+    return node.output(0) ? lowering(node, context) : kNotACandidate;
+  };
+  return rule;
+}
+
+std::optional<Refusal> review_speed_patch(Patch& patch, Context& context) {
+  std::optional<Refusal> refusal = find_quantized_neighbour(patch);
+  if (refusal || patch.fidelity == Fidelity::kExact) return refusal;
+  return context.memory<Discontinuities>(context.shapes).find_behind(*patch.removed.back()->output(0));
+}
+
+void refuse_until_opset(int64_t opset, std::string_view what) {
+  lower::refuse(kFasterOpsetCode, "{} run faster as one node each, with --opset {}", what, opset);
+}
+
+}  // namespace onnx_rewrite

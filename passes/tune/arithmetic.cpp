@@ -1,0 +1,96 @@
+// Elementwise arithmetic: the spellings that a runtime fuses, and fewer passes over a large tensor.
+#include <numbers>
+
+#include "analysis/constants/parameters.h"
+#include "analysis/same_shape.h"
+#include "passes/fuse/idiom_forms.h"
+#include "passes/tune/rules.h"
+
+namespace onnx_rewrite::tune {
+namespace {
+
+/// Whether the factors, broadcast together, still have at most a quarter of the elements of `data`.
+bool are_small_beside(const Value& data, std::initializer_list<const Value*> factors, ShapeAnalysis& shapes) {
+  constexpr int64_t kLeastSaving = 4;
+  const int64_t rank = shapes.rank(data).value_or(0);
+  for (int64_t axis = -1; axis > -rank; --axis) {  // Without the first, since a batch is often 1.
+    const auto is_flat = [&](const Value* factor) {
+      return shapes.rank(*factor) && (*shapes.rank(*factor) < -axis || shapes.static_dim(*factor, axis) == 1);
+    };
+    if (shapes.static_dim(data, axis).value_or(kLeastSaving) >= kLeastSaving && std::ranges::all_of(factors, is_flat)) return true;
+  }
+  return false;
+}
+
+bool is_plain_float_node(Replacement& to) {
+  return to.node.input(1) && to.shapes.element_type(*to.node.output(0)) == ElementType::kFloat;
+}
+
+bool is_in_idiom(Replacement& to, const Node& inner) {
+  return !to.context.idioms.containing(to.node).empty() || !to.context.idioms.containing(inner).empty();
+}
+
+/// The `s` of `x * s`, where that is worth adding 1 to. Else null.
+const Value* small_scale_of(const Value* x, const Value* product, Replacement& to) {
+  const Node* mul = fuse::owned_producer(product, "Mul");
+  if (!mul || std::ranges::count(mul->inputs(), x) != 1) return nullptr;
+  const Value* scale = fuse::other_operand(*mul, x);
+  return scale && are_small_beside(*x, {scale}, to.shapes) && !is_in_idiom(to, *mul) ? scale : nullptr;
+}
+
+}  // namespace
+
+void respell_gelu(Replacement& to) {
+  const std::optional<fuse::Gelu> gelu = fuse::match_gelu(to.node, to.shapes);
+  if (!gelu || gelu->has_tanh || gelu->is_as_runtimes_match) return;
+  const auto number = [&](double value) { return to.scalar(value, ElementType::kFloat); };
+  const Operand gate = to.call("Erf", {to.call("Div", {gelu->x, number(std::numbers::sqrt2)})});
+  to.give(to.call("Mul", {to.call("Mul", {gelu->x, to.call("Add", {gate, number(1)})}), number(0.5)}));
+}
+
+void respell_norm(Replacement& to) {
+  const std::optional<fuse::Norm> norm = fuse::match_norm(to.node, to.shapes);
+  if (!norm || !norm->scale || norm->is_as_runtimes_match) return;
+  Dims axes = counting(to.rank(*norm->x) - norm->first_axis);
+  for (int64_t& axis : axes) axis += to.opset() < 11 ? norm->first_axis : -std::ssize(axes);
+  Operand x = norm->x;
+  if (norm->is_centered) x = to.call("Sub", {x, to.reduce("ReduceMean", x, axes)});
+  const Operand variance = to.reduce("ReduceMean", to.call("Pow", {x, to.scalar(2, ElementType::kFloat)}), axes);
+  const Operand root = to.call("Sqrt", {to.call("Add", {variance, to.scalar(norm->epsilon, ElementType::kFloat)})});
+  to.give(to.call("Div", {x, root}));
+}
+
+void multiply_small_factors_first(Replacement& to) {
+  for (const size_t side : {0, 1}) {
+    const Node* inner = fuse::owned_producer(to.node.input(side), "Mul");
+    if (!inner || !inner->input(1) || !is_plain_float_node(to)) continue;
+    const Value* outer_factor = to.node.input(1 - side);
+    for (const Value* data : inner->inputs()) {
+      const Value* factor = fuse::other_operand(*inner, data);
+      // Stored factors are the folds' matter.
+      if ((is_parameter(factor) && is_parameter(outer_factor)) || !have_same_shape(*data, *to.node.output(0), to.shapes) ||
+          !are_small_beside(*data, {factor, outer_factor}, to.shapes) || is_in_idiom(to, *inner))
+        continue;
+      to.give(to.call("Mul", {data, to.call("Mul", {factor, outer_factor})}));
+      return;
+    }
+  }
+}
+
+/// A shift may stand between the product and the residual, as in ConvNeXt V2.
+void merge_scaled_residual(Replacement& to) {
+  for (const size_t side : {0, 1}) {
+    const Value* x = to.node.input(side);
+    const Value* rest = to.node.input(1 - side);
+    const Node* shifting = fuse::owned_producer(rest, "Add");
+    for (const Value* product : shifting ? shifting->inputs() : ValueList(&rest, 1)) {
+      const Value* scale = small_scale_of(x, product, to);
+      if (!scale || !is_plain_float_node(to) || (shifting && !shifting->input(1))) continue;
+      const Operand scaled = to.call("Mul", {x, to.call("Add", {scale, to.scalar(1, ElementType::kFloat)})});
+      to.give(shifting ? to.call("Add", {scaled, fuse::other_operand(*shifting, product)}) : scaled);
+      return;
+    }
+  }
+}
+
+}  // namespace onnx_rewrite::tune

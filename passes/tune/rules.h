@@ -1,0 +1,26 @@
+#pragma once
+
+#include "passes/lower/operators/replacement.h"
+
+namespace onnx_rewrite::tune {
+
+using lower::Replacement;
+using Rewrite = void(Replacement&);
+
+Rewrite respell_gelu;
+Rewrite respell_norm;
+Rewrite multiply_small_factors_first;
+Rewrite merge_scaled_residual;
+
+Rewrite drop_nan_guard;
+Rewrite lift_tiny_probabilities;
+
+Rewrite conv_1d_to_2d;
+Rewrite mean_to_global_pool;
+Rewrite resize_by_scales;
+
+Rewrite tiles_to_transpose;
+Rewrite drop_expand_before_matmul;
+Rewrite channel_shuffle_to_gather;
+
+}  // namespace onnx_rewrite::tune
