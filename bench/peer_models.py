@@ -1,4 +1,4 @@
-"""The models on which -O meets its peers: those of the manifest, and on request those of the zoo."""
+"""The models on which -O and --verify meet their peers: those of the manifest and of the zoo."""
 
 import subprocess
 import tempfile
@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def model_names() -> list[str]:
-    return [*fetch.read_manifest(), *zoo.NAMES]
+    return [*fetch.read_manifest(with_large=True), *zoo.NAMES]
 
 
 @cache
@@ -28,4 +28,4 @@ def ensure_model(name: str) -> Path:
         return zoo.path_of(name)
     fetch.CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=fetch.CACHE) as scratch:
-        return fetch.fetch(fetch.read_manifest()[name], fetch.CACHE, Path(scratch))
+        return fetch.fetch(fetch.read_manifest(with_large=True)[name], fetch.CACHE, Path(scratch))

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.measure import Command, Sample, measure, median_seconds
-from bench.peer_models import model_names
-from bench.peers import compare_node_counts, compare_with_peers
+from bench.peer_models import ROOT, ensure_model, model_names, python_of
+from bench.peers import compare_with_peers
 from bench.table import BENCHMARKS, Benchmark, SmallerWorkload
 from bench.workloads import CACHE, ensure_workload
-from models.fetch import FetchError, read_manifest
+from models.fetch import FetchError
 
-ALL_MODELS = "peers"
+ALL_MODELS, VERIFICATION = "peers", "verify"
 HEADER = ("Workload", "onnx-rewrite", "Baseline", "Ratio (target)", "Peak memory (target)", "Verdict")
 WIDTHS = (20, 24, 48, 14, 20, 7)
 
@@ -95,20 +95,20 @@ def compare_with_baselines(tool: Path, benchmarks: list[Benchmark], runs: int) -
     return all(result.met for result in results)
 
 
+def judge_verification(tool: Path, models: list[str]) -> bool:
+    command: Command = [python_of("peers"), "-m", "bench.verification", tool, *map(ensure_model, models)]
+    return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
 def parse_arguments() -> argparse.Namespace:
-    known = [*(benchmark.name for benchmark in BENCHMARKS), ALL_MODELS, *model_names()]
+    known = [*(benchmark.name for benchmark in BENCHMARKS), ALL_MODELS, VERIFICATION, *model_names()]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)} (default: all)")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)} (default: all but {VERIFICATION})")
     parser.add_argument("--tool", type=Path, required=True, help="the binary to measure")
     parser.add_argument("--runs", type=int, default=7, help="measured runs of each command (default: %(default)s)")
-    parser.add_argument(
-        "--nodes", action="store_true", help="only count what -O leaves, beside the best peer of the last run"
-    )
     args = parser.parse_args()
     if unknown := [name for name in args.names if name not in known]:
         parser.error(f"no benchmark on {', '.join(unknown)}; there are {', '.join(known)}")
-    if args.nodes and any(benchmark.name in args.names for benchmark in BENCHMARKS):
-        parser.error(f"--nodes takes {ALL_MODELS} or any of {', '.join(model_names())}")
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     args.names = args.names or [*(benchmark.name for benchmark in BENCHMARKS), ALL_MODELS]
@@ -119,14 +119,13 @@ def main() -> int:
     args = parse_arguments()
     CACHE.mkdir(parents=True, exist_ok=True)
     benchmarks = [benchmark for benchmark in BENCHMARKS if benchmark.name in args.names]
-    wanted = [*args.names, *(read_manifest() if ALL_MODELS in args.names else ())]
-    models = [name for name in model_names() if name in wanted]
-    if args.nodes:
-        return 0 if compare_node_counts(args.tool, models) else 1
+    models = [name for name in model_names() if name in args.names or ALL_MODELS in args.names]
     met = []
     if benchmarks:
         met.append(compare_with_baselines(args.tool, benchmarks, args.runs))
-    if models:
+    if VERIFICATION in args.names:
+        met.append(judge_verification(args.tool, models or model_names()))
+    elif models:
         met.append(compare_with_peers(args.tool, models, args.runs))
     return 0 if all(met) else 1
 

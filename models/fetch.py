@@ -28,13 +28,15 @@ class Entry:
     sha256: str
     pypi: str = ""
     huggingface: str = ""
+    is_large: bool = False
 
     def cached_in(self, cache: Path) -> Path:
         return cache / f"{self.name}.onnx"
 
 
-def read_manifest(manifest: Path = MANIFEST) -> dict[str, Entry]:
-    return {name: Entry(name, **fields) for name, fields in tomllib.loads(manifest.read_text()).items()}
+def read_manifest(manifest: Path = MANIFEST, with_large: bool = False) -> dict[str, Entry]:
+    entries = (Entry(name, **fields) for name, fields in tomllib.loads(manifest.read_text()).items())
+    return {entry.name: entry for entry in entries if with_large or not entry.is_large}
 
 
 def checksum(path: Path) -> str:
@@ -73,17 +75,17 @@ def fetch(entry: Entry, cache: Path, scratch: Path) -> Path:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev fetch-models", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="models of the manifest (default: all)")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="models of the manifest (default: all but the large)")
     parser.add_argument("--manifest", type=Path, default=MANIFEST)
     parser.add_argument("--cache", type=Path, default=CACHE)
     args = parser.parse_args()
-    entries = read_manifest(args.manifest)
+    entries = read_manifest(args.manifest, with_large=True)
     if unknown := [name for name in args.names if name not in entries]:
         parser.error(f"no model named {', '.join(unknown)}; there are {', '.join(entries)}")
     args.cache.mkdir(parents=True, exist_ok=True)
     try:
         with tempfile.TemporaryDirectory(dir=args.cache) as scratch:
-            for name in args.names or entries:
+            for name in args.names or read_manifest(args.manifest):
                 print(fetch(entries[name], args.cache, Path(scratch)))
     except FetchError as error:
         print(error, file=sys.stderr)

@@ -75,6 +75,18 @@ void drop_nan_guard(Replacement& to) {
   to.give(&probabilities);
 }
 
+/// Where ONNX Runtime can tell that a residual and its branch have one batch size, it joins their Add and the
+/// next LayerNorm into a kernel that is several times slower than the two. Folded sizes must not show it that.
+void leave_batch_size_open(Replacement& to) {
+  const std::optional<Dims> target = constant_integers(to.node.input(1));
+  const Value& result = *to.node.output(0);
+  if (!target || target->size() != 3 || target->front() != 0 || to.attribute<int64_t>("allowzero") != 0 ||
+      !producer_if(&to.input(0), "Transpose") || !fuse::only_reader(result, "MatMul") || to.shapes.static_dim(result, 0))
+    return;
+  const Dims open{-1, to.shapes.static_dim(result, 1).value_or(0), to.shapes.static_dim(result, 2).value_or(0)};
+  if (open[1] > 0 && open[2] > 0) to.become(to.copy({&to.input(0), to.integers(open, "shape")}));
+}
+
 /// Many processors multiply denormal numbers a hundred times more slowly. A row's largest probability is some 20
 /// orders of magnitude above the floor, so the sum does not see it.
 void lift_tiny_probabilities(Replacement& to) {

@@ -13,6 +13,7 @@ Rewrite multiply_small_factors_first;
 Rewrite merge_scaled_residual;
 
 Rewrite drop_nan_guard;
+Rewrite leave_batch_size_open;
 Rewrite lift_tiny_probabilities;
 
 Rewrite conv_1d_to_2d;

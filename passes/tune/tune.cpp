@@ -38,6 +38,7 @@ std::vector<Rule> tuning_rules() {
                      multiply_small_factors_first, {"Mul"}),
           cpu_rule("merge-scaled-residual", "Write x * s + x as x * (s + 1)", merge_scaled_residual, {"Add"}),
           cpu_rule("drop-nan-guard", "Drop the NaN guard of a Softmax whose masks are finite", drop_nan_guard, {"Where"}),
+          cpu_rule("leave-batch-size-open", "Join the heads of an attention layer with -1 for the batch", leave_batch_size_open, {"Reshape"}, kExact),
           cpu_rule("lift-tiny-probabilities", "Keep denormal probabilities out of a MatMul", lift_tiny_probabilities,
                      {"Softmax"}),
           cpu_rule("conv-1d-to-2d", "Run a Conv over one axis with the kernels for images", conv_1d_to_2d, {"Conv"}),

@@ -48,7 +48,7 @@ JUMPS = {
     "Sign",
 }
 GROWING_PASSES = {"dequantize-weights", "inline-functions"}
-FUSED_IDIOMS = {"Gelu", "BiasGelu", "LayerNormalization", "SimplifiedLayerNormalization", "SkipLayerNormalization"}
+FUSED_IDIOMS = ("Gelu", "LayerNormalization", "RMSNormalization")  # The ends of operators' names.
 
 
 @dataclass
@@ -161,7 +161,7 @@ def check_opset(case: Case, rewritten: onnx.ModelProto) -> None:
 
 
 def count_fused_idioms(model: Path | bytes) -> int:
-    return sum(count for op, count in fused_op_counts(model).items() if op in FUSED_IDIOMS)
+    return sum(count for op, count in fused_op_counts(model).items() if op.endswith(FUSED_IDIOMS))
 
 
 class CaseRun:

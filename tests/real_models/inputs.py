@@ -33,6 +33,10 @@ def phonemes(length):
     return {"input": token_ids(100, 1, length), "input_lengths": np.array([length], np.int64), "scales": scales}
 
 
+def speech(length):
+    return {"input_ids": token_ids(100, 1, length), "style": noise(1, 256) / 5, "speed": np.ones(1, np.float32)}
+
+
 FEEDS = {
     "ppocr-v4-detection": [images(1, 96, 160), images(2, 192, 128)],
     "ppocr-v4-recognition": [images(1, 48, 320), images(2, 48, 160)],
@@ -40,4 +44,5 @@ FEEDS = {
     "silero-vad": [audio(1, 576, 16000), audio(3, 288, 8000)],  # each rate takes its own branch
     "all-minilm-l6-v2": [sentences(1, 8), sentences(3, 40)],
     "piper-ljspeech-medium": [phonemes(9), phonemes(31)],
+    "kokoro": [speech(4), speech(6)],
 }

@@ -137,3 +137,19 @@ def test_no_form_that_may_fail_goes_into_a_function(rewrite):
         g (float[2,4] x, float[2,1] v) => (float[2,4] y) { y = local.F (x, v) }
         <domain: "local", opset_import: ["" : 17]> F (a, b) => (c) { c = Min (a, b) }"""
     assert rewrite(text, *WEBGPU)["target"]["verdict"] != "fails"
+
+
+def test_race_is_settled_without_a_reshape(same, profile):
+    path = profile("""format = 1
+        limits.ordered-uploads = false
+        operators = [{ names = ["Det", "Reshape"], supported = false }]""")
+    text = """g (float[4,3,2,2] a, float[4,3] b) => (float[4,3] p, float[4,3] q) {
+        d = Det (a)  p = Neg (d)  s = Sin (b)  q = Exp (s) }"""
+    assert same(text, "--target", path)["target"]["verdict"] == "falls-back"
+
+
+@pytest.mark.parametrize(("most", "is_lowered"), [(9, True), (2**62, False)])
+def test_sum_that_may_overflow_is_not_lowered(rewrite, profile, tmp_path, most, is_lowered):
+    path = profile('format = 1\noperators = [{ names = ["ReduceSum"], supported = false }]')
+    rewrite("g (int64[6] x) => (int64[1] y) { y = ReduceSum (x) }", "--target", path, "--assume-range", f"x:0,{most}", status=None)
+    assert op_counts(onnx.load(tmp_path / "out.onnx"))["CumSum"] == is_lowered

@@ -2,17 +2,16 @@
 
 import subprocess
 import sys
-from collections import Counter
 
 import numpy as np
 import onnx
 import pytest
 
-from bench.judge import judge
+from bench.judge import find_faults
 from bench.measure import Sample, measure
 from bench.optimizers import Outcome, run_optimizer
 from bench.peer_models import model_names
-from bench.peers import Comparison, describe_difference
+from bench.peers import Comparison
 from bench.run import Result
 from bench.table import COPY, Benchmark, SmallerWorkload
 from models import zoo
@@ -51,28 +50,24 @@ def test_scaling_is_judged_by_time_alone(seconds, met):
     assert Result(benchmark, [Sample(seconds, 9000)], [Sample(1.0, 1)]).met == met
 
 
-def outcome(optimizer, nodes, seconds, **faults):
-    return Outcome(optimizer, operators={"Add": nodes}, seconds=seconds, **faults)
-
-
 @pytest.mark.parametrize(
     ("ours", "misses"),
     [
-        (outcome("ours", 10, 0.2), []),
-        (outcome("ours", 11, 0.2), ["nodes"]),
-        (outcome("ours", 10, 0.21), ["time"]),
-        (outcome("ours", 1, 0.1, invalid="why", wrong="why"), ["valid", "right"]),
+        (Outcome("ours", latency=0.94, seconds=0.2), []),
+        (Outcome("ours", latency=0.95, seconds=0.2), ["behind a peer"]),
+        (Outcome("ours", latency=1.06, seconds=0.21), ["slower", "behind a peer", "time"]),
+        (Outcome("ours", latency=0.5, wrong="why", lost_fusions=1), ["right", "fusions"]),
+        (Outcome("ours", latency=0.5, wrong_in_openvino="why"), ["OpenVINO"]),
         (Outcome("ours", failure="why"), ["no result"]),
     ],
 )
 def test_targets_are_set_by_the_best_right_peer_and_the_fastest_finished_one(ours, misses):
     peers = [
-        Outcome("onnxsim", failure="timed out"),
-        outcome("onnxslim", 5, 1.0, wrong="why"),
-        outcome("onnxscript", 12, 2.0),
-        outcome("ort-basic", 10, 0.1),
+        Outcome("failed", failure="timed out"),
+        Outcome("wrong", latency=0.1, seconds=1.0, wrong="why"),
+        Outcome("right", latency=0.9, seconds=2.0),
     ]
-    assert Comparison("model", Outcome("original"), ours, peers).misses == misses
+    assert Comparison("model", ours, peers).misses == misses
 
 
 @pytest.mark.parametrize(
@@ -90,26 +85,20 @@ def test_failing_peer_is_an_outcome(script, timeout, failure, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("body", "operators", "valid", "right"),
+    ("body", "valid", "right"),
     [
-        ("two = Constant <value_float = 2.0> () y = Mul(x, two)", {"Mul": 1}, True, True),
-        ("y = Mul(x, x)", {"Mul": 1}, True, False),  # right at the first size only
-        ("y = Add(x, missing)", {"Add": 1}, False, False),
+        ("two = Constant <value_float = 2.0> () y = Mul(x, two)", True, True),
+        ("y = Mul(x, x)", True, False),  # right at the first size only
+        ("y = Add(x, missing)", False, False),
     ],
 )
-def test_judge_tells_valid_from_right(body, operators, valid, right, tmp_path):
+def test_judge_tells_valid_from_right(body, valid, right, tmp_path):
     paths = tmp_path / "original.onnx", tmp_path / "optimized.onnx"
     for path, nodes in zip(paths, ("y = Add(x, x)", body), strict=True):
         text = f'<ir_version: 8, opset_import: ["": 17]> g (float[N] x) => (float[N] y) {{ {nodes} }}'
         onnx.save(onnx.parser.parse_model(text), path)
-    verdict = judge(*paths, [{"x": np.full(size, size, np.float32)} for size in (2, 3)])
-    assert (verdict["operators"], not verdict["invalid"], not verdict["wrong"]) == (operators, valid, right)
-
-
-def test_difference_lists_our_surplus_first():
-    assert describe_difference(Counter(Add=3, MatMul=2, Relu=1), {"Gemm": 2, "Add": 2, "Relu": 1}) == (
-        "MatMul +2, Add +1, Gemm -2"
-    )
+    verdict = find_faults(*paths, [{"x": np.full(size, size, np.float32)} for size in (2, 3)])
+    assert (not verdict["invalid"], not verdict["wrong"]) == (valid, right)
 
 
 def test_every_published_model_has_inputs_at_two_sizes():

@@ -81,3 +81,29 @@ def test_seed_decides_the_values(verify):
     pair = [ONLY_ABOVE_5.replace("Min", "Mul").replace("@", factor) for factor in ("1", "2")]
     first, again, other = (verify(*pair, "--seed", seed, status=1)["reason"] for seed in (1, 1, 2))
     assert first == again != other
+
+
+@pytest.mark.parametrize("write", [np.savez, np.savez_compressed])
+def test_data_from_an_archive(verify, tmp_path, write):
+    values, pair = np.full((2, 3), 9, np.float32), [ONLY_ABOVE_5.replace("@", bound) for bound in "56"]
+    write(tmp_path / "named.npz", x=values, expected=np.zeros(1))
+    write(tmp_path / "positional.npz", values)
+    for path in (tmp_path / "named.npz", tmp_path / "positional.npz", tmp_path):
+        assert "6 in place of 5 at element 0" in verify(*pair, "--test-data", path, status=1)["reason"]
+    (tmp_path / "named.npz").write_bytes((tmp_path / "named.npz").read_bytes()[:-30])
+    assert "numpy.savez" in verify(*pair, "--test-data", tmp_path / "named.npz", status=3)["error"]
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        ("(float[1,3,8,8] x) => (float[1,3,8,8] y) <float k = {@}> {s = Abs(x) y = Min(s, k)}", "200", "300"),
+        ("(float[64] x) => (float[64] y) <float k = {@}> {y = Min(x, k)}", "5000", "5100"),
+        ("(float[64] x) => (float[64] y) <float m = {900}, float k = {@}> {s = Sub(x, m) t = Mul(s, k) y = Tanh(t)}", "1", "2"),
+        ("(float[64] x) => (bool[64] y) <float k = {40}> {y = @(x, k)}", "Less", "LessOrEqual"),
+        ("(int64[64] x) => (bool[64] y) <int64 k = {@}> {y = Equal(x, k)}", "50256", "50257"),
+    ],
+    ids=["pixels", "clipped", "shifted", "compared", "token"],
+)
+def test_values_are_drawn_where_the_model_is_sensitive(verify, text, right, wrong):
+    verify("g " + text.replace("@", right), "g " + text.replace("@", wrong), status=1)

@@ -107,7 +107,7 @@ def test_tolerances_override_the_bound(verify):
     ("body", "word"),
     [
         ("{y = Identity(x)}", "equal to an input"),
-        ("{y = Sub(x, x)}", "constant"),
+        ("{a = Sin(x) y = Sub(a, a)}", "constant"),
         ("<float k = {1e-6}> {y = Mul(x, k)}", "near zero"),
     ],
 )
