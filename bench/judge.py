@@ -35,7 +35,11 @@ def check_valid(path: Path) -> None:
 
 def check_right(original: Path, path: Path, all_feeds: list[Feeds]) -> None:
     """An output may also differ by a few times as much as the original's does when the optimizer is switched."""
-    plain, optimized, result = runtime.load_session(original), runtime.default_session(original), runtime.default_session(path)
+    plain, optimized, result = (
+        runtime.load_session(original),
+        runtime.default_session(original),
+        runtime.default_session(path),
+    )
     for feeds in all_feeds:
         for want, other, got in zip(*(each.run(None, feeds) for each in (plain, optimized, result)), strict=True):
             own_error = float(np.abs(other - want).max(initial=0))

@@ -73,7 +73,9 @@ class Site:
         if numbers := [each for each in self.node.attribute if each.type == each.FLOAT and each.name != "epsilon"]:
             self.rng.choice(numbers).f *= 0.9
             return True
-        return self.edit_constant(lambda a: a.dtype.kind == "f" and a.size == 1, lambda a: a.fill(0.9 * a.item() or 0.1))
+        return self.edit_constant(
+            lambda a: a.dtype.kind == "f" and a.size == 1, lambda a: a.fill(0.9 * a.item() or 0.1)
+        )
 
     def change_axis(self) -> bool:
         """Or an index, or a size."""

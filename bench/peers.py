@@ -4,6 +4,7 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.markdown import print_header, print_row
 from bench.optimizers import Optimizer, Outcome, all_optimizers, judged, run_optimizer
 from bench.peer_models import ensure_model, python_of
 from bench.workloads import CACHE
@@ -46,15 +47,6 @@ class Comparison:
         latencies = [f"{each.latency:.2f}" if each.right else "failed" for each in self.outcomes]
         verdict = f"MISSED: {', '.join(self.misses)}" if self.misses else "met"
         return [f"`{self.model}`", *latencies, f"{self.ours.seconds:.2f} s, {self.time_ratio:.2f}x", verdict]
-
-
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def print_header(*cells: str) -> None:
-    print_row(*cells)
-    print("|" + "---|" * len(cells))
 
 
 def print_faults(comparison: Comparison) -> None:

@@ -103,7 +103,9 @@ def judge_verification(tool: Path, models: list[str]) -> bool:
 def parse_arguments() -> argparse.Namespace:
     known = [*(benchmark.name for benchmark in BENCHMARKS), ALL_MODELS, VERIFICATION, *model_names()]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)} (default: all but {VERIFICATION})")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)} (default: all but {VERIFICATION})"
+    )
     parser.add_argument("--tool", type=Path, required=True, help="the binary to measure")
     parser.add_argument("--runs", type=int, default=7, help="measured runs of each command (default: %(default)s)")
     args = parser.parse_args()

@@ -22,12 +22,13 @@ import numpy as np
 import onnx
 
 from bench.judge import Feeds, fault_of, feeds_of, runtime
+from bench.markdown import print_header, print_row
 from bench.mutations import MUTATIONS, Site, nodes_of, rewritten_nodes
-from bench.peers import print_header, print_row
 
 OURS, LEAST_SHARE, MOST_SECONDS = "onnx-rewrite", 0.99, 60
 JOBS = ["-O", "--float16", *(f"--target={name}" for name in ("webgpu", "webnn", "coreml", "qnn", "dla"))]
 MUTANTS, MUTANTS_OF_LARGE, LARGE_BYTES, MOST_DRAWS, FEWEST_SITES = 10, 3, 50 << 20, 400, 20
+LAST_BITS = 1e-6
 RANDOM_OPERATORS = ("RandomNormalLike", "RandomUniformLike")
 
 
@@ -64,7 +65,14 @@ def changes_a_value(mutant: onnx.ModelProto, feeds: Feeds, wanted: dict[str, Any
     got: dict[str, Any] = {}
     if fault_of(lambda: got.update(all_values(mutant, feeds))):
         return False
-    return not all(np.array_equal(got[name], want, equal_nan=True) for name, want in wanted.items())
+    return not all(is_same(want, got[name]) for name, want in wanted.items())
+
+
+def is_same(want: Any, got: Any) -> bool:
+    """Up to the last bits of the tensor's largest element."""
+    want, got = np.asarray(want), np.asarray(got)
+    bound = LAST_BITS * float(np.abs(want[np.isfinite(want)]).max(initial=0)) if want.dtype.kind == "f" else 0
+    return bool(want.shape == got.shape and np.allclose(got, want, rtol=0, atol=bound, equal_nan=True))
 
 
 def we_accept(tool: Path, original: Path, other: Path, _: Feeds) -> bool:

@@ -1,4 +1,4 @@
-# Holds the optimizers of peers-requirements.txt, which ./dev bench sets beside -O.
+# Holds the packages of peers-requirements.txt, for ./dev bench.
 name: onnx-rewrite-peers
 channels:
   - conda-forge

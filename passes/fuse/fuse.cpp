@@ -18,16 +18,26 @@ using lower::Replacement;
 
 void hard_swish_to_operator(Replacement& to) {
   constexpr int64_t kFirstOpset = 14;
-  const std::optional<HardGate> gate = to.opset() >= kFirstOpset ? match_hard_gate(to.node, to.shapes) : std::nullopt;
-  if (gate && gate->factor == gate->x && gate->shift == 3 && gate->limit == 6) to.give(to.call("HardSwish", {gate->x}));
+  if (to.opset() < kFirstOpset) return;
+  const std::optional<HardGate> gate = match_hard_gate(to.node, to.shapes);
+  if (gate && gate->factor == gate->x && gate->shift == 3 && gate->limit == 6)
+    to.give(to.call("HardSwish", {gate->x}));
+  for (const Value* opening : to.node.is("Mul") ? to.node.inputs() : ValueList()) {
+    const Node* fused = owned_producer(opening, "HardSigmoid");
+    if (fused && fused->input(0) == other_operand(to.node, opening) &&
+        fused->attribute_or<float>("alpha", 0) == 1.0F / 6 &&
+        fused->attribute_or<float>("beta", 0.5F) == 0.5F &&
+        to.shapes.element_type(*opening) == ElementType::kFloat)
+      to.give(to.call("HardSwish", {fused->input(0)}));
+  }
 }
 
 void hard_sigmoid_to_operator(Replacement& to) {
   const std::optional<HardGate> gate = match_hard_gate(to.node, to.shapes);
   if (!gate) return;
-  const Operand opening = to.call(
-      "HardSigmoid", {gate->x},
-      {{"alpha", static_cast<float>(1 / gate->limit)}, {"beta", static_cast<float>(gate->shift / gate->limit)}});
+  const Operand opening = to.call("HardSigmoid", {gate->x},
+                                  {{"alpha", static_cast<float>(1 / gate->limit)},
+                                   {"beta", static_cast<float>(gate->shift / gate->limit)}});
   to.give(gate->factor ? to.call("Mul", {gate->factor, opening}) : opening);
 }
 
@@ -43,7 +53,8 @@ void gelu_to_operator(Replacement& to) {
 }
 
 Operand filled(Replacement& to, const Dims& dims, double number, std::string_view role) {
-  return to.constant(make_floating_tensor(ElementType::kFloat, dims, std::vector(*element_count(dims), number)), role);
+  return to.constant(
+      make_floating_tensor(ElementType::kFloat, dims, std::vector(*element_count(dims), number)), role);
 }
 
 /// Nothing unless all are static, and not empty.
@@ -54,7 +65,8 @@ std::optional<Dims> normalized_dims(const Norm& norm, ShapeAnalysis& shapes) {
 
 void give_whole_norm(Replacement& to, const Norm& norm, std::string_view op, Operands operands) {
   const Operand result =
-      to.call(op, std::move(operands), {{"axis", norm.first_axis - to.rank(*norm.x)}, {"epsilon", static_cast<float>(norm.epsilon)}});
+      to.call(op, std::move(operands),
+              {{"axis", norm.first_axis - to.rank(*norm.x)}, {"epsilon", static_cast<float>(norm.epsilon)}});
   const Node* last = &to.node;
   for (const Node* step : {norm.scaling, norm.shifting}) {
     if (step) to.remove(*(last = step));
@@ -67,8 +79,10 @@ void layer_norm_to_operator(Replacement& to) {
   constexpr int64_t kFirstOpset = 17;
   constexpr int64_t kMostOnes = 1 << 14;
   const std::optional<Norm> norm = match_norm(to.node, to.shapes);
-  const std::optional<Dims> dims = norm && norm->is_centered ? normalized_dims(*norm, to.shapes) : std::nullopt;
+  const std::optional<Dims> dims =
+      norm && norm->is_centered ? normalized_dims(*norm, to.shapes) : std::nullopt;
   if (!dims || (!norm->scale && element_count(*dims) > kMostOnes)) return;
+  refuse_slow_skip_norm(*norm, to);
   if (to.opset() < kFirstOpset) {
     // ONNX Runtime fuses the others itself. It moves a Transpose into these before it can.
     if (!norm->bias || producer_if(norm->x, "Transpose")) refuse_until_opset(kFirstOpset, "LayerNorms");
@@ -82,10 +96,13 @@ void layer_norm_to_operator(Replacement& to) {
 /// Over a length that is known only at run time, for which no scale could be stored.
 void instance_norm_to_operator(Replacement& to) {
   const std::optional<Norm> norm = match_norm(to.node, to.shapes);
-  if (!norm || !norm->is_centered || norm->first_axis != 2 || norm->scale || normalized_dims(*norm, to.shapes)) return;
+  if (!norm || !norm->is_centered || norm->first_axis != 2 || norm->scale ||
+      normalized_dims(*norm, to.shapes))
+    return;
   const int64_t channels = to.shapes.static_dim(*norm->x, 1).value_or(0);
   if (channels == 0) return;
-  to.give(to.call("InstanceNormalization", {norm->x, filled(to, {channels}, 1, "scale"), filled(to, {channels}, 0, "bias")},
+  to.give(to.call("InstanceNormalization",
+                  {norm->x, filled(to, {channels}, 1, "scale"), filled(to, {channels}, 0, "bias")},
                   {{"epsilon", static_cast<float>(norm->epsilon)}}));
 }
 
@@ -107,7 +124,9 @@ void pixel_shuffle_to_operator(Replacement& to) {
   const Value& x = *unfolding->input(0);
   const Value& cells = *transpose->output(0);  // [N, C, H, block, W, block]
   const int64_t block = to.shapes.static_dim(cells, 3).value_or(0);
-  if (block < 2 || to.shapes.static_dim(cells, 5) != block || to.shapes.element_type(x) != ElementType::kFloat) return;
+  if (block < 2 || to.shapes.static_dim(cells, 5) != block ||
+      to.shapes.element_type(x) != ElementType::kFloat)
+    return;
   const auto dim = [&](int64_t axis) { return to.shapes.dim(cells, axis); };
   const auto has_shape = [&](const Value& value, const Shape& shape) {
     return to.shapes.of(value).shape && std::ranges::equal(*to.shapes.of(value).shape, shape, is_same);
@@ -115,7 +134,8 @@ void pixel_shuffle_to_operator(Replacement& to) {
   if (!has_shape(x, {dim(0), dim(1) * (block * block), dim(2), dim(4)}) ||
       !has_shape(*to.node.output(0), {dim(0), dim(1), dim(2) * block, dim(4) * block}))
     return;
-  to.give(to.call("DepthToSpace", {&x}, {{"blocksize", block}, {"mode", std::string(has_channels_first ? "CRD" : "DCR")}}));
+  to.give(to.call("DepthToSpace", {&x},
+                  {{"blocksize", block}, {"mode", std::string(has_channels_first ? "CRD" : "DCR")}}));
 }
 
 std::vector<Rule> fusion_rules() {
@@ -124,11 +144,12 @@ std::vector<Rule> fusion_rules() {
           speed_rule("hard-sigmoid-to-operator", "Fuse relu6(x + 3) / 6", hard_sigmoid_to_operator, products),
           speed_rule("gelu-to-operator", "Fuse a GELU", gelu_to_operator, products),
           speed_rule("layer-norm-to-operator", "Fuse a LayerNorm", layer_norm_to_operator, products),
-          speed_rule("instance-norm-to-operator", "Fuse a norm over a dynamic length", instance_norm_to_operator, products),
+          speed_rule("instance-norm-to-operator", "Fuse a norm over a dynamic length",
+                     instance_norm_to_operator, products),
           speed_rule("rms-norm-to-operator", "Fuse an RMSNorm", rms_norm_to_operator, products),
           speed_rule("rotary-to-operator", "Fuse a rotary embedding", rotary_to_operator, {"Add"}),
-          speed_rule("pixel-shuffle-to-operator", "Fuse a pixel shuffle into a DepthToSpace", pixel_shuffle_to_operator,
-                     {"Reshape"}, Fidelity::kExact)};
+          speed_rule("pixel-shuffle-to-operator", "Fuse a pixel shuffle into a DepthToSpace",
+                     pixel_shuffle_to_operator, {"Reshape"}, Fidelity::kExact)};
 }
 
 }  // namespace

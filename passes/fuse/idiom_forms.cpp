@@ -18,7 +18,8 @@ bool is_near(double number, double wanted) { return std::abs(number - wanted) <=
 
 /// A constant of one element may still add axes.
 bool keeps_float_rank(const Value& x, const Node& last, ShapeAnalysis& shapes) {
-  return shapes.element_type(x) == ElementType::kFloat && shapes.rank(x) && shapes.rank(x) == shapes.rank(*last.output(0));
+  return shapes.element_type(x) == ElementType::kFloat && shapes.rank(x) &&
+         shapes.rank(x) == shapes.rank(*last.output(0));
 }
 
 /// The operand beside a constant of one element, and that number. For a Mul or an Add.
@@ -40,7 +41,8 @@ struct Product {
 
  private:
   static bool is_product(const Node* node) {
-    return node && node->input(0) && node->input(1) && (node->is("Mul") || (node->is("Div") && constant_number(node->input(1))));
+    return node && node->input(0) && node->input(1) &&
+           (node->is("Mul") || (node->is("Div") && constant_number(node->input(1))));
   }
 
   void multiply_operands(const Node& node) {
@@ -104,7 +106,8 @@ std::optional<double> bound_of(const Node& clip, std::string_view name, size_t i
   return constant_number(clip.input(input));
 }
 
-/// The `v` of `sqrt(v)` that the node divides by, or multiplies with the reciprocal of, and the other operand.
+/// The `v` of `sqrt(v)` that the node divides by, or multiplies with the reciprocal of, and the other
+/// operand.
 struct Quotient {
   const Value* dividend = nullptr;
   const Value* radicand = nullptr;
@@ -123,7 +126,8 @@ Quotient quotient_by_root(const Node& node) {
       return {other, radicand_of(inverse->input(0)), inverse};
     if (const Node* div = owned_producer(node.input(side), "Div"); div && constant_number(div->input(0)) == 1)
       return {other, radicand_of(div->input(1)), div};
-    if (const Node* pow = owned_producer(node.input(side), "Pow"); pow && constant_number(pow->input(1)) == -0.5)
+    if (const Node* pow = owned_producer(node.input(side), "Pow");
+        pow && constant_number(pow->input(1)) == -0.5)
       return {other, pow->input(0), pow};
   }
   return {};
@@ -133,7 +137,8 @@ Quotient quotient_by_root(const Node& node) {
 std::optional<int64_t> first_axis_of(const Node* mean, ShapeAnalysis& shapes) {
   const std::optional<Dims> axes = mean ? reduced_axes(*mean, shapes) : std::nullopt;
   if (!axes || axes->empty() || mean->attribute_or<int64_t>("keepdims", 1) != 1) return std::nullopt;
-  return axes->front() + std::ssize(*axes) == shapes.rank(*mean->input(0)) ? std::optional(axes->front()) : std::nullopt;
+  return axes->front() + std::ssize(*axes) == shapes.rank(*mean->input(0)) ? std::optional(axes->front())
+                                                                           : std::nullopt;
 }
 
 /// The reader of `value` that applies an operand with the shape of the norm's axes.
@@ -142,7 +147,9 @@ const Node* affine_step(const Value& value, std::string_view op, const Norm& nor
   const Value* operand = step ? other_operand(*step, &value) : nullptr;
   if (!operand || !shapes.of(*operand).shape) return nullptr;
   const Shape& own = *shapes.of(*operand).shape;
-  return std::ranges::equal(own, std::span(*shapes.of(*norm.x).shape).subspan(norm.first_axis), is_same) ? step : nullptr;
+  return std::ranges::equal(own, std::span(*shapes.of(*norm.x).shape).subspan(norm.first_axis), is_same)
+             ? step
+             : nullptr;
 }
 
 }  // namespace
@@ -154,7 +161,8 @@ const Node* owned_producer(const Value* value, std::string_view op) {
 
 const Node* only_reader(const Value& value, std::string_view op) {
   const Node* reader = has_one_reader(value) ? value.uses().front().node : nullptr;
-  return reader && reader->is(op) && reader->output(0) && &reader->graph() == &value.graph() ? reader : nullptr;
+  return reader && reader->is(op) && reader->output(0) && &reader->graph() == &value.graph() ? reader
+                                                                                             : nullptr;
 }
 
 std::optional<HardGate> match_hard_gate(const Node& node, ShapeAnalysis& shapes) {
@@ -165,7 +173,8 @@ std::optional<HardGate> match_hard_gate(const Node& node, ShapeAnalysis& shapes)
     const auto shifted = beside_number(clip ? owned_producer(clip->input(0), "Add") : nullptr);
     if (!shifted || bound_of(*clip, "min", 1) != 0) continue;
     const double limit = bound_of(*clip, "max", 2).value_or(0);
-    if (limit <= 0 || !is_near(product.number * limit, 1) || !keeps_float_rank(*shifted->first, node, shapes)) continue;
+    if (limit <= 0 || !is_near(product.number * limit, 1) || !keeps_float_rank(*shifted->first, node, shapes))
+      continue;
     const Value* other = gate == product.factors.front() ? product.factors.back() : product.factors.front();
     return HardGate{shifted->first, other == gate ? nullptr : other, shifted->second, limit};
   }
@@ -186,7 +195,8 @@ std::optional<Gelu> match_gelu(const Node& node, ShapeAnalysis& shapes) {
     const Node* tanh = owned_producer(shifted->first, "Tanh");
     const Node* gate = tanh ? tanh : owned_producer(shifted->first, "Erf");
     const std::optional<Cubic> argument = gate ? cubic_in(x, gate->input(0)) : std::nullopt;
-    if (!argument || !std::ranges::equal(*argument, tanh ? kOfTanh : kOfErf, is_near) || !keeps_float_rank(*x, node, shapes))
+    if (!argument || !std::ranges::equal(*argument, tanh ? kOfTanh : kOfErf, is_near) ||
+        !keeps_float_rank(*x, node, shapes))
       continue;
     const Node* div = producer_if(gate->input(0), "Div");
     const bool halves_gate = beside_number(sum->uses().front().node).has_value();
@@ -211,9 +221,11 @@ std::optional<Norm> match_norm(const Node& node, ShapeAnalysis& shapes) {
   Norm norm{.x = x, .first_axis = *axis, .epsilon = variance->second};
   const Node* centering = x->uses().size() == (pow ? 2 : 3) ? producer_if(x, "Sub") : nullptr;
   const Node* average = centering ? owned_producer(centering->input(1), "ReduceMean") : nullptr;
-  norm.is_centered = average && average->input(0) == centering->input(0) && first_axis_of(average, shapes) == axis;
+  norm.is_centered =
+      average && average->input(0) == centering->input(0) && first_axis_of(average, shapes) == axis;
   if (norm.is_centered) norm.x = centering->input(0);
-  norm.is_as_runtimes_match = pow && (!quotient.inversion || (!norm.is_centered && quotient.inversion->is("Div")));
+  norm.is_as_runtimes_match =
+      pow && (!quotient.inversion || (!norm.is_centered && quotient.inversion->is("Div")));
   norm.scaling = affine_step(*node.output(0), "Mul", norm, shapes);
   if (!norm.scaling) return norm;
   norm.scale = other_operand(*norm.scaling, node.output(0));

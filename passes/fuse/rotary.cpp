@@ -21,14 +21,17 @@ bool joins_two_along_last_axis(const Node& concat, ShapeAnalysis& shapes) {
 /// The tensor of which `value` is the first or the second half along the last axis. Else null.
 const Value* whole_of(const Value* value, int64_t which, ShapeAnalysis& shapes) {
   const Node* cut = value ? value->producer() : nullptr;
-  if (!cut || !cut->is_one_of({"Slice", "Split"}) || !cut->input(0) || shapes.rank(*cut->input(0)) != kRank) return nullptr;
+  if (!cut || !cut->is_one_of({"Slice", "Split"}) || !cut->input(0) || shapes.rank(*cut->input(0)) != kRank)
+    return nullptr;
   const int64_t half = shapes.static_dim(*value, -1).value_or(0);
   if (half == 0 || shapes.static_dim(*cut->input(0), -1) != 2 * half) return nullptr;
-  if (cut->is("Split")) return cut->outputs().size() == 2 && cut->output(which) == value ? cut->input(0) : nullptr;
+  if (cut->is("Split"))
+    return cut->outputs().size() == 2 && cut->output(which) == value ? cut->input(0) : nullptr;
   const std::optional<Cuts> cuts = read_cuts(*cut, shapes);
   if (!cuts || cuts->size() != 1) return nullptr;
   const Cut& along = cuts->begin()->second;
-  return along.step == 1 && (along.start == which * half || along.start == (which - 2) * half) ? cut->input(0) : nullptr;
+  return along.step == 1 && (along.start == which * half || along.start == (which - 2) * half) ? cut->input(0)
+                                                                                               : nullptr;
 }
 
 const Value* rotated_source(const Value* value, ShapeAnalysis& shapes) {
@@ -53,22 +56,26 @@ bool has_equal_halves(const Value& value, ShapeAnalysis& shapes) {
   const Node* node = value.producer();
   if (!node || !node->input(0)) return false;
   if (node->is("Concat")) return joins_two_along_last_axis(*node, shapes) && node->input(0) == node->input(1);
-  const bool works_by_row = node->is_one_of({"Cast", "Cos", "Reshape", "Sin", "Unsqueeze"}) ||
-                            (node->is("Mul") && constant_number(node->input(1))) ||
-                            (node->is("Gather") && node->attribute_or<int64_t>("axis", 0) == 0 && shapes.rank(*node->input(0)) > 1);
-  return works_by_row && shapes.same_dim(*node->input(0), -1, value, -1) && has_equal_halves(*node->input(0), shapes);
+  const bool works_by_row =
+      node->is_one_of({"Cast", "Cos", "Reshape", "Sin", "Unsqueeze"}) ||
+      (node->is("Mul") && constant_number(node->input(1))) ||
+      (node->is("Gather") && node->attribute_or<int64_t>("axis", 0) == 0 && shapes.rank(*node->input(0)) > 1);
+  return works_by_row && shapes.same_dim(*node->input(0), -1, value, -1) &&
+         has_equal_halves(*node->input(0), shapes);
 }
 
 bool is_table_for(const Value& x, const Value* table, ShapeAnalysis& shapes) {
   return table && shapes.rank(*table) == kRank && shapes.static_dim(*table, 1) == 1 &&
-         (shapes.static_dim(*table, 0) == 1 || shapes.same_dim(*table, 0, x, 0)) && shapes.same_dim(*table, 2, x, 2) &&
-         shapes.same_dim(*table, 3, x, 3) && has_equal_halves(*table, shapes);
+         (shapes.static_dim(*table, 0) == 1 || shapes.same_dim(*table, 0, x, 0)) &&
+         shapes.same_dim(*table, 2, x, 2) && shapes.same_dim(*table, 3, x, 3) &&
+         has_equal_halves(*table, shapes);
 }
 
 /// One row of angles for each sample and position.
 Operand as_cache(lower::Replacement& to, const Value& x, const Value& table) {
   const Operand half = to.slice(to.squeeze(&table, {1}), 2, {0, to.length(x, -1) / 2});
-  return to.shapes.same_dim(table, 0, x, 0) ? half : to.call("Expand", {half, to.sizes({to.extent(x, 0), 1, 1})});
+  return to.shapes.same_dim(table, 0, x, 0) ? half
+                                            : to.call("Expand", {half, to.sizes({to.extent(x, 0), 1, 1})});
 }
 
 }  // namespace
@@ -81,7 +88,9 @@ void rotary_to_operator(lower::Replacement& to) {
     if (!straight || !rotated) return;
     const size_t place = producer_if(rotated->input(0), "Concat") ? 0 : 1;
     const Value* x = rotated_source(rotated->input(place), to.shapes);
-    if (!x || std::ranges::count(straight->inputs(), x) != 1 || to.shapes.element_type(*x) != ElementType::kFloat) continue;
+    if (!x || std::ranges::count(straight->inputs(), x) != 1 ||
+        to.shapes.element_type(*x) != ElementType::kFloat)
+      continue;
     const Value* cos = other_operand(*straight, x);
     const Value* sin = rotated->input(1 - place);
     if (!is_table_for(*x, cos, to.shapes) || !is_table_for(*x, sin, to.shapes)) continue;

@@ -1,5 +1,8 @@
 #include "passes/fuse/speed_rule.h"
 
+#include <algorithm>
+
+#include "analysis/walk.h"
 #include "passes/optimize/folding/discontinuities.h"
 #include "passes/optimize/quantized.h"
 #include "rewrite/driver.h"
@@ -24,6 +27,17 @@ std::optional<Refusal> review_speed_patch(Patch& patch, Context& context) {
 
 void refuse_until_opset(int64_t opset, std::string_view what) {
   lower::refuse(kFasterOpsetCode, "{} run faster as one node each, with --opset {}", what, opset);
+}
+
+void refuse_slow_skip_norm(const fuse::Norm& norm, lower::Replacement& to) {
+  const Node* add = producer_if(norm.x, "Add");
+  const auto is_whole = [&](const Value* term) { return term && to.shapes.rank(*term) == 3; };
+  const bool has_only_the_norm = norm.x->uses().size() == 2;  // Its ReduceMean and its Sub.
+  if (!add || !norm.is_centered || norm.first_axis != 2 || !has_only_the_norm ||
+      !std::ranges::all_of(add->inputs(), is_whole) || (norm.is_as_runtimes_match && norm.bias) ||
+      to.context.options.target)
+    return;
+  lower::refuse("slower", "ONNX Runtime would join it with the Add '{}' into a slower kernel", add->label());
 }
 
 }  // namespace onnx_rewrite

@@ -1,6 +1,7 @@
 // What the passes that only save time have in common.
 #pragma once
 
+#include "passes/fuse/idiom_forms.h"
 #include "passes/lower/operators/replacement.h"
 #include "rewrite/pass.h"
 
@@ -15,5 +16,9 @@ std::optional<Refusal> review_speed_patch(Patch& patch, Context& context);
 
 /// Ends the rule with a refusal that the summary turns into advice. `what` is a plural.
 [[noreturn]] void refuse_until_opset(int64_t opset, std::string_view what);
+
+/// Ends the rule with a refusal if ONNX Runtime could only now join the norm and an Add before it, since its
+/// CPU kernel for that is slower than even the spelled-out norm.
+void refuse_slow_skip_norm(const fuse::Norm& norm, lower::Replacement& to);
 
 }  // namespace onnx_rewrite

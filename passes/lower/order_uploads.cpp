@@ -61,8 +61,8 @@ Outcome wait_for_upload(const UploadRace& race, Route route, Context& context) {
       lower::refuse("unsupported-form", "it has subgraphs, and cannot wait for '{}'", race.upload->name());
     const Value& delayed = operand_to_delay(race, to.shapes);
     NewNode reader = to.copy();
-    std::ranges::replace(reader.inputs, &delayed, after_upload(to, delayed, false_after(to, *race.upload, route)),
-                         &Operand::existing);
+    std::ranges::replace(reader.inputs, &delayed,
+                         after_upload(to, delayed, false_after(to, *race.upload, route)), &Operand::existing);
     if (race.reader->is("Identity")) {
       to.give(reader.inputs.front());
     } else {

@@ -1,5 +1,6 @@
-// Keeps the optimizing passes away from quantization. A back end runs a node quantized only if it stands right between
-// DequantizeLinear and QuantizeLinear, and the Unsqueeze and Squeeze of a rank wrap stand right beside them.
+// Keeps the optimizing passes away from quantization. A back end runs a node quantized only if it stands
+// right between DequantizeLinear and QuantizeLinear, and the Unsqueeze and Squeeze of a rank wrap stand right
+// beside them.
 #pragma once
 
 #include <optional>

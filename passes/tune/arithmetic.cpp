@@ -2,8 +2,8 @@
 #include <numbers>
 
 #include "analysis/constants/parameters.h"
-#include "analysis/same_shape.h"
 #include "passes/fuse/idiom_forms.h"
+#include "passes/fuse/speed_rule.h"
 #include "passes/tune/rules.h"
 
 namespace onnx_rewrite::tune {
@@ -17,7 +17,20 @@ bool are_small_beside(const Value& data, std::initializer_list<const Value*> fac
     const auto is_flat = [&](const Value* factor) {
       return shapes.rank(*factor) && (*shapes.rank(*factor) < -axis || shapes.static_dim(*factor, axis) == 1);
     };
-    if (shapes.static_dim(data, axis).value_or(kLeastSaving) >= kLeastSaving && std::ranges::all_of(factors, is_flat)) return true;
+    if (shapes.static_dim(data, axis).value_or(kLeastSaving) >= kLeastSaving &&
+        std::ranges::all_of(factors, is_flat))
+      return true;
+  }
+  return false;
+}
+
+/// Whether the result is longer on some axis after the first. Each operand of an outer product is small
+/// beside the other.
+bool is_broadcast_to(const Value& data, const Value& result, ShapeAnalysis& shapes) {
+  const int64_t rank = shapes.rank(result).value_or(0);
+  if (shapes.rank(data) != rank) return true;
+  for (int64_t axis = 1; axis < rank; ++axis) {
+    if (shapes.static_dim(data, axis) == 1 && shapes.static_dim(result, axis) != 1) return true;
   }
   return false;
 }
@@ -51,12 +64,15 @@ void respell_gelu(Replacement& to) {
 void respell_norm(Replacement& to) {
   const std::optional<fuse::Norm> norm = fuse::match_norm(to.node, to.shapes);
   if (!norm || !norm->scale || norm->is_as_runtimes_match) return;
+  refuse_slow_skip_norm(*norm, to);
   Dims axes = counting(to.rank(*norm->x) - norm->first_axis);
   for (int64_t& axis : axes) axis += to.opset() < 11 ? norm->first_axis : -std::ssize(axes);
   Operand x = norm->x;
   if (norm->is_centered) x = to.call("Sub", {x, to.reduce("ReduceMean", x, axes)});
-  const Operand variance = to.reduce("ReduceMean", to.call("Pow", {x, to.scalar(2, ElementType::kFloat)}), axes);
-  const Operand root = to.call("Sqrt", {to.call("Add", {variance, to.scalar(norm->epsilon, ElementType::kFloat)})});
+  const Operand variance =
+      to.reduce("ReduceMean", to.call("Pow", {x, to.scalar(2, ElementType::kFloat)}), axes);
+  const Operand root =
+      to.call("Sqrt", {to.call("Add", {variance, to.scalar(norm->epsilon, ElementType::kFloat)})});
   to.give(to.call("Div", {x, root}));
 }
 
@@ -68,7 +84,8 @@ void multiply_small_factors_first(Replacement& to) {
     for (const Value* data : inner->inputs()) {
       const Value* factor = fuse::other_operand(*inner, data);
       // Stored factors are the folds' matter.
-      if ((is_parameter(factor) && is_parameter(outer_factor)) || !have_same_shape(*data, *to.node.output(0), to.shapes) ||
+      if ((is_parameter(factor) && is_parameter(outer_factor)) ||
+          is_broadcast_to(*data, *to.node.output(0), to.shapes) ||
           !are_small_beside(*data, {factor, outer_factor}, to.shapes) || is_in_idiom(to, *inner))
         continue;
       to.give(to.call("Mul", {data, to.call("Mul", {factor, outer_factor})}));

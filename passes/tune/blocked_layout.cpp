@@ -1,5 +1,5 @@
-// ONNX Runtime's fastest CPU kernels keep channels in blocks of 8 or 16, and exist only for some forms of a few
-// operators on images.
+// ONNX Runtime's fastest CPU kernels keep channels in blocks of 8 or 16, and exist only for some forms of a
+// few operators on images.
 #include <algorithm>
 
 #include "analysis/constants.h"
@@ -14,14 +14,16 @@ namespace {
 bool fills_blocks(const Dims& weight, int64_t groups) {
   constexpr int64_t kBlock = 16;
   const bool is_depthwise = weight[1] == 1 && weight[0] == groups;
-  return groups > 0 && weight[0] % kBlock == 0 && (is_depthwise || (weight[1] % kBlock == 0 && weight[0] / groups % kBlock == 0));
+  return groups > 0 && weight[0] % kBlock == 0 &&
+         (is_depthwise || (weight[1] % kBlock == 0 && weight[0] / groups % kBlock == 0));
 }
 
 void add_unit_height(NewNode& conv) {
   for (Attribute& attribute : conv.attributes) {
     const Dims* list = attribute.as<Dims>();
     if (!list || list->empty()) continue;
-    attribute = {attribute.name, attribute.name == "pads" ? Dims{0, list->front(), 0, list->back()} : Dims{1, list->front()}};
+    attribute = {attribute.name,
+                 attribute.name == "pads" ? Dims{0, list->front(), 0, list->back()} : Dims{1, list->front()}};
   }
 }
 
@@ -35,8 +37,9 @@ void conv_1d_to_2d(Replacement& to) {
   const auto is_convolved = [](const Use& use) { return use.node && use.node->is("Conv") && use.index == 1; };
   if (!std::ranges::all_of(to.input(1).uses(), is_convolved)) return;  // It would be stored twice.
   const Dims dims{weight->dims[0], weight->dims[1], 1, weight->dims[2]};
-  NewNode conv = to.copy({to.unsqueeze(&to.input(0), {2}),
-                          to.constant(std::make_shared<Tensor>(Tensor{weight->type, dims, weight->bytes}), "weight")});
+  NewNode conv =
+      to.copy({to.unsqueeze(&to.input(0), {2}),
+               to.constant(std::make_shared<Tensor>(Tensor{weight->type, dims, weight->bytes}), "weight")});
   add_unit_height(conv);
   conv.replaces = &to.node;
   Operand result = to.call(std::move(conv));
@@ -60,8 +63,10 @@ void mean_to_global_pool(Replacement& to) {
       reduced_axes(to.node, to.shapes) != Dims{2, 3} || to.attribute<int64_t>("keepdims", 1) != 1)
     return;
   // A pool refuses an empty image, and a norm has to stay whole.
-  if (std::ranges::any_of(Dims{1, 2, 3}, [&](int64_t axis) { return to.shapes.dim(to.input(0), axis).bounds().low < 1; }) ||
-      std::ranges::any_of(to.node.output(0)->uses(), centers) || !to.context.idioms.containing(to.node).empty())
+  if (std::ranges::any_of(Dims{1, 2, 3},
+                          [&](int64_t axis) { return to.shapes.dim(to.input(0), axis).bounds().low < 1; }) ||
+      std::ranges::any_of(to.node.output(0)->uses(), centers) ||
+      !to.context.idioms.containing(to.node).empty())
     return;
   to.give(to.call("GlobalAveragePool", {&to.input(0)}));
 }
@@ -74,7 +79,8 @@ void resize_by_scales(Replacement& to) {
     return;
   std::vector<double> scales;
   for (const int64_t axis : counting(to.rank(to.input(0)))) {
-    const std::optional<Dim> ratio = exact_quotient(to.shapes.dim(*to.node.output(0), axis), to.shapes.dim(to.input(0), axis));
+    const std::optional<Dim> ratio =
+        exact_quotient(to.shapes.dim(*to.node.output(0), axis), to.shapes.dim(to.input(0), axis));
     if (!ratio || ratio->number() < 1) return;
     scales.push_back(static_cast<double>(*ratio->number()));
   }

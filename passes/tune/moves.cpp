@@ -63,19 +63,22 @@ std::vector<Tile> tiles_of(const Node& concat, ShapeAnalysis& shapes) {
   return tiles;
 }
 
-/// The cut axes, from the one along which the tiles advance most slowly. Empty unless they fill a grid in order.
+/// The cut axes, from the one along which the tiles advance most slowly. Empty unless they fill a grid in
+/// order.
 Dims grid_order(std::span<const Tile> tiles, const Value& part, ShapeAnalysis& shapes) {
   Dims order;
   int64_t stride = 1;
   std::vector<Tile> expected(tiles.size(), tiles.front());
   while (stride < std::ssize(tiles)) {
-    const auto moved = std::ranges::find_if(tiles[stride].offsets, [](const auto& entry) { return entry.second != 0; });
+    const auto moved =
+        std::ranges::find_if(tiles[stride].offsets, [](const auto& entry) { return entry.second != 0; });
     if (moved == tiles[stride].offsets.end() || std::ranges::count(order, moved->first) > 0) return {};
     const int64_t axis = moved->first;
     const int64_t size = shapes.static_dim(part, axis).value_or(0);
     const int64_t length = shapes.static_dim(*tiles.front().source, axis).value_or(0);
     if (size == 0 || length <= size || length % size != 0) return {};
-    for (int64_t i = 0; i < std::ssize(tiles); ++i) expected[i].offsets[axis] = i / stride % (length / size) * size;
+    for (int64_t i = 0; i < std::ssize(tiles); ++i)
+      expected[i].offsets[axis] = i / stride % (length / size) * size;
     order.insert(order.begin(), axis);
     stride *= length / size;
   }
@@ -86,7 +89,8 @@ Dims grid_order(std::span<const Tile> tiles, const Value& part, ShapeAnalysis& s
 
 int64_t least_elements_from(int64_t first_axis, const Value& value, ShapeAnalysis& shapes) {
   double count = 1;
-  for (int64_t axis = first_axis; axis < shapes.rank(value); ++axis) count *= std::max(1.0, shapes.dim(value, axis).bounds().low);
+  for (int64_t axis = first_axis; axis < shapes.rank(value); ++axis)
+    count *= std::max(1.0, shapes.dim(value, axis).bounds().low);
   return static_cast<int64_t>(std::min<double>(count, kShortestRun));
 }
 
@@ -94,13 +98,15 @@ int64_t least_elements_from(int64_t first_axis, const Value& value, ShapeAnalysi
 
 void tiles_to_transpose(Replacement& to) {
   constexpr size_t kFewestTiles = 16;
-  const std::vector<Tile> tiles = to.node.inputs().size() >= kFewestTiles ? tiles_of(to.node, to.shapes) : std::vector<Tile>();
+  const std::vector<Tile> tiles =
+      to.node.inputs().size() >= kFewestTiles ? tiles_of(to.node, to.shapes) : std::vector<Tile>();
   const Dims cut_axes = tiles.empty() ? Dims() : grid_order(tiles, to.input(0), to.shapes);
   if (cut_axes.empty()) return;
   const Value& source = *tiles.front().source;
   const int64_t joined = to.from_front(to.attribute<int64_t>("axis"));
   const lower::Extents whole = to.extents(source);
-  if (least_elements_from(std::max(joined, std::ranges::max(cut_axes)), to.input(0), to.shapes) < kShortestRun ||
+  if (least_elements_from(std::max(joined, std::ranges::max(cut_axes)), to.input(0), to.shapes) <
+          kShortestRun ||
       std::ranges::count(whole, false, &lower::Extent::is_static) > 1)
     return;
   lower::Extents grid;  // Each cut axis as the count of its tiles and their size.
@@ -153,8 +159,9 @@ void channel_shuffle_to_gather(Replacement& to) {
   const Value& groups = *grouping->output(0);
   const int64_t count = to.shapes.static_dim(groups, 1).value_or(0);
   const int64_t size = to.shapes.static_dim(groups, 2).value_or(0);
-  if (!std::ranges::is_sorted(*order) || count * size == 0 || !have_same_shape(x, *to.node.output(0), to.shapes) ||
-      !to.shapes.same_dim(x, 0, groups, 0) || to.shapes.static_dim(x, 1) != count * size || to.rank(x) != 4 ||
+  if (!std::ranges::is_sorted(*order) || count * size == 0 ||
+      !have_same_shape(x, *to.node.output(0), to.shapes) || !to.shapes.same_dim(x, 0, groups, 0) ||
+      to.shapes.static_dim(x, 1) != count * size || to.rank(x) != 4 ||
       to.shapes.element_type(x) != ElementType::kFloat)
     return;
   Dims channels = counting(count * size);

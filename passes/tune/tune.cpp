@@ -11,14 +11,16 @@ namespace {
 
 /// A target, float16 and masks that are clamped for quantization all say that the model is for other kernels.
 struct Audience {
- explicit Audience(const PassOptions& options) {
-  const auto is_off = [&](std::string_view name) {
-    return std::ranges::count(options.unmentioned, name, &Pass::name) + std::ranges::count(options.turned_off, name, &Pass::name) > 0;
-  };
-  is_cpu = !options.target && is_off("float16") && is_off("clamp-masks");
-}
+  explicit Audience(const PassOptions& options) {
+    const auto is_off = [&](std::string_view name) {
+      return std::ranges::count(options.unmentioned, name, &Pass::name) +
+                 std::ranges::count(options.turned_off, name, &Pass::name) >
+             0;
+    };
+    is_cpu = !options.target && is_off("float16") && is_off("clamp-masks");
+  }
 
-bool is_cpu = false;
+  bool is_cpu = false;
 };
 
 Rule cpu_rule(const char* name, const char* summary, Rewrite* rewrite, std::vector<std::string> operators,
@@ -33,24 +35,29 @@ Rule cpu_rule(const char* name, const char* summary, Rewrite* rewrite, std::vect
 std::vector<Rule> tuning_rules() {
   constexpr Fidelity kExact = Fidelity::kExact;
   return {cpu_rule("respell-gelu", "Write a GELU as runtimes match it", respell_gelu, {"Div", "Mul"}),
-          cpu_rule("respell-norm", "Write a LayerNorm or an RMSNorm as runtimes match it", respell_norm, {"Div", "Mul"}),
+          cpu_rule("respell-norm", "Write a LayerNorm or an RMSNorm as runtimes match it", respell_norm,
+                   {"Div", "Mul"}),
           cpu_rule("multiply-small-factors-first", "Multiply two broadcast factors before the large tensor",
-                     multiply_small_factors_first, {"Mul"}),
+                   multiply_small_factors_first, {"Mul"}),
           cpu_rule("merge-scaled-residual", "Write x * s + x as x * (s + 1)", merge_scaled_residual, {"Add"}),
-          cpu_rule("drop-nan-guard", "Drop the NaN guard of a Softmax whose masks are finite", drop_nan_guard, {"Where"}),
-          cpu_rule("leave-batch-size-open", "Join the heads of an attention layer with -1 for the batch", leave_batch_size_open, {"Reshape"}, kExact),
-          cpu_rule("lift-tiny-probabilities", "Keep denormal probabilities out of a MatMul", lift_tiny_probabilities,
-                     {"Softmax"}),
-          cpu_rule("conv-1d-to-2d", "Run a Conv over one axis with the kernels for images", conv_1d_to_2d, {"Conv"}),
-          cpu_rule("mean-to-global-pool", "Write a mean over an image as a GlobalAveragePool", mean_to_global_pool,
-                     {"ReduceMean"}),
-          cpu_rule("resize-by-scales", "Give a Resize whole scales in place of computed sizes", resize_by_scales,
-                     {"Resize"}, kExact),
+          cpu_rule("drop-nan-guard", "Drop the NaN guard of a Softmax whose masks are finite", drop_nan_guard,
+                   {"Where"}),
+          cpu_rule("leave-batch-size-open", "Join the heads of an attention layer with -1 for the batch",
+                   leave_batch_size_open, {"Reshape"}, kExact),
+          cpu_rule("lift-tiny-probabilities", "Keep denormal probabilities out of a MatMul",
+                   lift_tiny_probabilities, {"Softmax"}),
+          cpu_rule("conv-1d-to-2d", "Run a Conv over one axis with the kernels for images", conv_1d_to_2d,
+                   {"Conv"}),
+          cpu_rule("mean-to-global-pool", "Write a mean over an image as a GlobalAveragePool",
+                   mean_to_global_pool, {"ReduceMean"}),
+          cpu_rule("resize-by-scales", "Give a Resize whole scales in place of computed sizes",
+                   resize_by_scales, {"Resize"}, kExact),
           cpu_rule("tiles-to-transpose", "Write a Concat of all the tiles of a tensor as a Transpose",
-                     tiles_to_transpose, {"Concat"}, kExact),
-          cpu_rule("drop-expand-before-matmul", "Drop an Expand that a MatMul's broadcasting makes idle", drop_expand_before_matmul, {"MatMul"}),
-          cpu_rule("channel-shuffle-to-gather", "Write a channel shuffle as a Gather", channel_shuffle_to_gather,
-                     {"Reshape"}, kExact)};
+                   tiles_to_transpose, {"Concat"}, kExact),
+          cpu_rule("drop-expand-before-matmul", "Drop an Expand that a MatMul's broadcasting makes idle",
+                   drop_expand_before_matmul, {"MatMul"}),
+          cpu_rule("channel-shuffle-to-gather", "Write a channel shuffle as a Gather",
+                   channel_shuffle_to_gather, {"Reshape"}, kExact)};
 }
 
 }  // namespace

@@ -35,19 +35,24 @@ class WorkCounter {
     const Value* result = node.output(0);
     const Value* data = node.input(0);
     const Value* weight = node.input(node.op().name.starts_with("QLinear") ? 3 : 1);
-    if (node.is_one_of({"Conv", "ConvInteger", "DeformConv", "QLinearConv"})) return elements(result) * elements(weight, 1);
+    if (node.is_one_of({"Conv", "ConvInteger", "DeformConv", "QLinearConv"}))
+      return elements(result) * elements(weight, 1);
     if (node.is("ConvTranspose")) return elements(data) * elements(weight, 1);
-    if (node.is_one_of({"MatMul", "MatMulInteger", "QLinearMatMul"})) return elements(result) * length(data, -1);
-    if (node.is("Gemm")) return elements(result) * length(data, node.attribute_or<int64_t>("transA", 0) == 0 ? 1 : 0);
+    if (node.is_one_of({"MatMul", "MatMulInteger", "QLinearMatMul"}))
+      return elements(result) * length(data, -1);
+    if (node.is("Gemm"))
+      return elements(result) * length(data, node.attribute_or<int64_t>("transA", 0) == 0 ? 1 : 0);
     if (node.is_one_of({"GRU", "LSTM", "RNN"}))
       return length(data, 0) * length(data, 1) * (elements(weight) + elements(node.input(2)));
     if (node.is("Attention"))
-      return (elements(data) + elements(result)) * (length(weight, -2) + (node.input(4) ? length(node.input(4), -2) : 0));
+      return (elements(data) + elements(result)) *
+             (length(weight, -2) + (node.input(4) ? length(node.input(4), -2) : 0));
     if (node.is("Einsum") && weight) return of_einsum(node);
     // How often a subgraph runs, and on which shapes a function does, is not followed.
     std::vector<const Graph*> bodies = node.subgraphs();
     if (node.op().function) bodies.push_back(node.op().function->body);
-    const bool hides_work = node.op().is_foreign() || std::ranges::any_of(bodies, [&](const Graph* body) { return has_work(*body); });
+    const bool hides_work = node.op().is_foreign() ||
+                            std::ranges::any_of(bodies, [&](const Graph* body) { return has_work(*body); });
     return hides_work ? kUnknownCount : 0;
   }
 
@@ -108,7 +113,8 @@ double peak_activation_bytes(const Graph& graph, ShapeAnalysis& shapes) {
     if (std::isnan(live)) return live;
     peak = std::max(peak, live);
     for (const Value* input : node.inputs()) {
-      if (const auto entry = unread.find(input); entry != unread.end() && --entry->second == 0) live -= bytes_of(*input);
+      if (const auto entry = unread.find(input); entry != unread.end() && --entry->second == 0)
+        live -= bytes_of(*input);
     }
   }
   return peak;
@@ -118,8 +124,10 @@ uint64_t count_parameters(const Model& model) {
   uint64_t count = 0;
   for_each_graph(model, [&](const Graph& graph) {
     for_each_value(graph, [&](const Value& value) {
-      const TensorPtr tensor = value.producer() && value.producer()->is("Constant") ? constant_of(&value) : value.initializer();
-      if (tensor && tensor->type != ElementType::kInt64 && tensor->type != ElementType::kBool) count += tensor->element_count();
+      const TensorPtr tensor =
+          value.producer() && value.producer()->is("Constant") ? constant_of(&value) : value.initializer();
+      if (tensor && tensor->type != ElementType::kInt64 && tensor->type != ElementType::kBool)
+        count += tensor->element_count();
     });
   });
   return count;

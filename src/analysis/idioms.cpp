@@ -163,7 +163,9 @@ void match_attention_mask(const Node& unsqueeze, Idioms::Members& members) {
 /// `table[positions[:, :length]]`, by which it knows the embeddings of a BERT model.
 void match_position_embedding(const Node& unsqueeze, Idioms::Members& members) {
   Trail trail(unsqueeze);
-  const auto reads_parameter = [](const Node& reader, const Value* /*other*/) { return is_parameter(reader.input(0)); };
+  const auto reads_parameter = [](const Node& reader, const Value* /*other*/) {
+    return is_parameter(reader.input(0));
+  };
   if (trail.take({"Slice"}, reads_parameter) && trail.take({"Gather"}, reads_parameter))
     members.emplace(&unsqueeze, "position embedding");
 }

@@ -16,8 +16,8 @@ ProgressBar::ProgressBar(bool is_wanted) : is_enabled_(is_wanted && is_terminal(
 void ProgressBar::update(uint64_t done, uint64_t total) {
   constexpr uint64_t kCells = 30;
   if (total == 0 || !is_frame_due()) return;
-  draw(fmt::format("writing [{:<{}}] {} of {}", std::string(done * kCells / total, '#'), kCells, size_text(done),
-                   size_text(total)));
+  draw(fmt::format("writing [{:<{}}] {} of {}", std::string(done * kCells / total, '#'), kCells,
+                   size_text(done), size_text(total)));
 }
 
 void ProgressBar::show(std::string_view activity) {

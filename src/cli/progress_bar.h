@@ -8,7 +8,8 @@
 
 namespace onnx_rewrite::cli {
 
-/// Appears on standard error once a write or a verification has taken long enough to notice, and leaves no trace.
+/// Appears on standard error once a write or a verification has taken long enough to notice, and leaves no
+/// trace.
 class ProgressBar {
  public:
   explicit ProgressBar(bool is_wanted);

@@ -17,8 +17,9 @@ namespace onnx_rewrite {
 namespace {
 
 [[noreturn]] void fail_npy(const std::filesystem::path& path, std::string_view cause) {
-  fail(ErrorKind::kUnreadableInput, "cannot read '{}': {}. Write an array of numbers with numpy.save",
-       path.string(), cause);
+  fail(ErrorKind::kUnreadableInput,
+       "cannot read '{}': {}. Write numbers with numpy.save, and strings as a .pb file", path.string(),
+       cause);
 }
 
 /// The header is a Python dict. This is the text after `key`, between the two marks.
@@ -90,15 +91,17 @@ TensorPtr parse_npy(std::string_view content, const std::filesystem::path& path)
 
 }  // namespace
 
-TensorPtr read_npy(const std::filesystem::path& path) { return parse_npy(InputFile::open(path)->read_all(), path); }
+TensorPtr read_npy(const std::filesystem::path& path) {
+  return parse_npy(InputFile::open(path)->read_all(), path);
+}
 
 std::vector<std::pair<std::string, TensorPtr>> read_npz(const std::filesystem::path& path) {
   const std::string content = InputFile::open(path)->read_all();
   mz_zip_archive zip{};
   const auto require = [&](bool holds) {
     if (holds) return;
-    fail(ErrorKind::kUnreadableInput, "cannot read '{}': {}. Write named arrays with numpy.savez", path.string(),
-         mz_zip_get_error_string(mz_zip_get_last_error(&zip)));
+    fail(ErrorKind::kUnreadableInput, "cannot read '{}': {}. Write named arrays with numpy.savez",
+         path.string(), mz_zip_get_error_string(mz_zip_get_last_error(&zip)));
   };
   require(mz_zip_reader_init_mem(&zip, content.data(), content.size(), 0) != 0);
   const absl::Cleanup closer = [&] { mz_zip_reader_end(&zip); };
@@ -107,7 +110,8 @@ std::vector<std::pair<std::string, TensorPtr>> read_npz(const std::filesystem::p
     mz_zip_archive_file_stat entry{};
     require(mz_zip_reader_file_stat(&zip, i, &entry) != 0);
     size_t size = 0;
-    const std::unique_ptr<void, void (*)(void*)> data(mz_zip_reader_extract_to_heap(&zip, i, &size, 0), mz_free);
+    const std::unique_ptr<void, void (*)(void*)> data(mz_zip_reader_extract_to_heap(&zip, i, &size, 0),
+                                                      mz_free);
     require(data != nullptr);
     const std::string_view name = std::data(entry.m_filename);
     arrays.emplace_back(absl::StripSuffix(name, ".npy"),

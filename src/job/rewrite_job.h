@@ -42,7 +42,8 @@ struct RewriteRequest {
 struct ModelFigures {
   Statistics statistics;
   uint64_t bytes = 0;  ///< With its data files.
-  std::optional<Cost> cost;  ///< It takes the shapes of all values, so it is left out where no report shows it.
+  std::optional<Cost>
+      cost;  ///< It takes the shapes of all values, so it is left out where no report shows it.
 };
 
 struct WrittenFile {

@@ -63,7 +63,8 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
 
   const auto is_bad = [&](const RewrittenModel& partial) {
     const ScratchModel copy(with_probes(*partial.loaded.model, {}).model, partial.loaded.files);
-    return verifier.fails_likewise(load_model(open_model(copy.path())), promise_of(partial.pipeline), verification);
+    return verifier.fails_likewise(load_model(open_model(copy.path())), promise_of(partial.pipeline),
+                                   verification);
   };
   const std::optional<RewriteStep> culprit = Replay(input.model, request).find_culprit(is_bad);
   if (culprit) {

@@ -61,7 +61,8 @@ std::vector<Row> overview_rows(const Inspection& found) {
   const Cost& cost = *found.figures.cost;
   rows.push_back({"parameters", count_text(cost.parameters)});
   if (cost.multiply_adds) rows.push_back({"multiply-adds", count_text(*cost.multiply_adds)});
-  if (cost.peak_activation_bytes) rows.push_back({"activations", size_text(*cost.peak_activation_bytes) + " at their peak"});
+  if (cost.peak_activation_bytes)
+    rows.push_back({"activations", size_text(*cost.peak_activation_bytes) + " at their peak"});
   if (found.functions > 0) rows.push_back({"functions", std::to_string(found.functions)});
   if (!found.data_files.empty()) rows.push_back({"data files", std::to_string(found.data_files.size())});
   if (!found.header.producer.empty()) rows.push_back({"producer", found.header.producer});

@@ -121,7 +121,10 @@ Json to_json(const Verification& verification) {
             {"first_differing_node", text_or_null(verification.first_differing_node)},
             {"first_differing_value", text_or_null(verification.first_differing_value)},
             {"inner_values", verification.inner_values},
-            {"default_sessions", verification.default_sessions ? Json{{"passed", verification.default_sessions->fault.empty()}, {"max_absolute_error", verification.default_sessions->absolute}} : Json()},
+            {"default_sessions", verification.default_sessions
+                                     ? Json{{"passed", verification.default_sessions->fault.empty()},
+                                            {"max_absolute_error", verification.default_sessions->absolute}}
+                                     : Json()},
             {"branches_not_run", verification.branches_not_run},
             {"runtime_version", text_or_null(verification.runtime_version)},
             {"seed", has_run ? Json(verification.seed) : Json()},

@@ -50,7 +50,8 @@ std::string verdict_text(const Verification& verification) {
   if (worst.is_identical) return fmt::format("verified: bit-identical in {}", runs);
   if (const auto excused = std::ranges::max_element(verification.outputs, {}, &OutputDifference::excuse);
       excused->excuse != Excuse::kNone) {
-    return fmt::format("verified in {}: '{}' is off by up to {:.3g}, {}", runs, excused->name, excused->difference.absolute,
+    return fmt::format("verified in {}: '{}' is off by up to {:.3g}, {}", runs, excused->name,
+                       excused->difference.absolute,
                        excused->excuse == Excuse::kStep ? "from rounding before a step such as an ArgMax"
                                                         : "as the original is under other roundings");
   }

@@ -190,7 +190,8 @@ void suggest_opsets(PipelineReport& pipeline) {
       if (remark.code == kFasterOpsetCode) ++counts[remark.detail];
     }
   }
-  for (const auto& [advice, count] : counts) pipeline.suggestions.push_back(fmt::format("{} ({} here)", advice, count));
+  for (const auto& [advice, count] : counts)
+    pipeline.suggestions.push_back(fmt::format("{} ({} here)", advice, count));
 }
 
 }  // namespace

@@ -71,7 +71,9 @@ void exit_with_parent(int socket) {
 }  // namespace
 
 void Channel::send(std::string_view message) const {
-  const auto put = [&](const char* data, size_t size) { return ::send(socket_.get(), data, size, MSG_NOSIGNAL); };
+  const auto put = [&](const char* data, size_t size) {
+    return ::send(socket_.get(), data, size, MSG_NOSIGNAL);
+  };
   const auto length = std::bit_cast<LengthBytes>(uint64_t{message.size()});
   if (transfer_all<const char>(length, put)) transfer_all<const char>(message, put);
 }
@@ -94,7 +96,8 @@ bool Channel::is_ready_within(int milliseconds) const {
 
 ChildProcess::ChildProcess(const std::function<void(const Channel&)>& work) {
   std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) fail_system("start a process for", "ONNX Runtime");
+  if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0)
+    fail_system("start a process for", "ONNX Runtime");
   Descriptor parents_end(ends[0]);
   Descriptor childs_end(ends[1]);
   for (const int end : {parents_end.get(), childs_end.get()}) ::fcntl(end, F_SETFD, FD_CLOEXEC);

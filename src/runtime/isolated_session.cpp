@@ -1,5 +1,5 @@
-// A request is a list of values: the seconds, and then each input's name and content. An answer is a mark, and
-// then the outputs or a sentence.
+// A request is a list of values: the seconds, and then each input's name and content. An answer is a mark,
+// and then the outputs or a sentence.
 #include "runtime/isolated_session.h"
 
 #include <fmt/format.h>
@@ -34,7 +34,8 @@ std::string_view require_done(std::string_view answer) {
   return rest;
 }
 
-std::string answer_of_run(const Session& session, std::string_view request, std::span<const std::string> outputs) {
+std::string answer_of_run(const Session& session, std::string_view request,
+                          std::span<const std::string> outputs) {
   Feeds feeds;
   while (!request.empty()) {
     const std::string name = take_run_value(request).tensor->strings.front();
@@ -61,8 +62,9 @@ void serve(const Session& session, std::span<const std::string> outputs, const C
 
 }  // namespace
 
-IsolatedSession::IsolatedSession(const Runtime& runtime, const std::filesystem::path& model, Optimizer optimizer,
-                                 const std::vector<std::string>& outputs, Waiting waiting)
+IsolatedSession::IsolatedSession(const Runtime& runtime, const std::filesystem::path& model,
+                                 Optimizer optimizer, const std::vector<std::string>& outputs,
+                                 Waiting waiting)
     : child_(std::make_unique<ChildProcess>([&](const Channel& parent) {
         try {
           serve(Session::from_file(runtime, model, optimizer), outputs, parent);

@@ -11,8 +11,8 @@
 
 namespace onnx_rewrite {
 
-/// A session in a child process. Each run is a fork of that, so a crash or a timeout costs no second load, and
-/// random operators start from their seeds every time.
+/// A session in a child process. Each run is a fork of that, so a crash or a timeout costs no second load,
+/// and random operators start from their seeds every time.
 ///
 /// Both functions throw `RuntimeFailure`, for a crash too, and `RuntimeTimeout`.
 class IsolatedSession {

@@ -18,7 +18,8 @@ TestLoad test_load(const Runtime& runtime, const std::vector<std::filesystem::pa
   });
   const ChildProcess::Reply reply = child.await_reply(kMostSeconds);
   if (reply.kind == ChildProcess::Reply::Kind::kCrashed) return {kFails, "it crashes"};
-  if (reply.kind != ChildProcess::Reply::Kind::kMessage || reply.message.find("bad_alloc") != std::string::npos)
+  if (reply.kind != ChildProcess::Reply::Kind::kMessage ||
+      reply.message.find("bad_alloc") != std::string::npos)
     return {};
   return {reply.message.empty() ? kLoads : kFails, reply.message};
 }

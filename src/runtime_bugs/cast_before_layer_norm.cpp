@@ -1,7 +1,7 @@
 // Versions: 1.32.
-// Seen: the optimizer takes a Cast from float16 into the LayerNorm that it fuses. From opset 17 the data and the scale
-// of a LayerNormalization have one type, so the model then does not load.
-// Done: --float16 leaves the node before a spelled-out LayerNorm in float.
+// Seen: the optimizer takes a Cast from float16 into the LayerNorm that it fuses. From opset 17 the data and
+// the scale of a LayerNormalization have one type, so the model then does not load. Done: --float16 leaves
+// the node before a spelled-out LayerNorm in float.
 #include <algorithm>
 
 #include "runtime_bugs/bugs.h"

@@ -12,10 +12,12 @@ Candidate::Candidate(const Original& source, const LoadedModel& loaded, Promise 
       paths_(*loaded.model),
       types_(*loaded.model) {
   for (size_t i = 0; i < original.trials().size(); ++i) {
-    // Float16 is chosen for the values that a model expects, and may overflow on others.
-    const bool is_fair = promise.fidelity != Fidelity::kLossy || !original.trials()[i].is_far_fetched;
-    if (is_fair && only_trial.value_or(i) == i) trials_.push_back(i);
+    if (only_trial.value_or(i) == i) trials_.push_back(i);
   }
+}
+
+bool Candidate::is_fair(size_t trial) const {
+  return promise.fidelity != Fidelity::kLossy || !original.trials()[trial].is_far_fetched;
 }
 
 Bound Candidate::bound_for(const Value& originals, const Value& own, Fidelity tightest) const {

@@ -27,11 +27,15 @@ struct Promise {
 class Candidate {
  public:
   /// With `only_trial`, the others are not run.
-  Candidate(const Original& source, const LoadedModel& loaded, Promise promised, ModelRunner::Fallback fallback,
-            std::optional<size_t> only_trial);
+  Candidate(const Original& source, const LoadedModel& loaded, Promise promised,
+            ModelRunner::Fallback fallback, std::optional<size_t> only_trial);
 
   /// The places of the original's trials that this model is tested on.
   const std::vector<size_t>& trials() const { return trials_; }
+
+  /// Whether its outputs are held to their bounds there. Float16 is chosen for the values that a model
+  /// expects, so on others each region only has to be right by itself.
+  bool is_fair(size_t trial) const;
 
   /// By the types on the way to the two values, and no tighter than `tightest`.
   Bound bound_for(const Value& originals, const Value& own, Fidelity tightest) const;
@@ -40,6 +44,7 @@ class Candidate {
   /// The outputs come in the original's types.
   ProbedRun run(IsolatedSession& session, size_t trial, const Feeds& further_feeds = {});
 
+  const Paths& paths() const { return paths_; }
   std::vector<std::string> bridged() const { return types_.bridged(); }
 
   const Original& original;

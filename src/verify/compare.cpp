@@ -109,15 +109,16 @@ Tolerance rounding_tolerance(Numbers expected, Numbers actual, ElementType type,
   constexpr double kStepsAllowed = 16;  // The runtime's Sigmoid is several steps from monotonic.
   constexpr double kEpsilonsAllowed = 4;
   constexpr double kFloat16Step = 0x1p-24;  // Between its smallest numbers.
-  const Precision precision = precision_of(coarser(float_range(type) ? type : ElementType::kFloat, arithmetic));
+  const Precision precision =
+      precision_of(coarser(float_range(type) ? type : ElementType::kFloat, arithmetic));
   // The grid of a narrow type's own smallest numbers says nothing about how they came about.
   const double coarsest = std::min(precision.epsilon, precision_of(ElementType::kFloat).epsilon);
   const double floor = precision.tolerance * typical_magnitude(expected);
-  const double step = floor < kEpsilonsAllowed * coarsest ? common_step(actual, common_step(expected, coarsest)) : 0;
+  const double step =
+      floor < kEpsilonsAllowed * coarsest ? common_step(actual, common_step(expected, coarsest)) : 0;
   double grid_error = std::min(kStepsAllowed * step, kEpsilonsAllowed * coarsest);
   if (coarser(type, arithmetic) == ElementType::kFloat16) grid_error = std::max(grid_error, 2 * kFloat16Step);
-  return {std::max(floor, grid_error), precision.tolerance,
-          precision.tolerance};
+  return {std::max(floor, grid_error), precision.tolerance, precision.tolerance};
 }
 
 Tolerance tolerance_for(Numbers expected, Numbers actual, ElementType type, const Bound& bound) {
@@ -190,12 +191,21 @@ bool is_wiped_out(Numbers expected, Numbers actual) {
 class ErrorTest {
  public:
   ErrorTest(Numbers expected, Numbers actual, const Tensor& form, const Bound& bound)
-      : expected_(expected), tolerance_(tolerance_for(expected, actual, form.type, bound)), channels_(expected, form.dims) {}
+      : expected_(expected),
+        tolerance_(tolerance_for(expected, actual, form.type, bound)),
+        channels_(expected, form.dims) {}
 
   bool allows(size_t element, double error) {
     const double excess = error - (tolerance_.relative * std::abs(expected_[element]));
     return excess <= tolerance_.absolute ||
            (tolerance_.of_channel > 0 && excess <= tolerance_.of_channel * channels_.around(element));
+  }
+
+  /// As a multiple of what is allowed there. As it is, where nothing is.
+  double measure(size_t element, double error) {
+    const double allowed = (tolerance_.relative * std::abs(expected_[element])) +
+                           std::max(tolerance_.absolute, tolerance_.of_channel * channels_.around(element));
+    return allowed > 0 ? error / allowed : error;
   }
 
  private:
@@ -210,7 +220,8 @@ Difference compare_numbers(Numbers expected, Numbers actual, const Tensor& form,
   const Likeness likeness = likeness_of(expected, actual);
   const std::string unlikeness = wants_likeness ? describe_unlikeness(likeness, bound.least_cosine) : "";
   std::optional<ErrorTest> test;
-  if (!wants_same_bits && (!wants_likeness || !unlikeness.empty())) test.emplace(expected, actual, form, bound);
+  if (!wants_same_bits && (!wants_likeness || !unlikeness.empty()))
+    test.emplace(expected, actual, form, bound);
   Difference difference{.cosine = likeness.cosine};
   for (size_t i = 0; i < expected.size(); ++i) {
     if (has_same_bits(expected[i], actual[i])) continue;
@@ -221,16 +232,19 @@ Difference compare_numbers(Numbers expected, Numbers actual, const Tensor& form,
     if (error > difference.relative * std::abs(expected[i]) && expected[i] != 0)
       difference.relative = error / std::abs(expected[i]);
     // An output that is all rounding noise has no direction to compare, so the lossy bound has both tests.
-    if (!difference.fault.empty() || (is_finite && !wants_same_bits && (!test || test->allows(i, error)))) continue;
+    if (!difference.fault.empty() || (is_finite && !wants_same_bits && (!test || test->allows(i, error))))
+      continue;
     difference.fault = wants_likeness && is_finite ? unlikeness : describe_element(expected[i], actual[i], i);
   }
-  if (difference.fault.empty() && !bound.is_custom() && is_wiped_out(expected, actual)) difference.fault = "is all zeros";
+  if (difference.fault.empty() && !bound.is_custom() && is_wiped_out(expected, actual))
+    difference.fault = "is all zeros";
   return difference;
 }
 
 /// Null unless it is a tensor of the same type and shape, with numbers.
 std::optional<std::vector<double>> numbers_like(const RunValue& value, const RunValue& form) {
-  if (!value.tensor || !form.tensor || value.tensor->type != form.tensor->type || value.tensor->dims != form.tensor->dims)
+  if (!value.tensor || !form.tensor || value.tensor->type != form.tensor->type ||
+      value.tensor->dims != form.tensor->dims)
     return std::nullopt;
   return read_numbers(*value.tensor);
 }
@@ -297,11 +311,12 @@ bool is_within_sensitivity(const RunValue& expected, const RunValue& actual, con
   std::vector<double> own_errors;
   for (size_t i = 0; i < originals->size(); ++i) {
     const double own_error = std::abs((*others)[i] - (*originals)[i]);
-    if (std::isfinite(own_error) && own_error > 0) own_errors.push_back(own_error);
+    if (std::isfinite(own_error) && !test.allows(i, kMargin * own_error))
+      own_errors.push_back(test.measure(i, own_error));
     if (has_same_bits((*originals)[i], (*results)[i])) continue;
     const double error = std::abs((*results)[i] - (*originals)[i]);
     if (!std::isfinite(error)) return false;
-    if (!test.allows(i, error)) errors.push_back(error);
+    if (!test.allows(i, error)) errors.push_back(test.measure(i, error));
   }
   // Rank by rank, so that one element that jumps does not excuse all the others.
   const size_t ranks = (errors.size() + kMargin - 1) / kMargin;
@@ -318,7 +333,8 @@ bool is_within_sensitivity(const RunValue& expected, const RunValue& actual, con
 bool is_rounding_noise(const RunValue& value) {
   if (!value.tensor || !float_range(value.tensor->type)) return false;
   const std::vector<double> numbers = unpack_numbers(*value.tensor);
-  const double floor = rounding_tolerance(numbers, numbers, value.tensor->type, ElementType::kDouble).absolute;
+  const double floor =
+      rounding_tolerance(numbers, numbers, value.tensor->type, ElementType::kDouble).absolute;
   return std::ranges::all_of(numbers, [&](double number) { return std::abs(number) <= floor; });
 }
 

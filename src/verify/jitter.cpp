@@ -10,8 +10,8 @@ namespace {
 /// Every element of its result is one of its operands', up to the sign, or a whole number.
 bool only_selects(const Node& node) {
   return !moved_inputs(node).empty() || is_cast(node) || is_step(node) || !node.subgraphs().empty() ||
-         node.is_one_of({"Abs", "Clip", "GlobalMaxPool", "IsInf", "IsNaN", "Max", "MaxPool", "Min", "Neg", "Range",
-                         "ReduceMax", "ReduceMin", "Relu", "Shape", "Size"});
+         node.is_one_of({"Abs", "Clip", "GlobalMaxPool", "IsInf", "IsNaN", "Max", "MaxPool", "Min", "Neg",
+                         "Range", "ReduceMax", "ReduceMin", "Relu", "Shape", "Size"});
 }
 
 }  // namespace
@@ -25,10 +25,12 @@ ProbePlan jitter_plan(const Paths& paths, ShapeAnalysis& shapes, Rounding roundi
     const double epsilon = epsilon_of(narrows ? ElementType::kFloat16 : type);
     return ProbePlan::Jitter{type, (narrows || bit_width(type) == 16 ? 2 : 4) * epsilon};
   };
-  // An elementwise operator rounds its result alone. A sum rounds each term, which is much like other operands.
+  // An elementwise operator rounds its result alone. A sum rounds each term, which is much like other
+  // operands.
   const auto of_operand = [jitter_of, rounding](const Node& reader, const Value& operand) {
-    const bool is_rounded = rounding == Rounding::kFloat16 ? moved_inputs(reader).empty()
-                                                           : !only_selects(reader) && !works_by_element(reader);
+    const bool is_rounded = rounding == Rounding::kFloat16
+                                ? moved_inputs(reader).empty()
+                                : !only_selects(reader) && !works_by_element(reader);
     return is_rounded ? jitter_of(operand) : std::nullopt;
   };
   const auto of_result = [jitter_of](const Value& result) {

@@ -15,7 +15,8 @@ enum class Rounding {
   kFloat16,  ///< That of a model whose floats all became float16.
 };
 
-/// A plan that multiplies each rounded value by factors a few steps from 1. It refers to `paths` and `shapes`.
+/// A plan that multiplies each rounded value by factors a few steps from 1. It refers to `paths` and
+/// `shapes`.
 ProbePlan jitter_plan(const Paths& paths, ShapeAnalysis& shapes, Rounding rounding, int sample);
 
 }  // namespace onnx_rewrite

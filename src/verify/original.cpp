@@ -104,8 +104,8 @@ Original::Original(Runtime runtime, LoadedModel loaded, const Model& candidate, 
   const ValueNames names(model());
   for (const std::string& name : bridge_.outputs()) outputs_.push_back(names.find(edits_.old_name(name)));
   using enum ModelRunner::Fallback;
-  runner_ = std::make_unique<ModelRunner>(setup_, loaded_, bridge_.prepare(*loaded_.model) ? kAlwaysCopy : kCopy,
-                                          "the original");
+  runner_ = std::make_unique<ModelRunner>(
+      setup_, loaded_, bridge_.prepare(*loaded_.model) ? kAlwaysCopy : kCopy, "the original");
   find_trials(interface);
   if (!edits_.extents.empty()) {
     reference_.warnings.push_back(
@@ -151,9 +151,10 @@ void Original::require_same_again(IsolatedSession& session, const Trial& trial) 
   const std::vector<RunValue> again = run(session, trial).outputs;
   for (size_t i = 0; i < again.size(); ++i) {
     if (is_identical(trial.outputs[i], again[i])) continue;
-    fail_unverified(fmt::format("the original is not deterministic: two runs {} give different values of '{}'",
-                                trial_text(trial), bridge_.outputs()[i]),
-                    "Pass inputs that turn its randomness off with --test-data");
+    fail_unverified(
+        fmt::format("the original is not deterministic: two runs {} give different values of '{}'",
+                    trial_text(trial), bridge_.outputs()[i]),
+        "Pass inputs that turn its randomness off with --test-data");
   }
 }
 
@@ -163,8 +164,8 @@ void Original::run_default_session() {
     IsolatedSession session = runner_->open(Optimizer::kWithPrepacking);
     for (Trial& trial : reference_.trials) trial.default_outputs = run(session, trial).outputs;
   } catch (const RuntimeFailure& failure) {
-    reference_.warnings.push_back(
-        fmt::format("the original fails in a default session, so those were not compared: {}", failure.what()));
+    reference_.warnings.push_back(fmt::format(
+        "the original fails in a default session, so those were not compared: {}", failure.what()));
   }
 }
 
@@ -172,7 +173,8 @@ void Original::look_inside(const Model& candidate) {
   std::vector<SharedValue> shared;
   // A batch that is run in parts has no inner values of the candidate's shapes.
   if (edits_.batches.empty()) shared = find_shared_values(model(), paths_, candidate, edits_);
-  const bool has_blind_output = std::ranges::any_of(counting(std::ssize(outputs_)), [&](int64_t i) { return is_blind(i); });
+  const bool has_blind_output =
+      std::ranges::any_of(counting(std::ssize(outputs_)), [&](int64_t i) { return is_blind(i); });
   if (!has_blind_output && std::ranges::none_of(shared, &SharedValue::is_edge)) shared.clear();
   if (shared.empty() && !has_if(model())) return;
   try {
@@ -192,7 +194,8 @@ void Original::look_inside(const Model& candidate) {
 }
 
 /// Notes the branches that never run, and returns the bytes of each value in each trial.
-std::vector<std::unordered_map<const Value*, uint64_t>> Original::survey(std::span<const SharedValue> shared) {
+std::vector<std::unordered_map<const Value*, uint64_t>> Original::survey(
+    std::span<const SharedValue> shared) {
   ProbePlan plan{.marks_branches = true};
   for (const SharedValue& value : shared) plan.shapes.push_back(value.original);
   const ProbedModel probed = with_probes(model(), plan);
@@ -218,15 +221,18 @@ std::vector<std::unordered_map<const Value*, uint64_t>> Original::survey(std::sp
 }
 
 void Original::keep_values(const std::vector<const Value*>& values, const std::vector<bool>& fits) {
-  IsolatedSession session = runner_->open(with_probes(model(), {.contents = values}), ", for its inner values");
-  for (const Value* value : values) inner_values_.push_back({.value = value, .contents = std::vector<TensorPtr>(trials().size())});
+  IsolatedSession session =
+      runner_->open(with_probes(model(), {.contents = values}), ", for its inner values");
+  for (const Value* value : values)
+    inner_values_.push_back({.value = value, .contents = std::vector<TensorPtr>(trials().size())});
   for (size_t trial = 0; trial < trials().size(); ++trial) {
     if (!fits[trial]) continue;
     const std::vector<RunValue> probes = run(session, trials()[trial]).probes;
     for (size_t i = 0; i < probes.size(); ++i) {
       const Tensor& tensor = *probes[i].tensor;
       inner_values_[i].type = tensor.type;
-      inner_values_[i].holds_mask |= holds_mask(tensor);
+      (trials()[trial].is_far_fetched ? inner_values_[i].overflows_far_out : inner_values_[i].holds_mask) |=
+          holds_mask(tensor);
       inner_values_[i].contents[trial] =
           std::make_shared<Tensor>(Tensor{tensor.type, tensor.dims, spool_.keep(tensor.bytes)});
     }
@@ -258,7 +264,8 @@ ProbedRun Original::run(IsolatedSession& session, const Trial& trial, const Feed
     return session.run(own, time_for(trial));
   };
   std::vector<RunValue> results = bridge_.run(run_once, trial.original_feeds);
-  std::vector<RunValue> probes(results.begin() + std::ssize(outputs_) + std::ssize(edits_.cut_inputs), results.end());
+  std::vector<RunValue> probes(results.begin() + std::ssize(outputs_) + std::ssize(edits_.cut_inputs),
+                               results.end());
   results.resize(outputs_.size());
   return {std::move(results), std::move(probes)};
 }

@@ -24,6 +24,7 @@ struct InnerValue {
   std::vector<TensorPtr> contents;  ///< By trial. Null in one whose values were too large to keep.
   bool is_telling = false;          ///< It follows the inputs' elements, and was neither empty nor constant.
   bool holds_mask = false;          ///< Numbers that stand for minus infinity, which a lossy pass may change.
+  bool overflows_far_out = false;   ///< It has such numbers in a far-fetched trial.
 };
 
 /// The results of a run with probes.
@@ -36,7 +37,8 @@ class Original {
  public:
   /// `candidate` tells which sizes are pinned and which values to keep, and `edits` what else differs.
   /// Throws an input error if the model cannot run or is not deterministic.
-  Original(Runtime runtime, LoadedModel loaded, const Model& candidate, VerifyOptions options, InterfaceMap edits);
+  Original(Runtime runtime, LoadedModel loaded, const Model& candidate, VerifyOptions options,
+           InterfaceMap edits);
 
   const ModelRunner::Setup& setup() const { return setup_; }
   const Model& model() const { return *loaded_.model; }

@@ -25,6 +25,15 @@ ElementType introduced_type(const Value& value) {
   return static_cast<ElementType>(producer->attribute_or<int64_t>(attribute, 0).value_or(0));
 }
 
+/// Every floating type holds it exactly.
+bool is_tiny_integer(const Value* value) {
+  if (!value) return false;
+  const ElementType type = introduced_type(*value);
+  return type == ElementType::kBool || (is_integer(type) && bit_width(type) <= 8) ||
+         (value->producer() && value->producer()->is_one_of({"And", "Equal", "Greater", "GreaterOrEqual",
+                                                             "Less", "LessOrEqual", "Not", "Or"}));
+}
+
 }  // namespace
 
 ElementType coarser(ElementType a, ElementType b) {
@@ -46,7 +55,9 @@ Paths::Paths(const Model& model) { trace(model.graph()); }
 Path Paths::of(const Value& value) const {
   if (const auto known = paths_.find(&value); known != paths_.end()) return known->second;
   const bool is_fed = value.is_graph_input() && !constant_of(&value);
-  return {.has_float16 = introduced_type(value) == ElementType::kFloat16, .varies = is_fed, .carries_data = is_fed};
+  return {.has_float16 = introduced_type(value) == ElementType::kFloat16,
+          .varies = is_fed,
+          .carries_data = is_fed};
 }
 
 Path Paths::of_outputs(const Graph& graph) const {
@@ -61,7 +72,7 @@ void Paths::trace(const Graph& graph) {
     for (const Value* output : node.outputs()) {
       if (!output) continue;
       Path own = of(*output);
-      if (node.is("Cast")) own.arithmetic = introduced_type(*output);
+      if (node.is("Cast") && !is_tiny_integer(node.input(0))) own.arithmetic = introduced_type(*output);
       own.join(path);
       paths_[output] = own;
     }
@@ -93,9 +104,27 @@ Path Paths::through(const Node& node) {
 
 bool is_step(const Node& node) {
   if (is_cast(node)) return !is_floating(introduced_type(*node.output(0)));
-  return node.is_one_of({"ArgMax", "ArgMin", "Ceil", "DynamicQuantizeLinear", "Equal", "Floor", "Greater",
-                         "GreaterOrEqual", "Hardmax", "Less", "LessOrEqual", "Mod", "NonMaxSuppression", "NonZero",
-                         "QuantizeLinear", "Round", "Shrink", "Sign", "ThresholdedRelu", "TopK", "Unique"});
+  return node.is_one_of({"ArgMax",
+                         "ArgMin",
+                         "Ceil",
+                         "DynamicQuantizeLinear",
+                         "Equal",
+                         "Floor",
+                         "Greater",
+                         "GreaterOrEqual",
+                         "Hardmax",
+                         "Less",
+                         "LessOrEqual",
+                         "Mod",
+                         "NonMaxSuppression",
+                         "NonZero",
+                         "QuantizeLinear",
+                         "Round",
+                         "Shrink",
+                         "Sign",
+                         "ThresholdedRelu",
+                         "TopK",
+                         "Unique"});
 }
 
 }  // namespace onnx_rewrite

@@ -57,6 +57,10 @@ bool is_finite(const RunValue& value) {
   return !numbers || std::ranges::all_of(*numbers, [](double number) { return std::isfinite(number); });
 }
 
+bool holds_floats(const InputSpec& input) {
+  return input.type && !input.has_default && is_floating(input.type->tensor.element);
+}
+
 bool are_same_feeds(const Feeds& a, const Feeds& b) {
   return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
     return x.first == y.first && is_identical(x.second, y.second);
@@ -171,8 +175,16 @@ class TrialSearch {
       return try_further(scenario, label, sizing) == Attempt::kAccepted;
     };
     const auto any_input = [&](auto predicate) { return std::ranges::any_of(interface_.inputs, predicate); };
-    vary("positive values", &Recipe::spread, Spread::kPositive);
-    if (interface_.has_branches) vary("negative values", &Recipe::spread, Spread::kNegative);
+    const auto has_range = [](const InputSpec& input) { return input.declared.has_value(); };
+    const bool is_quick = usual_seconds_ < kPatience / 3;
+    if (is_quick || any_input(has_range)) vary("positive values", &Recipe::spread, Spread::kPositive);
+    if (is_quick && any_input(holds_floats)) vary("small values", &Recipe::spread, Spread::kCalm);
+    const auto may_be_negative = [](const InputSpec& input) {
+      return input.type && is_signed_integer(input.type->tensor.element) && !input.range &&
+             !input.is_mask() && !input.is_length() && !input.has_default && input.choices.empty();
+    };
+    if (interface_.has_branches || any_input(may_be_negative))
+      vary("negative values", &Recipe::spread, Spread::kNegative);
     if (any_input(&InputSpec::is_mask)) vary("padded masks", &Recipe::pads_masks, true);
     try_sensitive_values(base, sizing);
     if (!given_.feeds.empty()) return;
@@ -192,14 +204,22 @@ class TrialSearch {
     size_t landmarks = 0;
     for (const InputSpec& input : interface_.inputs) landmarks = std::max(landmarks, input.landmarks.size());
     Scenario scenario = base;
-    for (size_t i = 0; i < landmarks; ++i) {
-      scenario.recipe.landmark = i;
+    // Inputs of a few numbers need several draws to land on both sides.
+    constexpr double kWantedNumbers = 32;
+    constexpr double kMostDraws = 12;
+    const auto draws =
+        static_cast<size_t>(std::clamp(kWantedNumbers / total_elements(sizing.shapes), 1.0, kMostDraws));
+    for (size_t i = 0; i < landmarks * draws; ++i) {
+      scenario.recipe.landmark = i / draws;
       try_unless_it_overflows(scenario, "near the model's constants", sizing);
     }
     scenario = base;
-    scenario.recipe.has_pixels = true;
-    const auto takes_image = [](const auto& entry) { return is_image(entry.second); };
-    if (std::ranges::any_of(sizing.shapes, takes_image) && try_unless_it_overflows(scenario, "pixel values", sizing))
+    scenario.recipe.is_large = true;
+    if (std::ranges::any_of(sizing.shapes,
+                            [&](const auto& entry) {
+                              return takes_large_values(interface_.input(entry.first, ""), entry.second);
+                            }) &&
+        try_unless_it_overflows(scenario, "large values", sizing))
       reference_.trials.back().is_far_fetched = true;
   }
 
@@ -212,13 +232,16 @@ class TrialSearch {
     return trials.size() > before;
   }
 
-  Attempt try_trial(const Scenario& scenario, std::string_view variant, const Sizing& sizing, double seconds) {
+  Attempt try_trial(const Scenario& scenario, std::string_view variant, const Sizing& sizing,
+                    double seconds) {
     constexpr uint64_t kSeedStride = 1000003;
     std::vector<Trial>& trials = reference_.trials;
-    Feeds feeds =
-        draw_feeds(interface_, sizing, scenario.recipe, given_.feeds, seed_ * kSeedStride + trials.size());
-    if (std::ranges::any_of(trials, [&](const Trial& done) { return are_same_feeds(done.feeds, feeds); }))
+    Feeds feeds = draw_feeds(interface_, sizing, scenario.recipe, given_.feeds,
+                             (seed_ * kSeedStride) + trials.size() + repeats_);
+    if (std::ranges::any_of(trials, [&](const Trial& done) { return are_same_feeds(done.feeds, feeds); })) {
+      ++repeats_;
       return Attempt::kAccepted;
+    }
     const bool is_all_given = !feeds.empty() && feeds.size() == given_.feeds.size();
     if (is_all_given && !last_timeout_.empty()) return Attempt::kTimedOut;
     const auto text_of = [&](const RuntimeFailure& failure) {
@@ -226,7 +249,8 @@ class TrialSearch {
     };
     try {
       Stopwatch stopwatch;
-      std::vector<RunValue> outputs = original_(feeds, is_all_given ? time_limit_ : std::min(seconds, time_limit_));
+      std::vector<RunValue> outputs =
+          original_(feeds, is_all_given ? time_limit_ : std::min(seconds, time_limit_));
       trials.push_back({is_all_given ? given_.label : label_of(scenario, variant), std::move(feeds),
                         std::move(outputs), stopwatch.lap()});
       return Attempt::kAccepted;
@@ -255,6 +279,7 @@ class TrialSearch {
   std::string first_failure_;
   std::string last_timeout_;  // Of a run that had the whole limit.
   double usual_seconds_ = 0;
+  size_t repeats_ = 0;  // Draws that gave the feeds of an earlier trial.
   bool has_varied_ = false;
   bool has_warned_of_size_ = false;
 };
@@ -269,6 +294,8 @@ Reference make_reference(const TimedRun& original, const Interface& interface, c
   return reference;
 }
 
-std::string trial_text(const Trial& trial) { return fmt::format("on {} ({})", shapes_text(trial.feeds), trial.label); }
+std::string trial_text(const Trial& trial) {
+  return fmt::format("on {} ({})", shapes_text(trial.feeds), trial.label);
+}
 
 }  // namespace onnx_rewrite

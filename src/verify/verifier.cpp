@@ -7,20 +7,11 @@
 #include <set>
 #include <utility>
 
-#include "verify/inside/inner_check.h"
+#include "verify/comparison.h"
 #include "verify/weak_outputs.h"
 
 namespace onnx_rewrite {
 namespace {
-
-RunRecord record_of(const Trial& trial) {
-  RunRecord record{trial.label};
-  for (const auto& [name, value] : trial.feeds) {
-    const TensorPtr& tensor = value.items.empty() ? value.tensor : value.items.front().tensor;
-    if (tensor) record.inputs.push_back({name, tensor->dims});
-  }
-  return record;
-}
 
 std::string interface_fault(const InterfaceBridge& wanted, const Model& candidate) {
   if (const std::vector<std::string> outputs = output_names(candidate); outputs != wanted.outputs()) {
@@ -34,7 +25,8 @@ std::string interface_fault(const InterfaceBridge& wanted, const Model& candidat
   }
   for (const Declaration* input : feedable_inputs(candidate)) {
     const Value& value = *input->value;
-    if (!value.initializer() && !value.sparse_initializer() && std::ranges::count(wanted.inputs(), value.name()) == 0)
+    if (!value.initializer() && !value.sparse_initializer() &&
+        std::ranges::count(wanted.inputs(), value.name()) == 0)
       return fmt::format("it needs the further input '{}'", value.name());
   }
   return "";
@@ -43,7 +35,8 @@ std::string interface_fault(const InterfaceBridge& wanted, const Model& candidat
 std::vector<std::string> warnings_on(const Original& original, const Promise& promise) {
   constexpr size_t kMostListed = 3;
   std::vector<std::string> warnings = original.warnings();
-  std::ranges::move(warn_of_weak_outputs(original.interface().outputs(), original.trials()), std::back_inserter(warnings));
+  std::ranges::move(warn_of_weak_outputs(original.interface().outputs(), original.trials()),
+                    std::back_inserter(warnings));
   if (const std::vector<std::string>& branches = original.branches_not_run(); !branches.empty()) {
     const size_t more = branches.size() - std::min(branches.size(), kMostListed);
     warnings.push_back(fmt::format("{}{} never ran. Pass inputs that lead there with --test-data",
@@ -51,258 +44,17 @@ std::vector<std::string> warnings_on(const Original& original, const Promise& pr
                                    more > 0 ? fmt::format(" and {} more", more) : ""));
   }
   if (!promise.pins_on_purpose && !original.pinned_input().empty()) {
-    warnings.push_back(fmt::format(
-        "the original takes more sizes of '{}' than the other model, and only those that both take were tested",
-        original.pinned_input()));
+    warnings.push_back(
+        fmt::format("the original takes more sizes of '{}' than the other model, and only those that both "
+                    "take were tested",
+                    original.pinned_input()));
   }
   return warnings;
 }
 
-/// An output that breaks its bound in one run.
-struct Breach {
-  size_t trial;
-  size_t output;
-  RunValue actual;
-  Bound bound;
-  Difference difference;
-};
-
-class Comparison {
- public:
-  Comparison(Candidate& candidate, Verification& verification)
-      : candidate_(candidate), original_(candidate.original), verification_(verification), inner_(candidate) {}
-
-  /// Leaves a reason if the models differ.
-  void run() {
-    describe_outputs();
-    std::vector<Breach> breaches = run_trials(Optimizer::kOff);
-    const std::optional<InnerDifference> inner = verification_.reason.empty() ? look_inside(!breaches.empty()) : std::nullopt;
-    const bool is_wrong_inside = inner && inner->is_wrong && judges_inside();
-    if (verification_.reason.empty() && !is_wrong_inside) excuse(breaches, Optimizer::kOff);
-    for (const Breach& breach : breaches) verification_.outputs[breach.output].difference.include(breach.difference);
-    if (!breaches.empty()) report(breaches.front(), "");
-    if (inner) report(*inner, is_wrong_inside);
-    if (verification_.reason.empty()) compare_default_sessions();
-  }
-
-  /// Whether what agreed would have agreed in a wrong model too.
-  bool saw_nothing() const { return verification_.inner_values == 0 && are_outputs_blind(); }
-
- private:
-  void describe_outputs() {
-    Bound weakest{candidate_.promise.fidelity == Fidelity::kUnproven ? Fidelity::kRounding : candidate_.promise.fidelity};
-    for (const std::string& name : original_.interface().outputs()) {
-      const Bound bound = candidate_.bound_for_output(verification_.outputs.size(), Fidelity::kExact);
-      verification_.outputs.push_back({.name = name, .bound = bound.name()});
-      if (bound.is_custom() || bound.fidelity > weakest.fidelity) weakest = bound;
-    }
-    verification_.bound = weakest.name();
-    for (const size_t trial : candidate_.trials()) verification_.runs.push_back(record_of(original_.trials()[trial]));
-  }
-
-  std::vector<Breach> run_trials(Optimizer optimizer) {
-    const std::string_view where = optimizer == Optimizer::kOff ? "" : " in a default session";
-    std::vector<Breach> breaches;
-    std::optional<size_t> running;
-    try {
-      IsolatedSession session = candidate_.runner.open(optimizer);
-      for (const size_t trial : candidate_.trials()) {
-        if (optimizer != Optimizer::kOff && original_.trials()[trial].default_outputs.empty()) continue;
-        running = trial;
-        std::vector<RunValue> outputs = candidate_.run(session, trial).outputs;
-        for (size_t i = 0; i < outputs.size(); ++i) {
-          Breach seen = examine(trial, i, std::move(outputs[i]), optimizer);
-          if (seen.difference.fault.empty()) {
-            total_for(i, optimizer).include(seen.difference);
-          } else {
-            breaches.push_back(std::move(seen));
-          }
-        }
-      }
-    } catch (const RuntimeFailure& failure) {
-      verification_.differing_trial = running;
-      verification_.reason =
-          running ? fmt::format("it does not run{} {}: {}", where, trial_text(original_.trials()[*running]), failure.what())
-                  : fmt::format("it does not load{}: {}", where, failure.what());
-    }
-    return breaches;
-  }
-
-  /// In a default session it is also right to give what the original does with the optimizer off.
-  Breach examine(size_t trial, size_t output, RunValue actual, Optimizer optimizer) const {
-    const Trial& reference = original_.trials()[trial];
-    const bool is_default = optimizer != Optimizer::kOff;
-    const Bound bound = candidate_.bound_for_output(output, is_default ? Fidelity::kRounding : Fidelity::kExact);
-    Difference difference = compare((is_default ? reference.default_outputs : reference.outputs)[output], actual, bound);
-    if (is_default && !difference.fault.empty()) {
-      const Difference from_plain = compare(reference.outputs[output], actual, bound);
-      if (from_plain.fault.empty()) difference = from_plain;
-    }
-    return {trial, output, std::move(actual), bound, std::move(difference)};
-  }
-
-  Difference& total_for(size_t output, Optimizer optimizer) {
-    return optimizer == Optimizer::kOff ? verification_.outputs[output].difference : *verification_.default_sessions;
-  }
-
-  bool are_outputs_blind() const {
-    size_t blind = 0;
-    for (size_t i = 0; i < verification_.outputs.size(); ++i) {
-      constexpr double kLeastResemblance = 0.9;
-      const OutputDifference& output = verification_.outputs[i];
-      const bool is_swamped = output.excuse == Excuse::kSensitivity && output.difference.cosine < kLeastResemblance;
-      if (is_swamped || original_.is_blind(i)) {
-        ++blind;
-      } else if (original_.paths().of(original_.output(i)).carries_data) {
-        return false;
-      }
-    }
-    return blind > 0;
-  }
-
-  /// Tolerances of the user's, and the lossy bound, are meant for outputs.
-  bool judges_inside() const {
-    const VerifyOptions& options = original_.setup().options;
-    return (!options.atol && !options.rtol && candidate_.promise.values != Promise::Values::kAltered) || are_outputs_blind();
-  }
-
-  std::optional<InnerDifference> look_inside(bool outputs_differ) {
-    try {
-      if (!outputs_differ && !judges_inside()) return std::nullopt;
-      std::optional<InnerDifference> difference = inner_.run();
-      verification_.inner_values = inner_.telling_count();
-      return difference;
-    } catch (const RuntimeFailure& failure) {
-      verification_.warnings.push_back(fmt::format("no inner value was compared: {}", failure.what()));
-      return std::nullopt;
-    }
-  }
-
-  /// Removes the breaches that rounding explains.
-  void excuse(std::vector<Breach>& breaches, Optimizer optimizer) {
-    const auto is_excusable = [](const Breach& breach) {
-      return breach.bound.fidelity != Fidelity::kExact && !breach.bound.is_custom();
-    };
-    if (breaches.empty() || !std::ranges::all_of(breaches, is_excusable)) return;
-    const auto excuse_if = [&](Excuse why, const auto& holds) {
-      std::erase_if(breaches, [&](Breach& breach) {
-        if (!holds(breach)) return false;
-        breach.difference.fault.clear();
-        total_for(breach.output, optimizer).include(breach.difference);
-        Excuse& known = verification_.outputs[breach.output].excuse;
-        known = std::max(known, why);
-        return true;
-      });
-    };
-    if (optimizer != Optimizer::kOff)
-      excuse_if(Excuse::kSensitivity, [&](const Breach& breach) { return is_within_optimizers_effect(breach); });
-    const auto past_steps = run_past_steps(trials_of(breaches), optimizer);
-    excuse_if(Excuse::kStep, [&](const Breach& breach) {
-      const auto outputs = past_steps.find(breach.trial);
-      return outputs != past_steps.end() &&
-             compare(plain_output(breach), outputs->second[breach.output], breach.bound).fault.empty();
-    });
-    for (int sample = 0; sample < kJitterSamples && !breaches.empty(); ++sample) {
-      const auto jittered = run_jittered(trials_of(breaches), sample);
-      excuse_if(Excuse::kSensitivity, [&](const Breach& breach) {
-        const auto outputs = jittered.find(breach.trial);
-        if (outputs == jittered.end()) return false;
-        const RunValue& disturbed = outputs->second[breach.output];
-        return is_within_sensitivity(plain_output(breach), breach.actual, disturbed, breach.bound) ||
-               is_left_to_inner_values(breach, disturbed);
-      });
-    }
-  }
-
-  /// Where the rounding of floats moves an output by a hundredth, as it does the phase of a waveform, any float16
-  /// model gives another one. Only its size can be compared.
-  bool is_left_to_inner_values(const Breach& breach, const RunValue& disturbed) const {
-    constexpr double kLeastCosineIfStable = 0.99995;
-    const auto cosine = compare(plain_output(breach), disturbed, {}).cosine;
-    Bound of_size = breach.bound;
-    of_size.least_cosine = -1;
-    return breach.bound.fidelity == Fidelity::kLossy && verification_.inner_values > 0 && judges_inside() &&
-           cosine > 0 && cosine < kLeastCosineIfStable && compare(plain_output(breach), breach.actual, of_size).fault.empty();
-  }
-
-  /// The optimizer's own kernels for quantized layers round differently. A large effect is a bug of the optimizer.
-  bool is_within_optimizers_effect(const Breach& breach) const {
-    const RunValue& expected = original_.trials()[breach.trial].default_outputs[breach.output];
-    return compare(expected, plain_output(breach), {Fidelity::kLossy}).fault.empty() &&
-           is_within_sensitivity(expected, breach.actual, plain_output(breach), breach.bound);
-  }
-
-  const RunValue& plain_output(const Breach& breach) const { return original_.trials()[breach.trial].outputs[breach.output]; }
-
-  static std::set<size_t> trials_of(std::span<const Breach> breaches) {
-    std::set<size_t> trials;
-    for (const Breach& breach : breaches) trials.insert(breach.trial);
-    return trials;
-  }
-
-  /// A run that fails here, or in the next function, only excuses nothing.
-  std::map<size_t, std::vector<RunValue>> run_past_steps(const std::set<size_t>& trials, Optimizer optimizer) {
-    try {
-      if (!trials.empty() && judges_inside()) return inner_.run_past_steps(trials, optimizer);
-    } catch (const RuntimeFailure&) {
-      return {};
-    }
-    return {};
-  }
-
-  std::map<size_t, std::vector<RunValue>> run_jittered(const std::set<size_t>& trials, int sample) const {
-    std::map<size_t, std::vector<RunValue>> outputs;
-    try {
-      IsolatedSession session = original_.open_jittered(Rounding::kOwn, sample);
-      for (const size_t trial : trials) outputs[trial] = original_.run(session, original_.trials()[trial]).outputs;
-    } catch (const RuntimeFailure&) {
-      return outputs;
-    }
-    return outputs;
-  }
-
-  void compare_default_sessions() {
-    if (original_.trials().front().default_outputs.empty()) return;
-    verification_.default_sessions.emplace();
-    std::vector<Breach> breaches = run_trials(Optimizer::kWithPrepacking);
-    if (verification_.reason.empty()) excuse(breaches, Optimizer::kWithPrepacking);
-    if (breaches.empty()) return;
-    for (const Breach& breach : breaches) {
-      verification_.default_sessions->include(breach.difference);
-      verification_.outputs[breach.output].difference.include(breach.difference);
-    }
-    verification_.bound = breaches.front().bound.name();
-    report(breaches.front(), "in a default session ");
-  }
-
-  void report(const Breach& breach, std::string_view where) {
-    verification_.differing_trial = breach.trial;
-    verification_.reason = fmt::format("{}the output '{}' {} {}", where, verification_.outputs[breach.output].name,
-                                       breach.difference.fault, trial_text(original_.trials()[breach.trial]));
-  }
-
-  void report(const InnerDifference& inner, bool is_wrong) {
-    const std::string name = original_.edits().new_name(std::string(inner.value->name()));
-    verification_.first_differing_value = name;
-    std::string& reason = verification_.reason;
-    if (is_wrong) verification_.differing_trial = inner.trial;
-    if (is_wrong && reason.empty()) {
-      reason = fmt::format("the value '{}' {} {}", name, inner.fault, trial_text(original_.trials()[inner.trial]));
-    } else if (!reason.empty() && !inner.value->is_graph_output()) {
-      reason += fmt::format(". The first value that differs is '{}'", name);
-    }
-  }
-
-  Candidate& candidate_;
-  const Original& original_;
-  Verification& verification_;
-  InnerCheck inner_;
-};
-
 Verification compare_models(const Original& original, const LoadedModel& loaded, Promise promise,
                             ModelRunner::Fallback fallback, std::optional<size_t> only_trial) {
-  using enum Verification::Status;
-  Verification verification{.status = kMismatch,
+  Verification verification{.status = Verification::Status::kMismatch,
                             .reason = interface_fault(original.interface(), *loaded.model),
                             .bound = fidelity_name(promise.fidelity),
                             .runtime_version = original.setup().runtime.version(),
@@ -311,10 +63,7 @@ Verification compare_models(const Original& original, const LoadedModel& loaded,
                             .warnings = warnings_on(original, promise)};
   if (!verification.reason.empty()) return verification;
   Candidate candidate(original, loaded, promise, fallback, only_trial);
-  Comparison comparison(candidate, verification);
-  comparison.run();
-  verification.bridged = candidate.bridged();
-  if (verification.reason.empty()) verification.status = comparison.saw_nothing() ? kNotVerified : kPassed;
+  compare_with_original(candidate, verification);
   return verification;
 }
 
@@ -322,14 +71,17 @@ Verification compare_models(const Original& original, const LoadedModel& loaded,
 
 Verifier::Verifier(Runtime runtime, LoadedModel original, const Model& candidate, VerifyOptions options,
                    InterfaceMap edits)
-    : original_(std::make_unique<Original>(std::move(runtime), std::move(original), candidate, std::move(options),
-                                           std::move(edits))) {}
+    : original_(std::make_unique<Original>(std::move(runtime), std::move(original), candidate,
+                                           std::move(options), std::move(edits))) {}
 
-Verification Verifier::verify(const LoadedModel& candidate, Promise promise, ModelRunner::Fallback fallback) const {
+Verification Verifier::verify(const LoadedModel& candidate, Promise promise,
+                              ModelRunner::Fallback fallback) const {
   Verification verification = compare_models(*original_, candidate, promise, fallback, std::nullopt);
   if (verification.status == Verification::Status::kNotVerified) {
-    fail_unverified("every output is empty, constant or mere noise on the test inputs, and no inner value could be compared",
-                    "Pass inputs that the model responds to with --test-data");
+    fail_unverified(
+        "every output is empty, constant or mere noise on the test inputs, and so is what the changed nodes "
+        "compute",
+        "Pass inputs that the model responds to with --test-data");
   }
   // The first trial has been repeated already.
   if (verification.differing_trial.value_or(0) > 0)
@@ -337,9 +89,11 @@ Verification Verifier::verify(const LoadedModel& candidate, Promise promise, Mod
   return verification;
 }
 
-bool Verifier::fails_likewise(const LoadedModel& candidate, Promise promise, const Verification& mismatch) const {
-  return compare_models(*original_, candidate, promise, ModelRunner::Fallback::kNone, mismatch.differing_trial).status ==
-         Verification::Status::kMismatch;
+bool Verifier::fails_likewise(const LoadedModel& candidate, Promise promise,
+                              const Verification& mismatch) const {
+  return compare_models(*original_, candidate, promise, ModelRunner::Fallback::kNone,
+                        mismatch.differing_trial)
+             .status == Verification::Status::kMismatch;
 }
 
 }  // namespace onnx_rewrite

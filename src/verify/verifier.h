@@ -1,5 +1,5 @@
-// Runs the original, and then any number of candidates on the same inputs. Only one model is in the runtime at
-// a time.
+// Runs the original, and then any number of candidates on the same inputs. Only one model is in the runtime
+// at a time.
 #pragma once
 
 #include <memory>

@@ -40,8 +40,8 @@ struct Span {
 };
 
 std::string_view text_of(Weakness weakness) {
-  constexpr std::array<std::string_view, 6> kTexts{
-      "", "empty, NaN or infinite", "constant", "near zero", "equal to an input", "near zero"};
+  constexpr std::array<std::string_view, 6> kTexts{"",          "empty, NaN or infinite", "constant",
+                                                   "near zero", "equal to an input",      "near zero"};
   return kTexts.at(static_cast<size_t>(weakness));
 }
 
@@ -105,8 +105,9 @@ bool holds_mask(const Tensor& tensor) {
   constexpr double kHighestMask = -1e3;
   if (!float_range(tensor.type) || largest_magnitude(tensor.type, tensor.bytes->read_all()) < -kHighestMask)
     return false;
-  return std::ranges::any_of(unpack_numbers(tensor),
-                             [](double number) { return !(number > kHighestMask && number <= kLargestFloat16); });
+  return std::ranges::any_of(unpack_numbers(tensor), [](double number) {
+    return !(number > kHighestMask && number <= kLargestFloat16);
+  });
 }
 
 }  // namespace onnx_rewrite

@@ -15,7 +15,8 @@ Weakness weakness_of(size_t output, std::span<const Trial> trials);
 
 /// Whether an output that is so weak shows nothing at all.
 inline bool hides_errors(Weakness weakness) {
-  return weakness == Weakness::kEmpty || weakness == Weakness::kConstant || weakness == Weakness::kRoundingNoise;
+  return weakness == Weakness::kEmpty || weakness == Weakness::kConstant ||
+         weakness == Weakness::kRoundingNoise;
 }
 
 std::vector<std::string> warn_of_weak_outputs(std::span<const std::string> names,

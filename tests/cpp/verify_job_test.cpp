@@ -105,7 +105,8 @@ class TextModel {
 
 /// `step` is Add or Sub.
 Verification::Status verify_counter(std::string_view step, std::string& error) {
-  const TextModel model(fmt::format("g (float x) => (float y) {{s = {}(x, x) c = test.Counter(s) y = Add(c, x)}}", step));
+  const TextModel model(
+      fmt::format("g (float x) => (float y) {{s = {}(x, x) c = test.Counter(s) y = Add(c, x)}}", step));
   RewriteReport report;
   try {
     run_rewrite({.input = model.path(),

@@ -45,5 +45,7 @@ def test_optimized_model_verifies(tool, name, tmp_path):
 def test_transformers_optimizer_does_as_well_afterwards(tool, tmp_path):
     source, target = read_manifest()["all-minilm-l6-v2"].cached_in(CACHE), tmp_path / "out.onnx"
     tool(source, target, "-O")
-    before, after = (op_counts(optimize_model(str(path), "bert", 12, 384, opt_level=0).model) for path in (source, target))
+    before, after = (
+        op_counts(optimize_model(str(path), "bert", 12, 384, opt_level=0).model) for path in (source, target)
+    )
     assert (after["Attention"], after["nodes"]) == (6, before["nodes"])

@@ -28,7 +28,6 @@ DEV_COMMANDS = {
     "./dev survey webnn probes -k Gelu": " 0 wrong",
     "./dev test-qnn": "26 of 26 clean",
     "./dev bench-python peers": "bin/python",
-    "./dev python -m bench.latency --runs 1": "ms",
     "./dev python -m bench.shape_coverage build/onnx-rewrite": "100.0%",
 }
 
@@ -36,7 +35,7 @@ DEV_COMMANDS = {
 BENCHMARKS = {
     "./dev bench nodes-100k --runs 1": "| nodes-100k ",
     "./dev bench ppocr-classifier --runs 1": "`ppocr-classifier`",
-    "./dev bench --nodes ppocr-classifier": "ppocr-classifier",
+    "./dev bench verify ppocr-classifier": "7 of 7 right results pass",
     "./dev python -m bench.size chain --runs 1": " MiB |",
 }
 

@@ -29,11 +29,12 @@ def feeds_for(session, size):
 
 
 @pytest.fixture
-def optimize(tool, tmp_path):
+def optimize(tool, tmp_path_factory):
     """Runs -O, and requires the same results at two sizes with the optimizer off and on."""
 
     def run(text, *flags, opset=17):
-        source, result, flags = tmp_path / "in.onnx", tmp_path / "out.onnx", ("-O", "--no-split-tree", *flags)
+        folder = tmp_path_factory.mktemp("model")
+        source, result, flags = folder / "in.onnx", folder / "out.onnx", ("-O", "--no-split-tree", *flags)
         onnx.save(build_model(text, opset), source)
         report = json.loads(tool(source, result, *flags, "--full-check", "--report", "-").stdout)
         original = load_session(source)

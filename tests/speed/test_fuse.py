@@ -27,7 +27,10 @@ def test_gelu(optimize, body):
 @pytest.mark.parametrize("division", DIVISIONS)
 @pytest.mark.parametrize("square", ["Pow(d, two)", "Mul(d, d)"])
 def test_norms(optimize, division, square):
-    assert optimize(model(norm(18, True, division, square)), opset=18).operators.keys() == {"LayerNormalization", "nodes"}
+    assert optimize(model(norm(18, True, division, square)), opset=18).operators.keys() == {
+        "LayerNormalization",
+        "nodes",
+    }
     assert optimize(model(norm(23, False, division, square)), opset=23).operators["RMSNormalization"] == 1
 
 
@@ -85,3 +88,10 @@ def test_target_gets_the_form_that_it_has(optimize, tmp_path):
 def test_summary_names_the_opset_that_pays(optimize, text, opset):
     assert f"with --opset {opset}" in optimize(text).suggestions[0]
     assert optimize(text, "--opset", str(opset)).rules
+
+
+@pytest.mark.parametrize("opset", [14, 17])
+def test_no_slow_skip_norm_is_brought_out(optimize, opset):
+    body = "z = Sin(x) w = Add(x, z) " + norm(opset, division=DIVISIONS[1]).replace("(x", "(w")
+    result = optimize(model(body, "2,4,8"), opset=opset)
+    assert (result.codes, result.in_default_session["SkipLayerNormalization"]) == ({"slower"}, 0)

@@ -151,5 +151,12 @@ def test_race_is_settled_without_a_reshape(same, profile):
 @pytest.mark.parametrize(("most", "is_lowered"), [(9, True), (2**62, False)])
 def test_sum_that_may_overflow_is_not_lowered(rewrite, profile, tmp_path, most, is_lowered):
     path = profile('format = 1\noperators = [{ names = ["ReduceSum"], supported = false }]')
-    rewrite("g (int64[6] x) => (int64[1] y) { y = ReduceSum (x) }", "--target", path, "--assume-range", f"x:0,{most}", status=None)
+    rewrite(
+        "g (int64[6] x) => (int64[1] y) { y = ReduceSum (x) }",
+        "--target",
+        path,
+        "--assume-range",
+        f"x:0,{most}",
+        status=None,
+    )
     assert op_counts(onnx.load(tmp_path / "out.onnx"))["CumSum"] == is_lowered

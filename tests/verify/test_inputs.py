@@ -99,11 +99,27 @@ def test_data_from_an_archive(verify, tmp_path, write):
     [
         ("(float[1,3,8,8] x) => (float[1,3,8,8] y) <float k = {@}> {s = Abs(x) y = Min(s, k)}", "200", "300"),
         ("(float[64] x) => (float[64] y) <float k = {@}> {y = Min(x, k)}", "5000", "5100"),
-        ("(float[64] x) => (float[64] y) <float m = {900}, float k = {@}> {s = Sub(x, m) t = Mul(s, k) y = Tanh(t)}", "1", "2"),
+        (
+            "(float[64] x) => (float[64] y) <float m = {900}, float k = {@}> {s = Sub(x, m) t = Mul(s, k) y = Tanh(t)}",
+            "1",
+            "2",
+        ),
         ("(float[64] x) => (bool[64] y) <float k = {40}> {y = @(x, k)}", "Less", "LessOrEqual"),
         ("(int64[64] x) => (bool[64] y) <int64 k = {@}> {y = Equal(x, k)}", "50256", "50257"),
+        ("(int64[64] x) => (int64[64] y) {y = @(x)}", "Identity", "Abs"),
+        ("(float[64] x) => (float[64] y) <float k = {@}> {s = Abs(x) y = Min(s, k)}", "20", "30"),
     ],
-    ids=["pixels", "clipped", "shifted", "compared", "token"],
+    ids=["pixels", "clipped", "shifted", "compared", "token", "negative", "large"],
 )
 def test_values_are_drawn_where_the_model_is_sensitive(verify, text, right, wrong):
     verify("g " + text.replace("@", right), "g " + text.replace("@", wrong), status=1)
+
+
+def test_values_reach_the_splits_of_a_tree(verify):
+    text = """<ir_version: 10, opset_import: ["" : 17, "ai.onnx.ml" : 3]> g (float[64,1] x) => (float[64,1] y) {
+        s = ai.onnx.ml.Scaler <offset = [5e4], scale = [1.0]> (x)
+        y = ai.onnx.ml.TreeEnsembleRegressor <n_targets = 1, nodes_treeids = [0,0,0], nodes_nodeids = [0,1,2],
+            nodes_featureids = [0,0,0], nodes_modes = ["BRANCH_LEQ","LEAF","LEAF"], nodes_values = [400.0,0.0,0.0],
+            nodes_truenodeids = [1,0,0], nodes_falsenodeids = [2,0,0], target_treeids = [0,0],
+            target_nodeids = [1,2], target_ids = [0,0], target_weights = [1.0,@]> (s)}"""
+    verify(text.replace("@", "2.0"), text.replace("@", "3.0"), status=1)

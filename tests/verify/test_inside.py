@@ -8,9 +8,9 @@ import pytest
 HEAD = "g (float[N,16] x, float[16,16] w_a, float[16] p_k) => (float[N,16] y)"
 SATURATED = HEAD + "<float big = {1e6}> {h = MatMul(x, w_a) v = @ e = Exp(v) s = Add(e, big) y = Tanh(s)}"
 LAYER, FOLDED = "t = MatMul(x, w_a) v = Mul(t, p_k)", "w = Mul(w_a, p_k) v = MatMul(x, w)"
-WIDE = "g (float[4096,64] x, float[64,64] w_a, float[64] p_k) => "
-PIXELS = WIDE + """(uint8[4096,64] y) <float k = {255}> {@ s = Sigmoid(v) m = Mul(s, k) y = Cast<to = 2>(m)}"""
-CHAOTIC = WIDE + """(float[4096,64] y) <float k = {3000}> {@ m = Mul(v, k) y = Sin(m)}"""
+WIDE = "g (float[1024,64] x, float[64,64] w_a, float[64] p_k) => "
+PIXELS = WIDE + """(uint8[1024,64] y) <float k = {255}> {@ s = Sigmoid(v) m = Mul(s, k) y = Cast<to = 2>(m)}"""
+CHAOTIC = WIDE + """(float[1024,64] y) <float k = {3000}> {@ m = Mul(v, k) y = Sin(m)}"""
 RULE = 'format 1\nrule wrong "Halve" match { y = Mul (x, k) } where constant (k) replace { y = Add (x, k) }'
 
 
@@ -30,7 +30,10 @@ def test_value_is_named_with_its_rule(tool, save, tmp_path):
 
 def test_output_that_differs_names_the_first_value(verify):
     text = HEAD + "{a = Abs(x) b = @(a) c = Exp(b) y = Neg(c)}"
-    assert "first value that differs is 'b'" in verify(text.replace("@", "Sin"), text.replace("@", "Cos"), status=1)["reason"]
+    assert (
+        "first value that differs is 'b'"
+        in verify(text.replace("@", "Sin"), text.replace("@", "Cos"), status=1)["reason"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,7 +90,13 @@ def test_near_tie_of_an_argmax(verify, tmp_path):
     np.savez(tmp_path / "ties.npz", x=np.linspace(0.1, 1, 200, dtype=np.float32)[:, None].repeat(2, 1))
     pair = text.replace("@", "v = Abs(x)"), text.replace("@", "m = Mul(x, k) v = Div(m, i)")
     assert verify(*pair, "--test-data", tmp_path / "ties.npz")["outputs"][0]["explained_by"] == "step"
-    verify(pair[0], pair[1].replace("ArgMax<", "ArgMax<select_last_index = 1, "), "--test-data", tmp_path / "ties.npz", status=1)
+    verify(
+        pair[0],
+        pair[1].replace("ArgMax<", "ArgMax<select_last_index = 1, "),
+        "--test-data",
+        tmp_path / "ties.npz",
+        status=1,
+    )
 
 
 def test_sensitive_output_is_held_to_its_own_rounding(verify):
@@ -98,4 +107,39 @@ def test_sensitive_output_is_held_to_its_own_rounding(verify):
 
 def test_fold_that_loses_digits_is_no_rounding(verify):
     head = "g (float[N,16] x, float[16,16] w_a) => (float[N,16] y) <float[16] m = {$100000*16}>"
-    verify(head + "{c = Sub(x, m) y = MatMul(c, w_a)}", head + "{b = MatMul(m, w_a) t = MatMul(x, w_a) y = Sub(t, b)}", status=1)
+    verify(
+        head + "{c = Sub(x, m) y = MatMul(c, w_a)}",
+        head + "{b = MatMul(m, w_a) t = MatMul(x, w_a) y = Sub(t, b)}",
+        status=1,
+    )
+
+
+def test_empty_output_is_not_verified_by_what_comes_before(verify):
+    text = """g (float[N,16] x) => (float[?] y) <float k = {2}, int64[1] f = {-1}> {
+        s = Sin(x) r = Reshape(s, f) c = Greater(r, k) b = Compress(r, c) y = @(b)}"""
+    verify(text.replace("@", "Abs"), text.replace("@", "Neg"), status=3)
+
+
+def test_changed_step_is_no_rounding_in_float16(verify):
+    text = "g (float16[N,16] x) => (float16[N,16] y) <float k = {500}> {a = Cos(x) h = Cast<to = 10>(k) m = Mul(a, h) y = @(m)}"
+    verify(text.replace("@", "Round"), text.replace("@", "Floor"), status=1)
+
+
+def test_mask_that_passes_through_float16_loosens_nothing(verify):
+    text = """g (float[N,8] x, bool[N,8] keep) => (float[N,8] y) <float k = {@}> {
+        h = Cast<to = 10>(keep) f = Cast<to = 1>(h) m = Mul(x, f) y = Mul(m, k)}"""
+    verify(text.replace("@", "1"), text.replace("@", "1.005"), status=1)
+
+
+def test_large_values_are_tried_under_float16_too(tool, save, tmp_path):
+    (tmp_path / "my.rules").write_text(
+        'format 1 rule wrong "Drop" match { y = Min (x, 6) } replace { y = Identity (x) }'
+    )
+    text = "g (float[1,3,8,8] x) => (float[1,3,8,8] y) <float k = {0.1}, float m = {6}> {a = Abs(x) s = Mul(a, k) y = Min(s, m)}"
+    tool(save("in.onnx", text), "--dry-run", "--rules", tmp_path / "my.rules", "--float16", "--verify", status=4)
+
+
+def test_ranks_of_near_ties_may_change_in_float16(tool, save):
+    text = """g (float[1,64] x, float[64,2048] w_a) => (float[1,50] y, int64[1,50] i) <int64[1] k = {50}, float f = {0.03}> {
+        t = MatMul(x, w_a) m = Mul(t, f) s = Sigmoid(m) v, i = TopK(s, k) y = GatherElements<axis = 1>(t, i)}"""
+    assert "before a step" in tool(save("in.onnx", text), "--dry-run", "--float16", "--verify").stdout

@@ -38,4 +38,6 @@ def test_default_sessions_are_compared(verify):
 @pytest.mark.parametrize("pin", ["--dim=N=2", "--input-shape=x:2,8"])
 def test_pin_that_was_asked_for_gets_no_warning(tool, save, pin):
     source = save("in.onnx", "g (float[N,8] x) => (float[N,8] y) {y = Sin(x)}")
-    assert json.loads(tool(source, "--dry-run", pin, "--verify", "--report", "-").stdout)["verification"]["warnings"] == []
+    assert (
+        json.loads(tool(source, "--dry-run", pin, "--verify", "--report", "-").stdout)["verification"]["warnings"] == []
+    )

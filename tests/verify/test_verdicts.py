@@ -16,7 +16,7 @@ WRONG = {
     "further-input": ("g (float[8] x@) => (float[8] y) {y = Relu(x)}", "", ", float unread"),
     "small-channel": ("g (float[64,2,N] x) => (float[64,2,N] y) <float[2,1] k = {1e3,@}> {y = Mul(x, k)}", "1", "1.01"),
     "nan": (PLAIN + " {a = @(x) y = Sqrt(a)}", "Identity", "Abs"),
-    "infinity": (PLAIN + " <float k = {@}> {y = Div(x, k)}", "0.0", "1e-30"),
+    "infinity": (PLAIN + " <float k = {@}> {a = Sin(x) y = Div(a, k)}", "0.0", "1e-30"),
     "shape": ("g (float[N,8] x) => (float[A,B] y) {y = Flatten<axis = @>(x)}", "1", "2"),
     "batch-baked-in": ("g (float[N,8] x) => (float[A,8] y) <int64[2] s = {@,8}> {y = Reshape(x, s)}", "-1", "1"),
     "large-integer": (

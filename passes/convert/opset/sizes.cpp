@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <string>
 
-#include "analysis/same_shape.h"
 #include "analysis/functions.h"
+#include "analysis/same_shape.h"
 #include "ir/graph.h"
 #include "ops/split.h"
 #include "passes/convert/opset/rules.h"

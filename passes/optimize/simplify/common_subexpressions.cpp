@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "analysis/attributes.h"
 #include "analysis/constants.h"
 #include "analysis/effects.h"
 #include "analysis/quantization.h"
 #include "analysis/same_shape.h"
 #include "analysis/shapes/buffers.h"
 #include "ir/graph.h"
-#include "analysis/attributes.h"
 #include "rewrite/redirect.h"
 #include "rewrite/simple_patches.h"
 

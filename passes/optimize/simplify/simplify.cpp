@@ -9,8 +9,8 @@
 
 #include "analysis/effects.h"
 #include "ir/graph.h"
-#include "passes/optimize/simplify/common_subexpressions.h"
 #include "passes/optimize/quantized.h"
+#include "passes/optimize/simplify/common_subexpressions.h"
 #include "passes/optimize/simplify/rules.h"
 #include "passes/optimize/simplify/unused.h"
 #include "rewrite/builder.h"

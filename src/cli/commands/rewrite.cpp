@@ -70,7 +70,8 @@ class RewriteCommand final : public Command {
     request.input = input();
     request.save.path = output();
     ProgressBar bar(!call.settings.quiet);
-    if (request.verify) request.verify->show_progress = [&](std::string_view activity) { bar.show(activity); };
+    if (request.verify)
+      request.verify->show_progress = [&](std::string_view activity) { bar.show(activity); };
     const auto stage_done = [&](const StageTime& time) {
       bar.erase();
       log_detail(fmt::format("{} took {:.3f} s", time.stage, time.seconds));

@@ -10,7 +10,8 @@ namespace onnx_rewrite {
 
 /// Each with the name of its value in `proto`. The new nodes come after the graph's own.
 std::vector<std::pair<ProbedModel::Gauge, std::string>> add_gauges(const Graph& graph, const ProbePlan& plan,
-                                                                   NodeWriter& writer, onnx::GraphProto& proto);
+                                                                   NodeWriter& writer,
+                                                                   onnx::GraphProto& proto);
 
 /// The graph's own nodes have to come first in `proto`. They do not afterwards.
 void add_jitter(const Graph& graph, const ProbePlan& plan, NodeWriter& writer, onnx::GraphProto& proto);

@@ -26,7 +26,8 @@ class GaugeWriter {
         std::ranges::move(carry_out(node, exported, proto), std::back_inserter(gauges));
     }
     for_each_value(graph, [&](const Value& value) {
-      if (plan_.has_peak && plan_.has_peak(value)) gauges.push_back({{.value = &value}, peak_of(value, proto)});
+      if (plan_.has_peak && plan_.has_peak(value))
+        gauges.push_back({{.value = &value}, peak_of(value, proto)});
     });
     return gauges;
   }

@@ -49,11 +49,11 @@ class JitterWriter {
     if (is_narrow) name = cast(name, ElementType::kFloat);
     const auto amplitude = static_cast<float>(jitter.amplitude);
     const int pair = plan_.jitter_sample / 2;
-    const std::string exponents =
-        writer_.call("RandomUniformLike", {name}, graph,
-                     {{"low", -amplitude}, {"high", amplitude}, {"seed", static_cast<float>((++count_ * 8) + pair)}});
-    name = writer_.call(plan_.jitter_sample % 2 == 0 ? "Mul" : "Div", {name, writer_.call("Exp", {exponents}, graph)},
-                        graph);
+    const std::string exponents = writer_.call(
+        "RandomUniformLike", {name}, graph,
+        {{"low", -amplitude}, {"high", amplitude}, {"seed", static_cast<float>((++count_ * 8) + pair)}});
+    name = writer_.call(plan_.jitter_sample % 2 == 0 ? "Mul" : "Div",
+                        {name, writer_.call("Exp", {exponents}, graph)}, graph);
     return is_narrow ? cast(name, jitter.type) : name;
   }
 

@@ -46,7 +46,8 @@ ProbedModel with_probes(const Model& model, const ProbePlan& plan) {
   ProbedModel probed;
   const auto probe = [&](const std::string& op, const Value* value) {
     const auto entry = computed.find(value->name());
-    probed.outputs.push_back(writer.call(op, {entry == computed.end() ? std::string(value->name()) : entry->second}, graph));
+    probed.outputs.push_back(
+        writer.call(op, {entry == computed.end() ? std::string(value->name()) : entry->second}, graph));
   };
   for (const Value* value : plan.contents) probe("Identity", value);
   for (const Value* value : plan.shapes) probe("Shape", value);

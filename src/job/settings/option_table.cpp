@@ -195,11 +195,14 @@ void add_verify_options(OptionTable& table) {
         for (const NamedShape& shape : parse_named_shapes(text))
           to.verify_options.shapes[shape.name] = shape.dims;
       });
-  table.repeatable({"test-data", "PATH",
-                    "Inputs to test on: an .npz file, INPUT.npy, a folder of those, or ONNX's test_data_set folders"},
-                   [](Resolved& to, Text path) { to.verify_options.data.emplace_back(path); });
+  table.repeatable(
+      {"test-data", "PATH",
+       "Inputs to test on: an .npz file, INPUT.npy, a folder of those, or ONNX's test_data_set folders"},
+      [](Resolved& to, Text path) { to.verify_options.data.emplace_back(path); });
   table.add({"test-timeout", "SECONDS", "The time limit of each run of a model (default 60)"},
-            [](Resolved& to, Text text) { to.verify_options.time_limit = static_cast<double>(parse_integer(text, 1)); });
+            [](Resolved& to, Text text) {
+              to.verify_options.time_limit = static_cast<double>(parse_integer(text, 1));
+            });
   table.add({"seed", "N", "The seed of the generated inputs (default 0)"},
             [](Resolved& to, Text text) { to.verify_options.seed = parse_integer(text, 0); });
   table.add({"atol", "X", "The absolute error to allow"},

@@ -34,7 +34,9 @@ std::string text_of(const Json& value) {
 
 std::string bytes_text(const Json& bytes) { return bytes.is_null() ? "" : size_text(bytes.get<uint64_t>()); }
 
-std::string large_number_text(const Json& count) { return count.is_null() ? "" : count_text(count.get<uint64_t>()); }
+std::string large_number_text(const Json& count) {
+  return count.is_null() ? "" : count_text(count.get<uint64_t>());
+}
 
 struct Column {
   std::string heading;

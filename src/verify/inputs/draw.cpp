@@ -90,6 +90,17 @@ std::optional<size_t> broadcast_index(const Landmark& landmark, const Dims& dims
   return index;
 }
 
+/// Whether the shape has colour channels before or behind a height and a width.
+bool is_image(const Dims& dims) {
+  const auto are_channels = [](int64_t count) { return count == 1 || count == 3 || count == 4; };
+  if (dims.size() < 3) return false;
+  const auto last = std::span(dims).last(3);
+  constexpr int64_t kLeastSide = 2;
+  if (dims.size() == 3) return (last[0] == 3 || last[2] == 3) && last[1] >= kLeastSide;
+  return last[1] >= kLeastSide && ((are_channels(last[0]) && last[2] >= kLeastSide) ||
+                                   (are_channels(last[2]) && last[0] >= kLeastSide));
+}
+
 class Drawer {
  public:
   Drawer(const Sizing& sizing, const Recipe& recipe, uint64_t seed)
@@ -163,6 +174,7 @@ class Drawer {
   }
 
   double draw_number(const InputSpec& input, ElementType type, int64_t count) {
+    constexpr int64_t kMostSettings = 3;
     if (!input.choices.empty()) {
       const auto chosen = recipe_.choices.find(input.name);
       return chosen == recipe_.choices.end() ? input.choices.front() : chosen->second;
@@ -171,11 +183,18 @@ class Drawer {
     if (input.is_mask() && (!is_floating(type) || recipe_.spread != Spread::kPositive)) return 1;
     if (type == ElementType::kBool) return integer_in({0, 1});
     if (is_integer(type)) return draw_integer(input, type);
-    if (recipe_.spread == Spread::kCalm) return count < kFewestSamples ? 1 : (fraction() - 0.5) / 5;
+    if (recipe_.spread == Spread::kCalm) return count <= kMostSettings ? 1 : (fraction() - 0.5) / 5;
     if (input.is_divisor && count < kFewestSamples) return 1 + fraction();
     if (recipe_.spread == Spread::kMixed) return 2 * fraction() - 1;
     const double magnitude = 0.1 + 0.9 * fraction();
     return recipe_.spread == Spread::kNegative ? -magnitude : magnitude;
+  }
+
+  double draw_large(ElementType type, bool is_pixel) {
+    constexpr double kLargestFloat = 64;
+    constexpr int64_t kLargestInteger = 1000;
+    if (is_pixel) return integer_in({0, UINT8_MAX});
+    return is_integer(type) ? integer_in({1, kLargestInteger}) : kLargestFloat * (2 * fraction() - 1);
   }
 
   /// One value of each sign beyond where activations such as ReLU6 and HardSwish bend. More would make
@@ -201,7 +220,8 @@ class Drawer {
       const double offset = engine_() % 4 == 0 ? 0 : width * (2 * fraction() - 1);
       values[i] = std::clamp(landmark.centres[at] + offset, -largest, largest);
       if (!is_integer(type)) continue;
-      values[i] = std::clamp(std::round(values[i]), static_cast<double>(allowed.low), static_cast<double>(allowed.high));
+      values[i] = std::clamp(std::round(values[i]), static_cast<double>(allowed.low),
+                             static_cast<double>(allowed.high));
     }
     return values;
   }
@@ -233,8 +253,8 @@ class Drawer {
       return pack(type, dims, draw_around(input.landmarks[*recipe_.landmark], input, dims));
     if (covers_declared_range(input)) return pack(type, dims, cover_declared_range(input, count));
     std::vector<double> values(count);
-    if (recipe_.has_pixels && float_range(type) && is_image(dims) && !input.is_mask()) {
-      for (double& value : values) value = integer_in({0, UINT8_MAX});
+    if (recipe_.is_large && takes_large_values(input, dims)) {
+      for (double& value : values) value = draw_large(type, is_image(dims));
       return pack(type, dims, values);
     }
     for (double& value : values) value = draw_number(input, type, count);
@@ -254,14 +274,12 @@ class Drawer {
 
 }  // namespace
 
-bool is_image(const Dims& dims) {
-  const auto are_channels = [](int64_t count) { return count == 1 || count == 3 || count == 4; };
-  if (dims.size() < 3) return false;
-  const auto last = std::span(dims).last(3);
-  constexpr int64_t kLeastSide = 2;
-  if (dims.size() == 3) return (last[0] == 3 || last[2] == 3) && last[1] >= kLeastSide;
-  return last[1] >= kLeastSide &&
-         ((are_channels(last[0]) && last[2] >= kLeastSide) || (are_channels(last[2]) && last[0] >= kLeastSide));
+bool takes_large_values(const InputSpec& input, const Dims& dims) {
+  if (!input.type || input.is_mask() || input.is_length() || input.range ||
+      element_count(dims) < kFewestSamples)
+    return false;
+  const ElementType type = input.type->tensor.element;
+  return float_range(type) || (is_integer(type) && bit_width(type) > 8);
 }
 
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,

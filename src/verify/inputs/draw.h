@@ -27,11 +27,11 @@ struct Recipe {
   Overrides overrides = Overrides::kNone;  ///< Which inputs that have a default get another value.
   std::map<std::string, double> choices;   ///< An input that has choices and is not here takes its first.
   std::optional<size_t> landmark;          ///< Each input that has so many is drawn around that one.
-  bool has_pixels = false;                 ///< A floating image gets values from 0 to 255.
+  bool is_large = false;                   ///< Images get values up to 255, and other data large ones too.
 };
 
-/// Whether the shape has colour channels before or behind a height and a width.
-bool is_image(const Dims& dims);
+/// Whether `Recipe::is_large` applies to it. Settings, indices and masks keep their values.
+bool takes_large_values(const InputSpec& input, const Dims& dims);
 
 /// A value for each input of `sizing` and each overridden one, unless it is `given`.
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,

@@ -28,11 +28,12 @@ const Value* passed_on(const Use& use) {
 using Scaling = Landmark;
 
 /// Applies `update` to each centre and width, with the constant's number at that place.
-std::optional<Scaling> combined(Scaling scaling, const Value* constant,
-                                const std::function<void(double& centre, double& width, double number)>& update) {
+std::optional<Scaling> combined(
+    Scaling scaling, const TensorPtr& tensor,
+    const std::function<void(double& centre, double& width, double number)>& update) {
   constexpr int64_t kMostElements = 1 << 16;
-  const TensorPtr tensor = constant_of(stored_source(constant));
-  const auto numbers = tensor && tensor->element_count() <= kMostElements ? read_numbers(*tensor) : std::nullopt;
+  const auto numbers =
+      tensor && tensor->element_count() <= kMostElements ? read_numbers(*tensor) : std::nullopt;
   if (!numbers || numbers->empty()) return std::nullopt;
   if (scaling.centres.size() == 1 && numbers->size() > 1) {
     scaling = {tensor->dims, std::vector(numbers->size(), scaling.centres[0]),
@@ -45,12 +46,51 @@ std::optional<Scaling> combined(Scaling scaling, const Value* constant,
   return scaling;
 }
 
+constexpr std::string_view kMachineLearning = "ai.onnx.ml";
+
+TensorPtr listed_floats(const Node& node, std::string_view attribute) {
+  const auto numbers = node.attribute_or<std::vector<float>>(attribute, {}).value_or(std::vector<float>());
+  return make_float_tensor({std::ssize(numbers)}, numbers);
+}
+
+/// For each feature, the span of the thresholds at which the trees of an ensemble split it.
+std::optional<Landmark> span_of_splits(const Node& ensemble, const Scaling& scaling) {
+  constexpr int64_t kMostFeatures = 1 << 16;
+  const Dims features = ensemble.attribute_or<Dims>("nodes_featureids", {}).value_or(Dims());
+  const std::vector<double> thresholds = unpack_numbers(*listed_floats(ensemble, "nodes_values"));
+  if (features.empty() || features.size() != thresholds.size() || std::ranges::min(features) < 0 ||
+      std::ranges::max(features) >= kMostFeatures)
+    return std::nullopt;
+  const size_t count = std::max<size_t>(std::ranges::max(features) + 1, scaling.centres.size());
+  std::vector<double> least(count);
+  std::vector<double> most(count);
+  for (size_t i = 0; i < features.size(); ++i) {
+    least[features[i]] = std::min(least[features[i]], thresholds[i]);
+    most[features[i]] = std::max(most[features[i]], thresholds[i]);
+  }
+  Landmark span{{std::ssize(least)}};
+  for (size_t i = 0; i < count; ++i) {
+    const size_t at = i % scaling.centres.size();
+    span.centres.push_back(scaling.centres[at] + (scaling.widths[at] * (least[i] + most[i]) / 2));
+    span.widths.push_back(scaling.widths[at] * std::max(1.0, most[i] - least[i]));
+  }
+  return span;
+}
+
 std::optional<Scaling> scaling_after(const Use& use, const Scaling& before) {
   const Node& node = *use.node;
-  const Value* other = node.input(use.index == 0 ? 1 : 0);
-  if (node.is("Add")) return combined(before, other, [](double& centre, double& width, double x) { centre -= x * width; });
+  const TensorPtr other = constant_of(stored_source(node.input(use.index == 0 ? 1 : 0)));
+  if (node.op().is_built_in(kMachineLearning) && node.op().name == "Scaler") {
+    const auto centered = combined(before, listed_floats(node, "offset"),
+                                   [](double& centre, double& width, double x) { centre += x * width; });
+    return combined(centered.value_or(before), listed_floats(node, "scale"),
+                    [](double&, double& width, double x) { width /= x; });
+  }
+  if (node.is("Add"))
+    return combined(before, other, [](double& centre, double& width, double x) { centre -= x * width; });
   if (node.is("Mul")) return combined(before, other, [](double&, double& width, double x) { width /= x; });
-  if (node.is("Div") && use.index == 0) return combined(before, other, [](double&, double& width, double x) { width *= x; });
+  if (node.is("Div") && use.index == 0)
+    return combined(before, other, [](double&, double& width, double x) { width *= x; });
   if (!node.is("Sub")) return std::nullopt;
   return combined(before, other, [&](double& centre, double& width, double x) {
     centre += x * width;
@@ -73,7 +113,12 @@ class LandmarkSearch {
         continue;
       }
       if (depth > 0) add(scaling, /*is_threshold=*/false);
-      if (!node.is_one_of({"Clip", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "Min"})) continue;
+      if (const auto span =
+              node.op().is_built_in(kMachineLearning) ? span_of_splits(node, scaling) : std::nullopt)
+        add(*span, /*is_threshold=*/true);
+      if (!node.is_one_of(
+              {"Clip", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "Min"}))
+        continue;
       for (const Value* bound : node.inputs()) add_threshold(scaling, bound);
       for (const Attribute& bound : node.attributes()) {
         if (const auto* number = bound.as<float>()) add_threshold(scaling, *number);
@@ -91,11 +136,13 @@ class LandmarkSearch {
   }
 
   void add_threshold(const Scaling& scaling, const Value* bound) {
-    if (const auto landmark = combined(scaling, bound, move_to_threshold)) add(*landmark, /*is_threshold=*/true);
+    if (const auto landmark = combined(scaling, constant_of(stored_source(bound)), move_to_threshold))
+      add(*landmark, /*is_threshold=*/true);
   }
 
   void add_threshold(Scaling scaling, double bound) {
-    for (size_t i = 0; i < scaling.centres.size(); ++i) move_to_threshold(scaling.centres[i], scaling.widths[i], bound);
+    for (size_t i = 0; i < scaling.centres.size(); ++i)
+      move_to_threshold(scaling.centres[i], scaling.widths[i], bound);
     add(scaling, /*is_threshold=*/true);
   }
 
@@ -107,8 +154,8 @@ class LandmarkSearch {
     const double farthest = std::ranges::max(landmark.centres, {}, [](double x) { return std::abs(x); });
     const auto [narrowest, widest] = std::ranges::minmax(landmark.widths);
     const bool is_usual = std::abs(farthest) <= 1 && narrowest >= 1 / kSimilar && widest <= kSimilar;
-    // Random integers meet a threshold too seldom, and those that are only shifted are indices or sizes.
-    const bool is_wanted = is_integer(type_) ? is_threshold : !is_usual;
+    // Random values never meet a threshold exactly. Integers that are only shifted are indices or sizes.
+    const bool is_wanted = is_threshold || (!is_integer(type_) && !is_usual);
     if (is_wanted && std::abs(farthest) < kFarthest && landmarks_.size() < kMostLandmarks &&
         std::ranges::count(landmarks_, landmark) == 0)
       landmarks_.push_back(std::move(landmark));

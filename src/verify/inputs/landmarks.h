@@ -11,7 +11,7 @@ namespace onnx_rewrite {
 std::vector<Use> final_uses(const Value& input);
 
 /// Where the input's values come out near 0, or meet a constant that they are clipped to or compared with.
-/// Those that values from -1 to 1 reach anyway are left out.
+/// A shift or a scale that values from -1 to 1 suit anyway is left out.
 std::vector<Landmark> find_landmarks(const Value& input, ElementType type);
 
 }  // namespace onnx_rewrite

@@ -95,13 +95,6 @@ class ShapeFiller {
   bool has_past_ = false;
 };
 
-double total_elements(const InputShapes& shapes) {
-  double total = 0;
-  for (const auto& [name, dims] : shapes)
-    total += static_cast<double>(element_count(dims).value_or(INT64_MAX));
-  return total;
-}
-
 class SizingList {
  public:
   SizingList(const Interface& interface, const InputShapes& given)
@@ -144,7 +137,16 @@ std::vector<int64_t> extents_for(const Interface& interface) {
 
 }  // namespace
 
-bool is_smaller(const Sizing& a, const Sizing& b) { return total_elements(a.shapes) < total_elements(b.shapes); }
+double total_elements(const InputShapes& shapes) {
+  double total = 0;
+  for (const auto& [name, dims] : shapes)
+    total += static_cast<double>(element_count(dims).value_or(INT64_MAX));
+  return total;
+}
+
+bool is_smaller(const Sizing& a, const Sizing& b) {
+  return total_elements(a.shapes) < total_elements(b.shapes);
+}
 
 std::vector<Sizing> first_sizings(const Interface& interface, const InputShapes& given) {
   using enum Layout;

@@ -17,6 +17,8 @@ struct Sizing {
   InputShapes shapes;  ///< Of every input that has no default.
 };
 
+double total_elements(const InputShapes& shapes);
+
 /// By the number of elements.
 bool is_smaller(const Sizing& a, const Sizing& b);
 

@@ -79,8 +79,9 @@ bool is_value_file(const fs::path& path) { return path.extension() == ".npy" || 
 
 void add_value(const fs::path& file, const InputSpec& input, RunValue value, DataSet& set) {
   if (set.feeds.emplace(input.name, std::move(value)).second) return;
-  fail(ErrorKind::kUsage, "{}: '{}' is a second value for the input '{}'. Give each set its own folder or .npz file",
-       kOption, file.string(), input.name);
+  fail(ErrorKind::kUsage,
+       "{}: '{}' is a second value for the input '{}'. Give each set its own folder or .npz file", kOption,
+       file.string(), input.name);
 }
 
 DataSet read_set(std::string label, std::span<const fs::path> files, const Interface& interface,
@@ -99,7 +100,8 @@ DataSet read_archive(const fs::path& file, const Interface& interface, DataTypes
   auto arrays = read_npz(file);
   if (arrays.empty()) fail(ErrorKind::kUsage, "{}: '{}' holds no array", kOption, file.string());
   const auto is_given = [&](const InputSpec& input) {
-    return input.has_default || std::ranges::any_of(arrays, [&](const auto& array) { return array.first == input.name; });
+    return input.has_default ||
+           std::ranges::any_of(arrays, [&](const auto& array) { return array.first == input.name; });
   };
   if (std::ranges::all_of(interface.inputs, is_given)) {
     std::erase_if(arrays, [&](const auto& array) {
@@ -128,13 +130,14 @@ void read_folder(const fs::path& folder, const Interface& interface, DataTypes t
     const bool is_expected_output =
         name.starts_with("output_") &&
         std::ranges::count(interface.inputs, entry.stem().string(), &InputSpec::name) == 0;
-    if (entry.extension() == ".npz" && !is_expected_output) sets.push_back(read_archive(entry, interface, types));
+    if (entry.extension() == ".npz" && !is_expected_output)
+      sets.push_back(read_archive(entry, interface, types));
     if (is_value_file(entry) && !is_expected_output) files.push_back(entry);
   }
   if (!files.empty()) sets.push_back(read_set(folder.string(), files, interface, types));
   if (sets.size() == sets_before && !interface.inputs.empty()) {
-    fail(ErrorKind::kUsage, "{}: found no .npy, .npz or .pb files and no test_data_set folders in '{}'", kOption,
-         folder.string());
+    fail(ErrorKind::kUsage, "{}: found no .npy, .npz or .pb files and no test_data_set folders in '{}'",
+         kOption, folder.string());
   }
 }
 

@@ -71,17 +71,20 @@ std::vector<SharedValue> find_shared_values(const Model& original, const Paths& 
   std::unordered_set<const Value*> edges;
   std::vector<SharedValue> shared;
   for (const Node& node : candidate.graph().nodes()) {
-    if (matcher.is_rewritten(node)) {
+    const bool is_rewritten = matcher.is_rewritten(node);
+    if (is_rewritten) {
       edges.insert(node.inputs().begin(), node.inputs().end());
       edges.insert(node.outputs().begin(), node.outputs().end());
     }
     for (const Value* value : node.outputs()) {
       const Value* same = value && candidate_paths.of(*value).varies ? matcher.original_of(*value) : nullptr;
-      if (same && paths.of(*same).varies) shared.push_back({same, value, matcher.type_of(*value)});
+      if (same && paths.of(*same).varies)
+        shared.push_back({same, value, matcher.type_of(*value), false, is_rewritten});
     }
   }
   for (SharedValue& value : shared) value.is_edge = edges.contains(value.candidate);
-  std::ranges::stable_sort(shared, {}, [](const SharedValue& value) { return value.original->producer()->position(); });
+  std::ranges::stable_sort(shared, {},
+                           [](const SharedValue& value) { return value.original->producer()->position(); });
   return shared;
 }
 

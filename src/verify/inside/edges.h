@@ -12,13 +12,14 @@
 
 namespace onnx_rewrite {
 
-/// A tensor that both main graphs compute from their inputs, under one name. In the candidate it may have become
-/// `NAME_float16` or `NAME_int32`.
+/// A tensor that both main graphs compute from their inputs, under one name. In the candidate it may have
+/// become `NAME_float16` or `NAME_int32`.
 struct SharedValue {
   const Value* original = nullptr;
   const Value* candidate = nullptr;
   ElementType type = ElementType::kUndefined;  ///< In the candidate.
   bool is_edge = false;                        ///< A node that was rewritten reads it or computes it.
+  bool is_rewritten = false;                   ///< Such a node computes it.
 };
 
 /// In the original's order.

@@ -35,7 +35,11 @@ InnerCheck::InnerCheck(Candidate& candidate) : candidate_(candidate) {
     if (inner == kept.end() || (inner->second->holds_mask && !keeps_masks)) continue;
     Bound bound = candidate.bound_for(*shared.original, *shared.candidate, Fidelity::kRounding);
     if (promise.values != Promise::Values::kAltered) bound.least_cosine = kLeastCosineInFloat16;
-    pairs_.push_back({inner->second, shared.candidate, shared.type, bound});
+    const bool is_whole = !is_floating(inner->second->type) ||
+                          shared.original->producer()->is_one_of({"Ceil", "Floor", "Round", "Sign"});
+    if (is_whole && promise.values != Promise::Values::kAltered && !bound.is_custom())
+      bound.atol = bound.rtol = 0;
+    pairs_.push_back({inner->second, shared.candidate, shared.type, bound, shared.is_rewritten});
   }
 }
 
@@ -51,9 +55,10 @@ std::optional<InnerDifference> InnerCheck::run() {
   std::vector<Suspect> suspects;
   try {
     suspects = run_by_region(trials);
-    excuse_sensitive(suspects);
-  } catch (const RuntimeFailure&) {
-    has_failed_ = true;
+    excuse_sensitive(suspects, Rounding::kFloat16);
+    excuse_sensitive(suspects, Rounding::kOwn);
+  } catch (const RuntimeFailure& failure) {
+    failure_ = failure.what();
     return difference_of(first_of_trials.front(), false);
   }
   std::ranges::stable_sort(suspects, {}, &Suspect::pair);
@@ -71,11 +76,13 @@ std::optional<InnerDifference> InnerCheck::run() {
 /// Returns the first difference of each trial that has one.
 std::vector<InnerCheck::Suspect> InnerCheck::run_freely() {
   const Pairs pairs = usable_pairs();
-  IsolatedSession session =
-      candidate_.runner.open(with_probes(candidate_.runner.model(), plan_for(pairs, {})), ", for its inner values");
+  IsolatedSession session = candidate_.runner.open(
+      with_probes(candidate_.runner.model(), plan_for(pairs, {})), ", for its inner values");
+  const bool overflows =
+      std::ranges::any_of(pairs, [](const Pair* pair) { return pair->inner->overflows_far_out; });
   std::vector<Suspect> firsts;
   for (const size_t trial : candidate_.trials()) {
-    if (!pairs.front()->inner->contents[trial]) continue;
+    if (!pairs.front()->inner->contents[trial] || (overflows && !candidate_.is_fair(trial))) continue;
     const std::vector<RunValue> probes = candidate_.run(session, trial).probes;
     std::set<const Value*>& differing = differing_[trial];
     for (size_t i = 0; i < pairs.size(); ++i) {
@@ -84,7 +91,8 @@ std::vector<InnerCheck::Suspect> InnerCheck::run_freely() {
       if (inner.is_telling) telling_.insert(&inner);
       if (suspect.fault.empty()) continue;
       const bool may_be_other_value = candidate_.promise.values != Promise::Values::kKept;
-      if (may_be_other_value && suspect.actual.tensor->dims != inner.contents[trial]->dims) misshapen_.insert(pairs[i]);
+      if (may_be_other_value && suspect.actual.tensor->dims != inner.contents[trial]->dims)
+        misshapen_.insert(pairs[i]);
       if (differing.empty()) firsts.push_back(std::move(suspect));
       differing.insert(inner.value);
     }
@@ -94,8 +102,8 @@ std::vector<InnerCheck::Suspect> InnerCheck::run_freely() {
 
 std::vector<InnerCheck::Suspect> InnerCheck::run_by_region(const std::set<size_t>& trials) {
   const Pairs pairs = usable_pairs();
-  IsolatedSession session =
-      candidate_.runner.open(with_probes(candidate_.runner.model(), plan_for(pairs, pairs)), " region by region");
+  IsolatedSession session = candidate_.runner.open(
+      with_probes(candidate_.runner.model(), plan_for(pairs, pairs)), " region by region");
   std::vector<Suspect> suspects;
   for (const size_t trial : trials) {
     const std::vector<RunValue> probes = candidate_.run(session, trial, feeds_for(pairs, trial)).probes;
@@ -107,33 +115,49 @@ std::vector<InnerCheck::Suspect> InnerCheck::run_by_region(const std::set<size_t
   return suspects;
 }
 
+/// A node that reads only fed values, none of them narrowed, has no excuse in float16.
+Rounding InnerCheck::rounding_of(const Pair& pair) const {
+  const auto is_as_in_original = [&](const Value* operand) {
+    const auto fed = std::ranges::find(pairs_, operand, &Pair::own);
+    return !operand || (fed != pairs_.end() && fed->type == fed->inner->type) ||
+           !candidate_.paths().of(*operand).has_float16;
+  };
+  const bool is_wide =
+      pair.type == pair.inner->type && std::ranges::all_of(pair.own->producer()->inputs(), is_as_in_original);
+  return candidate_.promise.fidelity == Fidelity::kLossy && !is_wide ? Rounding::kFloat16 : Rounding::kOwn;
+}
+
 /// Runs the same regions of the original with other roundings.
-void InnerCheck::excuse_sensitive(std::vector<Suspect>& suspects) const {
+void InnerCheck::excuse_sensitive(std::vector<Suspect>& suspects, Rounding rounding) const {
   const Original& original = candidate_.original;
   std::vector<Pair> originals;
+  std::set<const InnerValue*> seen;
   for (const Pair* pair : usable_pairs()) {
-    if (originals.empty() || originals.back().inner != pair->inner)
+    if (seen.insert(pair->inner).second)
       originals.push_back({pair->inner, pair->inner->value, pair->inner->type});
   }
   Pairs replaced;
   for (const Pair& pair : originals) replaced.push_back(&pair);
-  const Rounding rounding = candidate_.promise.fidelity == Fidelity::kLossy ? Rounding::kFloat16 : Rounding::kOwn;
-  for (int sample = 0; sample < kJitterSamples && !suspects.empty(); ++sample) {
+  for (int sample = 0; sample < kJitterSamples; ++sample) {
     ProbePlan plan = plan_for({}, replaced);
-    std::map<const Value*, size_t> places;
+    std::map<const Pair*, size_t> places;
     std::set<size_t> trials;
     for (const Suspect& suspect : suspects) {
+      if (rounding_of(*suspect.pair) != rounding) continue;
       trials.insert(suspect.trial);
-      const Value* value = suspect.pair->inner->value;
-      if (places.try_emplace(value, places.size()).second) plan.contents.push_back(value);
+      if (places.try_emplace(suspect.pair, places.size()).second)
+        plan.contents.push_back(suspect.pair->inner->value);
     }
+    if (trials.empty()) return;
     IsolatedSession session = original.open_jittered(rounding, sample, plan);
     for (const size_t trial : trials) {
-      const std::vector<RunValue> probes = original.run(session, original.trials()[trial], feeds_for(replaced, trial)).probes;
+      const std::vector<RunValue> probes =
+          original.run(session, original.trials()[trial], feeds_for(replaced, trial)).probes;
       std::erase_if(suspects, [&](const Suspect& suspect) {
-        const InnerValue& inner = *suspect.pair->inner;
-        return suspect.trial == trial && is_within_sensitivity({.tensor = inner.contents[trial]}, suspect.actual,
-                                                               probes[places.at(inner.value)], suspect.pair->bound);
+        const Pair& pair = *suspect.pair;
+        return suspect.trial == trial && places.contains(&pair) &&
+               is_within_sensitivity({.tensor = pair.inner->contents[trial]}, suspect.actual,
+                                     probes[places.at(&pair)], pair.bound);
       });
     }
   }
@@ -161,20 +185,23 @@ bool InnerCheck::is_wrong(const Suspect& suspect, std::span<const Suspect> suspe
   return !is_made_good(value, standings);
 }
 
-std::map<size_t, std::vector<RunValue>> InnerCheck::run_past_steps(const std::set<size_t>& trials, Optimizer optimizer) {
+std::map<size_t, std::vector<RunValue>> InnerCheck::run_past_steps(const std::set<size_t>& trials,
+                                                                   Optimizer optimizer) {
   std::set<const Value*> compared;
   for (const Pair* pair : usable_pairs()) compared.insert(pair->inner->value);
-  const StepBorders borders = find_step_borders(candidate_.original.model(), candidate_.original.paths(), compared);
+  const StepBorders borders =
+      find_step_borders(candidate_.original.model(), candidate_.original.paths(), compared);
   Pairs steps;
   Pairs probed;
   for (const Pair* pair : usable_pairs()) {
     if (borders.after.contains(pair->inner->value)) steps.push_back(pair);
-    if (borders.after.contains(pair->inner->value) || borders.before.contains(pair->inner->value)) probed.push_back(pair);
+    if (borders.after.contains(pair->inner->value) || borders.before.contains(pair->inner->value))
+      probed.push_back(pair);
   }
   std::map<size_t, std::vector<RunValue>> outputs;
   if (steps.empty()) return outputs;
-  IsolatedSession session = candidate_.runner.open(with_probes(candidate_.runner.model(), plan_for(probed, steps)),
-                                                   " past its steps", optimizer);
+  IsolatedSession session = candidate_.runner.open(
+      with_probes(candidate_.runner.model(), plan_for(probed, steps)), " past its steps", optimizer);
   for (const size_t trial : trials) {
     if (!steps.front()->inner->contents[trial]) continue;
     ProbedRun results = candidate_.run(session, trial, feeds_for(steps, trial));
@@ -195,10 +222,19 @@ std::map<size_t, std::vector<RunValue>> InnerCheck::run_past_steps(const std::se
   return outputs;
 }
 
+bool InnerCheck::has_seen_a_rewrite() const {
+  const auto is_seen = [&](const Pair& pair) {
+    return pair.is_rewritten && (telling_.contains(pair.inner) ||
+                                 !candidate_.original.paths().of(*pair.inner->value).carries_data);
+  };
+  return !telling_.empty() &&
+         (std::ranges::any_of(pairs_, is_seen) || std::ranges::none_of(pairs_, &Pair::is_rewritten));
+}
+
 InnerCheck::Pairs InnerCheck::usable_pairs() const {
   Pairs pairs;
   for (const Pair& pair : pairs_) {
-    if (!has_failed_ && !misshapen_.contains(&pair)) pairs.push_back(&pair);
+    if (failure_.empty() && !misshapen_.contains(&pair)) pairs.push_back(&pair);
   }
   return pairs;
 }
@@ -206,7 +242,8 @@ InnerCheck::Pairs InnerCheck::usable_pairs() const {
 ProbePlan InnerCheck::plan_for(const Pairs& probed, const Pairs& replaced) {
   ProbePlan plan;
   for (const Pair* pair : probed) plan.contents.push_back(pair->own);
-  for (const Pair* pair : replaced) plan.replaced.push_back({pair->own, type_to_feed(*pair->inner, pair->type)});
+  for (const Pair* pair : replaced)
+    plan.replaced.push_back({pair->own, type_to_feed(*pair->inner, pair->type)});
   return plan;
 }
 
@@ -214,14 +251,16 @@ Feeds InnerCheck::feeds_for(const Pairs& replaced, size_t trial) {
   Feeds feeds;
   for (const Pair* pair : replaced) {
     const TensorPtr& content = pair->inner->contents[trial];
-    feeds[std::string(pair->own->name())] = {.tensor = content->type == pair->type ? content : retyped(content, pair->type)};
+    feeds[std::string(pair->own->name())] = {
+        .tensor = content->type == pair->type ? content : retyped(content, pair->type)};
   }
   return feeds;
 }
 
 InnerCheck::Suspect InnerCheck::examine(const Pair& pair, size_t trial, RunValue actual) {
   const TensorPtr& expected = pair.inner->contents[trial];
-  if (is_narrowed(expected->type, actual.tensor->type)) actual.tensor = retyped(actual.tensor, expected->type);
+  if (is_narrowed(expected->type, actual.tensor->type))
+    actual.tensor = retyped(actual.tensor, expected->type);
   std::string fault = compare({.tensor = expected}, actual, pair.bound).fault;
   return {&pair, trial, std::move(actual), std::move(fault)};
 }

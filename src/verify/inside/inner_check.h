@@ -1,5 +1,6 @@
-// Compares the values inside two models. Where some differ, each region of the candidate is run again from the
-// original's values, so that a difference shows where it is made, and not where it is handed on or amplified.
+// Compares the values inside two models. Where some differ, each region of the candidate is run again from
+// the original's values, so that a difference shows where it is made, and not where it is handed on or
+// amplified.
 #pragma once
 
 #include <map>
@@ -30,6 +31,12 @@ class InnerCheck {
   /// Of the values that were compared, those that say something about the model.
   size_t telling_count() const { return telling_.size(); }
 
+  /// Why the regions could not be run by themselves, if so. No step is then known to be right.
+  const std::string& failure() const { return failure_; }
+
+  /// False if those all lie before the rewritten nodes, or beside them.
+  bool has_seen_a_rewrite() const;
+
   /// For each of the trials in which a step came out otherwise from operands that agree: the outputs that the
   /// candidate gives when it goes on from the original's steps. Call `run` first.
   std::map<size_t, std::vector<RunValue>> run_past_steps(const std::set<size_t>& trials, Optimizer optimizer);
@@ -40,6 +47,7 @@ class InnerCheck {
     const Value* own;
     ElementType type;  ///< Of `own`.
     Bound bound;
+    bool is_rewritten = false;
   };
   using Pairs = std::vector<const Pair*>;
 
@@ -52,7 +60,8 @@ class InnerCheck {
 
   std::vector<Suspect> run_freely();
   std::vector<Suspect> run_by_region(const std::set<size_t>& trials);
-  void excuse_sensitive(std::vector<Suspect>& suspects) const;
+  Rounding rounding_of(const Pair& pair) const;
+  void excuse_sensitive(std::vector<Suspect>& suspects, Rounding rounding) const;
   bool is_wrong(const Suspect& suspect, std::span<const Suspect> suspects) const;
 
   Pairs usable_pairs() const;
@@ -65,7 +74,7 @@ class InnerCheck {
   std::set<const Pair*> misshapen_;  // Their names mean something else in the candidate.
   std::set<const InnerValue*> telling_;
   std::map<size_t, std::set<const Value*>> differing_;  // By trial, in the free run.
-  bool has_failed_ = false;  // To run by region, so that no step is known to be right.
+  std::string failure_;
 };
 
 }  // namespace onnx_rewrite

@@ -9,13 +9,17 @@ namespace {
 /// Some changes to its operand leave its result as it is, whatever the input.
 bool can_ignore_changes(const Node& node) {
   return node.op().name.ends_with("Normalization") ||
-         node.is_one_of({"ArgMax", "ArgMin", "Div", "Gather", "Hardmax", "LogSoftmax", "Slice", "Softmax", "Sub", "TopK", "Where"});
+         node.is_one_of({"ArgMax", "ArgMin", "Div", "Gather", "Hardmax", "LogSoftmax", "Slice", "Softmax",
+                         "Sub", "TopK", "Where"});
 }
 
-const Node& in_main_graph(const Node& node) { return node.graph().owner() ? in_main_graph(*node.graph().owner()) : node; }
+const Node& in_main_graph(const Node& node) {
+  return node.graph().owner() ? in_main_graph(*node.graph().owner()) : node;
+}
 
 /// Adds the first compared values on each way from `pending` on. `next` appends a value's neighbours.
-std::set<const Value*> nearest(std::vector<const Value*> pending, const std::set<const Value*>& compared, auto next) {
+std::set<const Value*> nearest(std::vector<const Value*> pending, const std::set<const Value*>& compared,
+                               auto next) {
   std::set<const Value*> seen{nullptr};
   std::set<const Value*> found;
   while (!pending.empty()) {
@@ -31,11 +35,14 @@ std::set<const Value*> nearest(std::vector<const Value*> pending, const std::set
   return found;
 }
 
-void append(ValueList values, std::vector<const Value*>& list) { list.insert(list.end(), values.begin(), values.end()); }
+void append(ValueList values, std::vector<const Value*>& list) {
+  list.insert(list.end(), values.begin(), values.end());
+}
 
 }  // namespace
 
-StepBorders find_step_borders(const Model& model, const Paths& paths, const std::set<const Value*>& compared) {
+StepBorders find_step_borders(const Model& model, const Paths& paths,
+                              const std::set<const Value*>& compared) {
   std::vector<const Value*> operands;
   std::vector<const Value*> results;
   for (const Node& node : model.graph().nodes()) {
@@ -48,7 +55,8 @@ StepBorders find_step_borders(const Model& model, const Paths& paths, const std:
   };
   const auto forwards = [](const Value& value, std::vector<const Value*>& pending) {
     for (const Use& use : value.uses()) {
-      if (use.node && !use.node->is_one_of({"Shape", "Size"})) append(in_main_graph(*use.node).outputs(), pending);
+      if (use.node && !use.node->is_one_of({"Shape", "Size"}))
+        append(in_main_graph(*use.node).outputs(), pending);
     }
   };
   return {nearest(std::move(operands), compared, backwards), nearest(std::move(results), compared, forwards)};

@@ -56,7 +56,9 @@ def between_layers(s: Scope) -> None:
 
 def gated_residual(s: Scope) -> Value:
     x = s.input(F32, (s.rng.choice([1, "N"]), 2, 4, 4))
-    gate = step(s, "Mul", step(s, "Mul", x, forms.reduce(s, "ReduceMean", x, [2, 3], keep=True)), s.weight(F32, [2, 1, 1]))
+    gate = step(
+        s, "Mul", step(s, "Mul", x, forms.reduce(s, "ReduceMean", x, [2, 3], keep=True)), s.weight(F32, [2, 1, 1])
+    )
     return step(s, "Add", step(s, "Add", gate, s.weight(F32, [2, 1, 1])) if s.chance(0.5) else gate, x)
 
 
@@ -84,9 +86,11 @@ def shuffled(s: Scope) -> Value:
     return forms.reshape(s, moved, [int(dim) for dim in shape], shape)
 
 
-def slow_form(s: Scope) -> None:
-    if s.opset >= 9:
+def idiom_or_slow_form(s: Scope) -> None:
+    if s.opset < 9 or s.chance(0.3):
+        between_layers(s)
+    else:
         s.keep(s.rng.choice([gated_residual, temporal_conv, guarded_attention, shuffled])(s))
 
 
-MOTIFS = [between_layers, between_layers, slow_form]
+MOTIFS = [between_layers, idiom_or_slow_form]
