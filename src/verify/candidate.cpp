@@ -17,7 +17,8 @@ Candidate::Candidate(const Original& source, const LoadedModel& loaded, Promise 
 }
 
 bool Candidate::is_fair(size_t trial) const {
-  return promise.fidelity != Fidelity::kLossy || !original.trials()[trial].is_far_fetched;
+  const bool minds_size = promise.fidelity == Fidelity::kLossy || original.setup().options.atol;
+  return !minds_size || !original.trials()[trial].is_far_fetched;
 }
 
 Bound Candidate::bound_for(const Value& originals, const Value& own, Fidelity tightest) const {

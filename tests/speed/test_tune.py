@@ -56,7 +56,7 @@ STAYS = {
     "overflow-scaled-back": ATTENTION.replace("@", "-3e38").replace(
         "a = Add(s, m)", "b = Add(m, m) c = Add(s, b) h = Constant<value_float = 0.125>() a = Mul(c, h)"
     ),
-    "outer-product": "g (float[2,8,1] a, float[2,1,8] b, float k) => (float[2,8,8] y) { m = Mul(a, b)  y = Mul(m, k) }",
+    "outer-product": "g (float[2,8,1] a, float[2,1,8] b, float[1] k) => (float[2,8,8] y) { m = Mul(a, b)  y = Mul(m, k) }",
     "callers-mask": ATTENTION.replace("@", "-1").replace("Add(s, m)", "Add(s, q)"),
     "other-axes": MEAN.replace("-2", "1").replace("N,3,1,1", "N,1,4,1"),
     "fractional-scale": RESIZE.replace("6, 12", "7, 12"),

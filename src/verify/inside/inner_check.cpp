@@ -180,7 +180,9 @@ bool InnerCheck::is_wrong(const Suspect& suspect, std::span<const Suspect> suspe
   }
   for (const Suspect& other : suspects) {
     const Value* later = other.pair->inner->value;
-    if (other.trial == suspect.trial && !differing.contains(later)) standings[later] = Standing::kMakesUp;
+    // In any trial, since one that saturates the value hides it.
+    if (!differing_.at(other.trial).contains(later) && !differing.contains(later))
+      standings[later] = Standing::kMakesUp;
   }
   return !is_made_good(value, standings);
 }
