@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
@@ -179,14 +180,18 @@ class Comparison {
     };
     excuse_if(Excuse::kSensitivity,
               [&](const Breach& breach) { return is_within_optimizers_effect(breach); });
-    const auto past_steps = run_past_steps(trials_of(breaches), optimizer);
+    // An output that was sensitive with the optimizer off is not worth this run again.
+    const bool is_sensitive = optimizer != Optimizer::kOff && std::ranges::all_of(breaches, [&](const Breach& breach) {
+      return jittered_.front().contains(breach.trial);
+    });
+    const auto past_steps = run_past_steps(is_sensitive ? std::set<size_t>() : trials_of(breaches), optimizer);
     excuse_if(Excuse::kStep, [&](const Breach& breach) {
       const auto outputs = past_steps.find(breach.trial);
       return outputs != past_steps.end() &&
              compare(plain_output(breach), outputs->second[breach.output], breach.bound).fault.empty();
     });
     for (int sample = 0; sample < kJitterSamples && !breaches.empty(); ++sample) {
-      const auto jittered = run_jittered(trials_of(breaches), sample);
+      const auto& jittered = run_jittered(trials_of(breaches), sample);
       excuse_if(Excuse::kSensitivity, [&](const Breach& breach) {
         const auto outputs = jittered.find(breach.trial);
         if (outputs == jittered.end()) return false;
@@ -242,12 +247,13 @@ class Comparison {
     return {};
   }
 
-  std::map<size_t, std::vector<RunValue>> run_jittered(const std::set<size_t>& trials, int sample) const {
-    std::map<size_t, std::vector<RunValue>> outputs;
+  const std::map<size_t, std::vector<RunValue>>& run_jittered(std::set<size_t> trials, int sample) {
+    auto& outputs = jittered_.at(sample);
+    std::erase_if(trials, [&](size_t trial) { return outputs.contains(trial); });
+    if (trials.empty()) return outputs;
     try {
       IsolatedSession session = original_.open_jittered(Rounding::kOwn, sample);
-      for (const size_t trial : trials)
-        outputs[trial] = original_.run(session, original_.trials()[trial]).outputs;
+      for (const size_t trial : trials) outputs.emplace(trial, original_.run(session, original_.trials()[trial]).outputs);
     } catch (const RuntimeFailure&) {
       return outputs;
     }
@@ -292,6 +298,7 @@ class Comparison {
   const Original& original_;
   Verification& verification_;
   InnerCheck inner_;
+  std::array<std::map<size_t, std::vector<RunValue>>, kJitterSamples> jittered_;  // Outputs, by sample and trial.
 };
 
 }  // namespace

@@ -167,6 +167,8 @@ class TrialSearch {
     return try_trial(scenario, variant, sizing, (2 * kPatience) + (kMostSlowdown * usual_seconds_));
   }
 
+  bool is_quick() const { return usual_seconds_ < kPatience / 3; }
+
   /// The original need not accept these.
   void try_variations(const Scenario& base, const Sizing& sizing) {
     const auto vary = [&](std::string_view label, auto Recipe::* field, auto value) {
@@ -176,9 +178,8 @@ class TrialSearch {
     };
     const auto any_input = [&](auto predicate) { return std::ranges::any_of(interface_.inputs, predicate); };
     const auto has_range = [](const InputSpec& input) { return input.declared.has_value(); };
-    const bool is_quick = usual_seconds_ < kPatience / 3;
-    if (is_quick || any_input(has_range)) vary("positive values", &Recipe::spread, Spread::kPositive);
-    if (is_quick && any_input(holds_floats)) vary("small values", &Recipe::spread, Spread::kCalm);
+    if (is_quick() || any_input(has_range)) vary("positive values", &Recipe::spread, Spread::kPositive);
+    if (is_quick() && any_input(holds_floats)) vary("small values", &Recipe::spread, Spread::kCalm);
     const auto may_be_negative = [](const InputSpec& input) {
       return input.type && is_signed_integer(input.type->tensor.element) && !input.range &&
              !input.is_mask() && !input.is_length() && !input.has_default && input.choices.empty();
@@ -217,7 +218,8 @@ class TrialSearch {
     scenario.recipe.is_large = true;
     if (std::ranges::any_of(sizing.shapes,
                             [&](const auto& entry) {
-                              return takes_large_values(interface_.input(entry.first, ""), entry.second);
+                              const bool may_be_image = entry.second.size() >= 3;
+ return (is_quick() || may_be_image) && takes_large_values(interface_.input(entry.first, ""), entry.second);
                             }) &&
         try_unless_it_overflows(scenario, "large values", sizing))
       reference_.trials.back().is_far_fetched = true;

@@ -163,12 +163,13 @@ std::vector<Sizing> second_sizings(const Interface& interface, const InputShapes
   list.exclude(first);
   // An odd size shows faults in padding and strides that a power of two hides.
   const int64_t extent = first.extent;
+  const int64_t nearby = extent + std::min<int64_t>(5, (extent / 4) + 1);
   for (const int64_t batch : {2, 1}) {
-    for (const int64_t other : {extent + 5, 2 * extent, extent}) {
+    for (const int64_t other : {nearby, 2 * extent, extent}) {
       list.add(batch, other, {kUneven, kEven, kEmptyPast, kLastAxis});
     }
   }
-  for (const int64_t other : {extent + 5, 2 * extent}) list.add(1, other, {kAll});
+  for (const int64_t other : {nearby, 2 * extent}) list.add(1, other, {kAll});
   return list.take();
 }
 
