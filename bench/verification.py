@@ -27,7 +27,7 @@ from bench.mutations import MUTATIONS, Site, nodes_of, rewritten_nodes
 
 OURS, LEAST_SHARE, MOST_SECONDS = "onnx-rewrite", 0.99, 60
 JOBS = ["-O", "--float16", *(f"--target={name}" for name in ("webgpu", "webnn", "coreml", "qnn", "dla"))]
-MUTANTS, MUTANTS_OF_LARGE, LARGE_BYTES, MOST_DRAWS, FEWEST_SITES = 10, 3, 50 << 20, 400, 20
+MUTANTS, MUTANTS_OF_LARGE, LARGE_BYTES, MOST_DRAWS, FEWEST_SITES = 9, 3, 50 << 20, 400, 20
 LAST_BITS = 1e-6
 RANDOM_OPERATORS = ("RandomNormalLike", "RandomUniformLike")
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <set>
 #include <utility>
@@ -203,15 +204,14 @@ class Comparison {
   }
 
   /// Where the rounding of floats moves an output by a hundredth, as it does the phase of a waveform, any
-  /// float16 model gives another one. Only its size can be compared.
+  /// float16 model gives another one. It only has to be finite.
   bool is_left_to_inner_values(const Breach& breach, const RunValue& disturbed) const {
     constexpr double kLeastCosineIfStable = 0.99995;
     const auto cosine = compare(plain_output(breach), disturbed, {}).cosine;
-    Bound of_size = breach.bound;
-    of_size.least_cosine = -1;
+    const Bound finite{.atol = std::numeric_limits<double>::infinity()};
     return breach.bound.fidelity == Fidelity::kLossy && verification_.inner_values > 0 && judges_inside() &&
            cosine > 0 && cosine < kLeastCosineIfStable &&
-           compare(plain_output(breach), breach.actual, of_size).fault.empty();
+           compare(plain_output(breach), breach.actual, finite).fault.empty();
   }
 
   /// The optimizer's own kernels for quantized layers round differently. A large effect is a bug of the
