@@ -6,7 +6,7 @@
 #include "analysis/effects.h"
 #include "analysis/schemas.h"
 #include "io/operator_body.h"
-#include "passes/lower/rules.h"
+#include "passes/lower/function_body.h"
 #include "rewrite/instantiate.h"
 #include "rewrite/refusals.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "passes/lower/function_body.h"
 #include "passes/lower/operators/rules.h"
-#include "passes/lower/rules.h"
 #include "passes/pipeline.h"
 #include "passes/user_rules/user_rules.h"
 #include "rewrite/pattern/text_rule.h"
@@ -33,28 +33,20 @@ std::vector<Rule> borrowed_rules(const PassOptions& options) {
 }  // namespace
 
 Pass lower_pass() {
-  const auto rule = [](const char* name, const char* summary, NodeRewrite* rewrite,
-                       std::vector<std::string> operators) {
-    constexpr int64_t kFirstWithFullBroadcasting = 8;
-    return Rule{name,
-                summary,
-                rewrite,
-                std::move(operators),
-                Fidelity::kRounding,
-                Rule::Kind::kLower,
-                kFirstWithFullBroadcasting};
-  };
+  constexpr int64_t kFirstWithFullBroadcasting = 8;
+  std::vector<Rule> rules = lower::norm_rules();  // Ahead of ONNX's bodies for them.
+  rules.push_back({.name = "function-body",
+                   .summary = "Replace an operator with the function by which ONNX defines it",
+                   .rewrite = expand_function_body,
+                   .fidelity = Fidelity::kRounding,
+                   .kind = Rule::Kind::kLower,
+                   .first_opset = kFirstWithFullBroadcasting});
   return {.name = "lower",
           .summary = "Rewrite what the target rejects into forms that it has",
           .fidelity = Fidelity::kRounding,
           .enabled_by = EnabledBy::kTarget,
           .phase = Phase::kLower,
-          .rules = {rule("expand-layer-norm", "Write a LayerNormalization as means and arithmetic",
-                         expand_layer_norm, {"LayerNormalization"}),
-                    rule("expand-group-norm", "Write a GroupNormalization as means and arithmetic",
-                         expand_group_norm, {"GroupNormalization"}),
-                    rule("function-body", "Replace an operator with the function by which ONNX defines it",
-                         expand_function_body, {})},
+          .rules = std::move(rules),
           .more_rules = borrowed_rules,
           .end_sweep = import_user_domains,
           .reveals_shapes = true};

@@ -33,8 +33,8 @@ class Candidate {
   /// The places of the original's trials that this model is tested on.
   const std::vector<size_t>& trials() const { return trials_; }
 
-  /// Whether its outputs are held to their bounds there. Float16 and `--atol` are chosen for the values that a
-  /// model expects, so on others each region only has to be right by itself.
+  /// Whether its outputs are held to their bounds there. Float16 and `--atol` are chosen for the values that
+  /// a model expects, so on others each region only has to be right by itself.
   bool is_fair(size_t trial) const;
 
   /// By the types on the way to the two values, and no tighter than `tightest`.

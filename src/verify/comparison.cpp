@@ -182,10 +182,12 @@ class Comparison {
     excuse_if(Excuse::kSensitivity,
               [&](const Breach& breach) { return is_within_optimizers_effect(breach); });
     // An output that was sensitive with the optimizer off is not worth this run again.
-    const bool is_sensitive = optimizer != Optimizer::kOff && std::ranges::all_of(breaches, [&](const Breach& breach) {
-      return jittered_.front().contains(breach.trial);
-    });
-    const auto past_steps = run_past_steps(is_sensitive ? std::set<size_t>() : trials_of(breaches), optimizer);
+    const bool is_sensitive =
+        optimizer != Optimizer::kOff && std::ranges::all_of(breaches, [&](const Breach& breach) {
+          return jittered_.front().contains(breach.trial);
+        });
+    const auto past_steps =
+        run_past_steps(is_sensitive ? std::set<size_t>() : trials_of(breaches), optimizer);
     excuse_if(Excuse::kStep, [&](const Breach& breach) {
       const auto outputs = past_steps.find(breach.trial);
       return outputs != past_steps.end() &&
@@ -253,7 +255,8 @@ class Comparison {
     if (trials.empty()) return outputs;
     try {
       IsolatedSession session = original_.open_jittered(Rounding::kOwn, sample);
-      for (const size_t trial : trials) outputs.emplace(trial, original_.run(session, original_.trials()[trial]).outputs);
+      for (const size_t trial : trials)
+        outputs.emplace(trial, original_.run(session, original_.trials()[trial]).outputs);
     } catch (const RuntimeFailure&) {
       return outputs;
     }
@@ -298,7 +301,8 @@ class Comparison {
   const Original& original_;
   Verification& verification_;
   InnerCheck inner_;
-  std::array<std::map<size_t, std::vector<RunValue>>, kJitterSamples> jittered_;  // Outputs, by sample and trial.
+  std::array<std::map<size_t, std::vector<RunValue>>, kJitterSamples>
+      jittered_;  // Outputs, by sample and trial.
 };
 
 }  // namespace

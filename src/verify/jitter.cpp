@@ -11,7 +11,7 @@ namespace {
 bool only_selects(const Node& node) {
   return !moved_inputs(node).empty() || is_cast(node) || is_step(node) || !node.subgraphs().empty() ||
          node.is_one_of({"Abs", "Clip", "GlobalMaxPool", "IsInf", "IsNaN", "Max", "MaxPool", "Min", "Neg",
-                         "Range", "ReduceMax", "ReduceMin", "Relu", "Shape", "Size"});
+                         "ReduceMax", "ReduceMin", "Relu", "Shape", "Size"});
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include "verify/paths.h"
 
 #include <algorithm>
-#include <array>
 
 #include "analysis/constants.h"
 #include "analysis/effects.h"
 #include "analysis/moves.h"
+#include "analysis/steps.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -104,27 +104,7 @@ Path Paths::through(const Node& node) {
 
 bool is_step(const Node& node) {
   if (is_cast(node)) return !is_floating(introduced_type(*node.output(0)));
-  return node.is_one_of({"ArgMax",
-                         "ArgMin",
-                         "Ceil",
-                         "DynamicQuantizeLinear",
-                         "Equal",
-                         "Floor",
-                         "Greater",
-                         "GreaterOrEqual",
-                         "Hardmax",
-                         "Less",
-                         "LessOrEqual",
-                         "Mod",
-                         "NonMaxSuppression",
-                         "NonZero",
-                         "QuantizeLinear",
-                         "Round",
-                         "Shrink",
-                         "Sign",
-                         "ThresholdedRelu",
-                         "TopK",
-                         "Unique"});
+  return computes_in_steps(node) || node.is_one_of({"DynamicQuantizeLinear", "QuantizeLinear"});
 }
 
 }  // namespace onnx_rewrite

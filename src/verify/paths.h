@@ -38,7 +38,7 @@ class Paths {
 /// Of two floating types. Any other type loses.
 ElementType coarser(ElementType a, ElementType b);
 
-/// Its result can jump when an operand changes by a rounding error.
+/// It computes in steps, or rounds to integers.
 bool is_step(const Node& node);
 
 }  // namespace onnx_rewrite

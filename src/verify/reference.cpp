@@ -219,7 +219,8 @@ class TrialSearch {
     if (std::ranges::any_of(sizing.shapes,
                             [&](const auto& entry) {
                               const bool may_be_image = entry.second.size() >= 3;
- return (is_quick() || may_be_image) && takes_large_values(interface_.input(entry.first, ""), entry.second);
+                              return (is_quick() || may_be_image) &&
+                                     takes_large_values(interface_.input(entry.first, ""), entry.second);
                             }) &&
         try_unless_it_overflows(scenario, "large values", sizing))
       reference_.trials.back().is_far_fetched = true;

@@ -64,23 +64,6 @@ void concat_on_channels(Replacement& to) {
   to.give(to.transpose(to.concat(parts, 1), swap));
 }
 
-void expand_instance_norm(Replacement& to) {
-  if (!to.is_rejected_for("operator") && !to.is_rejected_for("non-constant-operand")) return;
-  Dims axes = counting(to.rank(to.input(0)));
-  std::erase_if(axes, [](int64_t axis) { return axis < 2; });
-  Dims trailing = axes;
-  for (int64_t& axis : trailing) --axis;
-  const auto by_channel = [&](size_t index) {
-    return to.unsqueeze(to.cast(&to.input(index), to.wide_type()), trailing);
-  };
-  const Operand data = to.widened();
-  const Operand centred = to.call("Sub", {data, to.reduce("ReduceMean", data, axes)});
-  const Operand variance = to.reduce("ReduceMean", to.call("Mul", {centred, centred}), axes);
-  const Operand epsilon = to.scalar(to.attribute<float>("epsilon", 1e-5F), to.wide_type());
-  const Operand normal = to.call("Div", {centred, to.call("Sqrt", {to.call("Add", {variance, epsilon})})});
-  to.give_narrowed(to.call("Add", {to.call("Mul", {normal, by_channel(1)}), by_channel(2)}));
-}
-
 /// Zero times an infinity or a NaN is NaN, and to hide those is often why a model has a Where.
 void where_to_mul(Replacement& to) {
   const size_t zero = constant_number(&to.input(2)) == 0 ? 2 : 1;
@@ -103,8 +86,6 @@ Rules image_layer_rules() {
                    {"Gemm", "MatMul"}, kRounding),
           lowering("concat-on-channels", "Transpose the axis of a Concat to the channels", concat_on_channels,
                    {"Concat"}),
-          lowering("expand-instance-norm", "Write an InstanceNormalization as means and arithmetic",
-                   expand_instance_norm, {"InstanceNormalization"}, kRounding),
           lowering("where-to-mul", "Write a Where that puts zeros into finite data as a Mul", where_to_mul,
                    {"Where"}, kRounding)};
 }

@@ -18,6 +18,7 @@ Rules grid_sample_rules();
 Rules image_layer_rules();
 Rules layout_rules();
 Rules lift_rules();
+Rules norm_rules();
 Rules pool_rules();
 Rules product_rules();
 Rules quantization_rules();

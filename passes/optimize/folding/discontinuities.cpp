@@ -8,6 +8,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/constants/parameters.h"
+#include "analysis/steps.h"
 #include "analysis/walk.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
@@ -36,29 +37,7 @@ ValueList stepped_inputs(const Node& node, ShapeAnalysis& shapes) {
   if (node.is("GridSample"))
     return node.attribute_or<std::string>("mode", "") == "nearest" ? inputs.subspan(1) : ValueList();
   const bool is_unknown = node.op().is_foreign() && node.op().domain != kMicrosoftDomain;
-  const bool makes_steps = is_unknown || has_edge(node) ||
-                           node.is_one_of({"ArgMax",
-                                           "ArgMin",
-                                           "BitCast",
-                                           "Ceil",
-                                           "Equal",
-                                           "Floor",
-                                           "Greater",
-                                           "GreaterOrEqual",
-                                           "Hardmax",
-                                           "Less",
-                                           "LessOrEqual",
-                                           "Mod",
-                                           "NonMaxSuppression",
-                                           "NonZero",
-                                           "OneHot",
-                                           "Range",
-                                           "Round",
-                                           "Shrink",
-                                           "Sign",
-                                           "ThresholdedRelu",
-                                           "TopK",
-                                           "Unique"});
+  const bool makes_steps = is_unknown || has_edge(node) || computes_in_steps(node);
   return makes_steps ? inputs : ValueList();
 }
 
