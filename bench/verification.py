@@ -69,8 +69,8 @@ def changes_a_value(mutant: onnx.ModelProto, feeds: Feeds, wanted: dict[str, Any
 
 
 def is_same(want: Any, got: Any) -> bool:
-    """Up to the last bits of the tensor's largest element."""
-    want, got = np.asarray(want), np.asarray(got)
+    """The same numbers in the same order, up to the last bits of the largest."""
+    want, got = np.ravel(want), np.ravel(got)
     bound = LAST_BITS * float(np.abs(want[np.isfinite(want)]).max(initial=0)) if want.dtype.kind == "f" else 0
     return bool(want.shape == got.shape and np.allclose(got, want, rtol=0, atol=bound, equal_nan=True))
 
@@ -139,9 +139,8 @@ def verify_right_result(tool: Path, source: Path, job: str) -> RightRun:
 
 def main(tool: Path, *sources: Path) -> int:
     with ProcessPoolExecutor() as pool:
-        hunts = pool.map(partial(hunt_mutants, tool), sources)
-        pending = [pool.submit(verify_right_result, tool, source, job) for job in JOBS for source in sources]
-        tally, runs = sum(hunts, Counter[tuple[str, str]]()), [each.result() for each in pending]
+        tally = sum(pool.map(partial(hunt_mutants, tool), sources), Counter[tuple[str, str]]())
+    runs = [verify_right_result(tool, source, job) for job in JOBS for source in sources]  # alone, to be timed
     print_header("Check", "Mutants caught", f"Right results of -O rejected, of {len(sources)}")
     tally[OURS, "false alarms"] = sum(bool(run.fault) for run in runs[: len(sources)])
     for name in (OURS, "onnxsim", "Polygraphy"):

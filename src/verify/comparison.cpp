@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "verify/inside/inner_check.h"
+#include "verify/weak_outputs.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -206,14 +207,18 @@ class Comparison {
   }
 
   /// Where the rounding of floats moves an output by a hundredth, as it does the phase of a waveform, any
-  /// float16 model gives another one. It only has to be finite.
+  /// float16 model gives another one. It only has to be finite, unless the inputs have blown up the
+  /// original's.
   bool is_left_to_inner_values(const Breach& breach, const RunValue& disturbed) const {
     constexpr double kLeastCosineIfStable = 0.99995;
-    const auto cosine = compare(plain_output(breach), disturbed, {}).cosine;
     const Bound finite{.atol = std::numeric_limits<double>::infinity()};
-    return breach.bound.fidelity == Fidelity::kLossy && verification_.inner_values > 0 && judges_inside() &&
-           cosine > 0 && cosine < kLeastCosineIfStable &&
-           compare(plain_output(breach), breach.actual, finite).fault.empty();
+    const RunValue& plain = plain_output(breach);
+    if (breach.bound.fidelity != Fidelity::kLossy || verification_.inner_values == 0 || !judges_inside() ||
+        !plain.tensor)
+      return false;
+    const Difference own = compare(plain, disturbed, finite);
+    return own.fault.empty() && own.cosine < kLeastCosineIfStable && is_floating(plain.tensor->type) &&
+           (holds_mask(*plain.tensor) || compare(plain, breach.actual, finite).fault.empty());
   }
 
   /// The optimizer's own kernels for quantized layers round differently. A large effect is a bug of the

@@ -167,6 +167,9 @@ bool InnerCheck::is_wrong(const Suspect& suspect, std::span<const Suspect> suspe
   const Value& value = *suspect.pair->inner->value;
   const std::set<const Value*>& differing = differing_.at(suspect.trial);
   if (!differing.contains(&value)) return false;
+  // A subgraph or a function is a whole model, and no region that is right by itself.
+  const bool is_whole_model = !value.producer()->subgraphs().empty() || value.producer()->op().function;
+  if (is_whole_model && !candidate_.is_fair(suspect.trial)) return false;
   if (candidate_.promise.values == Promise::Values::kKept) return true;
   if (!candidate_.original.paths().of(value).carries_data) return false;  // Sizes have several spellings.
   Standings standings;
