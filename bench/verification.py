@@ -101,7 +101,11 @@ def accepts(check: Callable[..., bool], *arguments: Any) -> bool:
 
 def hunt_mutants(tool: Path, source: Path) -> Counter[tuple[str, str]]:
     """A checker that rejects the right result tells nothing about a mutant, so it is not asked."""
-    checks = {OURS: partial(we_accept, tool), "onnxsim": onnxsim_accepts, "Polygraphy": polygraphy_accepts}
+    checks: dict[str, Callable[..., bool]] = {
+        OURS: partial(we_accept, tool),
+        "onnxsim": onnxsim_accepts,
+        "Polygraphy": polygraphy_accepts,
+    }
     feeds, tally = feeds_of(source.stem)[0], Counter[tuple[str, str]]()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "result.onnx")

@@ -16,9 +16,12 @@ namespace {
 
 using lower::Replacement;
 
+/// Qualcomm's HTP takes both operators, and yet gets PP-OCR wrong with them. No profile can say that.
+bool may_fuse_hard_gates(const Replacement& to) { return !to.context.options.target; }
+
 void hard_swish_to_operator(Replacement& to) {
   constexpr int64_t kFirstOpset = 14;
-  if (to.opset() < kFirstOpset) return;
+  if (to.opset() < kFirstOpset || !may_fuse_hard_gates(to)) return;
   const std::optional<HardGate> gate = match_hard_gate(to.node, to.shapes);
   if (gate && gate->factor == gate->x && gate->shift == 3 && gate->limit == 6)
     to.give(to.call("HardSwish", {gate->x}));
@@ -34,7 +37,7 @@ void hard_swish_to_operator(Replacement& to) {
 
 void hard_sigmoid_to_operator(Replacement& to) {
   const std::optional<HardGate> gate = match_hard_gate(to.node, to.shapes);
-  if (!gate) return;
+  if (!gate || !may_fuse_hard_gates(to)) return;
   const Operand opening = to.call("HardSigmoid", {gate->x},
                                   {{"alpha", static_cast<float>(1 / gate->limit)},
                                    {"beta", static_cast<float>(gate->shift / gate->limit)}});

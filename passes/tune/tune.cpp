@@ -1,33 +1,20 @@
 // Forms that are faster in a default ONNX Runtime session on a CPU, though some have more nodes. Each was
 // measured, and docs/passes/tune.md has the figures.
-#include <algorithm>
+#include <utility>
 
 #include "passes/fuse/speed_rule.h"
+#include "passes/tune/options.h"
 #include "passes/tune/rules.h"
 
 namespace onnx_rewrite {
 namespace tune {
 namespace {
 
-/// A target, float16 and masks that are clamped for quantization all say that the model is for other kernels.
-struct Audience {
-  explicit Audience(const PassOptions& options) {
-    const auto is_off = [&](std::string_view name) {
-      return std::ranges::count(options.unmentioned, name, &Pass::name) +
-                 std::ranges::count(options.turned_off, name, &Pass::name) >
-             0;
-    };
-    is_cpu = !options.target && is_off("float16") && is_off("clamp-masks");
-  }
-
-  bool is_cpu = false;
-};
-
 Rule cpu_rule(const char* name, const char* summary, Rewrite* rewrite, std::vector<std::string> operators,
               Fidelity fidelity = Fidelity::kRounding) {
   Rule rule = speed_rule(name, summary, rewrite, std::move(operators), fidelity);
   rule.rewrite = [anywhere = std::move(rule.rewrite)](const Node& node, Context& context) {
-    return context.memory<Audience>(context.options).is_cpu ? anywhere(node, context) : kNotACandidate;
+    return context.options.get<Audience>().is_cpu ? anywhere(node, context) : kNotACandidate;
   };
   return rule;
 }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/constants.h"
+#include "analysis/shapes.h"
 #include "analysis/shapes/buffers.h"
 #include "analysis/walk.h"
 

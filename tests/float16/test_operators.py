@@ -69,8 +69,10 @@ def test_operators_convert_and_run(convert, opset):
 
 def test_no_cast_stands_before_a_spelled_out_layer_norm(convert):
     """ONNX Runtime's optimizer would fuse it into the norm, and then not load the model."""
-    text = """g (float[2,8] x, float[8,8] w_a, float[8] p_s, float[8] w_b) => (float[2,8] y) <float two = {2}, float e = {1e-5}> {
+    text = """g (float[2,8] x, float[8,8] w_a, float[8] p_s, float[8] w_b) => (float[2,8] y)
+        <float two = {2}, float e = {1e-5}> {
         t = MatMul (x, w_a)  h = Relu (t)  u = ReduceMean <axes = [-1]> (h)  d = Sub (h, u)  q = Pow (d, two)
-        m = ReduceMean <axes = [-1]> (q)  v = Add (m, e)  r = Sqrt (v)  n = Div (d, r)  s = Mul (n, p_s)  y = Add (s, w_b) }"""
+        m = ReduceMean <axes = [-1]> (q)  v = Add (m, e)  r = Sqrt (v)  n = Div (d, r)
+        s = Mul (n, p_s)  y = Add (s, w_b) }"""
     result = convert(build_model(text))
     assert (result.kept["h"], result.converted("MatMul")) == ("runtime-optimizer", 1)

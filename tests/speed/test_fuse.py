@@ -79,9 +79,10 @@ def test_no_rounding_changes_before_a_step(optimize):
     assert (result.rules, result.codes) == (set(), {"discontinuity"})
 
 
-def test_target_gets_the_form_that_it_has(optimize, tmp_path):
-    (tmp_path / "mine.toml").write_text('format = 1\noperators = [{ names = ["HardSwish"], supported = false }]')
-    assert optimize(model(HARD_SWISHES[0]), "--target", tmp_path / "mine.toml").rules == {"hard-sigmoid-to-operator"}
+def test_target_gets_no_operator_that_it_lacks_and_no_hard_gate(optimize, tmp_path):
+    (tmp_path / "mine.toml").write_text('format = 1\noperators = [{ names = ["Gelu"], supported = false }]')
+    assert optimize(model(GELU), "--target", tmp_path / "mine.toml", opset=20).codes == {"target"}
+    assert not optimize(model(HARD_SWISHES[0]), "--target", tmp_path / "mine.toml").rules
 
 
 @pytest.mark.parametrize(("text", "opset"), [(model(TANH_GELUS[0]), 20), (ROTARY, 23)])

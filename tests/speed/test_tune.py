@@ -54,7 +54,7 @@ STAYS = {
     "infinite-mask": ATTENTION.replace("@", "-inf"),
     "two-masks-overflow": ATTENTION.replace("@", "-3e38").replace("a = Add(s, m)", "b = Add(s, m) a = Add(b, m)"),
     "overflow-scaled-back": ATTENTION.replace("@", "-3e38").replace(
-        "a = Add(s, m)", "b = Add(m, m) c = Add(s, b) h = Constant<value_float = 0.125>() a = Mul(c, h)"
+        "a = Add(s, m)", "b = Add(m, m) c = Add(s, b) a = Div(c, low)"
     ),
     "outer-product": "g (float[2,8,1] a, float[2,1,8] b, float[1] k) => (float[2,8,8] y) { m = Mul(a, b)  y = Mul(m, k) }",
     "callers-mask": ATTENTION.replace("@", "-1").replace("Add(s, m)", "Add(s, q)"),
@@ -95,3 +95,7 @@ def test_runtime_keeps_the_faster_layer_norm(optimize):
 @pytest.mark.parametrize("flags", [("--target", "webnn"), ("--clamp-masks",)])
 def test_model_for_other_kernels_is_not_tuned(optimize, flags):
     assert not optimize(SHUFFLE.replace("N,", "1,"), *flags).rules
+
+
+def test_pass_runs_alone(optimize):
+    assert optimize(SHUFFLE, "--only", "tune").rules

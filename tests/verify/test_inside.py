@@ -121,7 +121,8 @@ def test_empty_output_is_not_verified_by_what_comes_before(verify):
 
 
 def test_changed_step_is_no_rounding_in_float16(verify):
-    text = "g (float16[N,16] x) => (float16[N,16] y) <float k = {500}> {a = Cos(x) h = Cast<to = 10>(k) m = Mul(a, h) y = @(m)}"
+    text = """g (float16[N,16] x) => (float16[N,16] y) <float k = {500}> {
+        a = Cos(x) h = Cast<to = 10>(k) m = Mul(a, h) y = @(m)}"""
     verify(text.replace("@", "Round"), text.replace("@", "Floor"), status=1)
 
 
@@ -135,11 +136,13 @@ def test_large_values_are_tried_under_float16_too(tool, save, tmp_path):
     (tmp_path / "my.rules").write_text(
         'format 1 rule wrong "Drop" match { y = Min (x, 6) } replace { y = Identity (x) }'
     )
-    text = "g (float[1,3,8,8] x) => (float[1,3,8,8] y) <float k = {0.1}, float m = {6}> {a = Abs(x) s = Mul(a, k) y = Min(s, m)}"
+    text = """g (float[1,3,8,8] x) => (float[1,3,8,8] y) <float k = {0.1}, float m = {6}> {
+        a = Abs(x) s = Mul(a, k) y = Min(s, m)}"""
     tool(save("in.onnx", text), "--dry-run", "--rules", tmp_path / "my.rules", "--float16", "--verify", status=4)
 
 
 def test_ranks_of_near_ties_may_change_in_float16(tool, save):
-    text = """g (float[1,64] x, float[64,2048] w_a) => (float[1,50] y, int64[1,50] i) <int64[1] k = {50}, float f = {0.03}> {
+    text = """g (float[1,64] x, float[64,2048] w_a) => (float[1,50] y, int64[1,50] i)
+        <int64[1] k = {50}, float f = {0.03}> {
         t = MatMul(x, w_a) m = Mul(t, f) s = Sigmoid(m) v, i = TopK(s, k) y = GatherElements<axis = 1>(t, i)}"""
     assert "before a step" in tool(save("in.onnx", text), "--dry-run", "--float16", "--verify").stdout

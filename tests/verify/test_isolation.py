@@ -7,7 +7,8 @@ import pytest
 DIVIDES = "g (int64[4] x) => (int64[4] y) {z = @(x, x) y = Div(x, z)}"
 LOOP = """g (float[4] x, float[1] speed) => (float[4] y) <float k = {1e12}, float one = {1}> {
     @  n = Mul(t, k)  a = Add(n, one)  trips = Cast<to = 7>(a)
-    y = Loop(trips, , x) <body = b (int64 i, bool c, float[4] s) => (bool d, float[4] r) {d = Identity(c) r = Sin(s)}>}"""
+    y = Loop(trips, , x)
+        <body = b (int64 i, bool c, float[4] s) => (bool d, float[4] r) {d = Identity(c) r = Sin(s)}>}"""
 
 
 def test_crash_is_reported(verify):

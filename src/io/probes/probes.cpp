@@ -26,7 +26,7 @@ ComputedNames replace_by_inputs(const ProbePlan& plan, NodeWriter& writer, onnx:
   }
   const auto is_replaced = [&](const onnx::ValueInfoProto& entry) { return computed.contains(entry.name()); };
   auto& stated = *graph.mutable_value_info();
-  stated.erase(std::remove_if(stated.begin(), stated.end(), is_replaced), stated.end());
+  stated.erase(std::ranges::remove_if(stated, is_replaced).begin(), stated.end());
   for (onnx::ValueInfoProto& output : *graph.mutable_output()) {
     if (is_replaced(output)) output.clear_type();
   }

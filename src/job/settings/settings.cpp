@@ -14,6 +14,7 @@
 #include "job/settings/config_layers.h"
 #include "passes/convert/float16/options.h"
 #include "passes/pipeline.h"
+#include "passes/tune/options.h"
 #include "target/advice.h"
 #include "target/load.h"
 
@@ -188,6 +189,9 @@ class Resolver {
     if (resolved_.choice.is_on(pass_named("float16"))) prepare_float16();
     RewriteRequest& request = resolved_.request;
     request.passes = resolved_.choice.passes();
+    const auto is_on = [&](std::string_view name) { return resolved_.choice.is_on(pass_named(name)); };
+    request.pass_options.edit<tune::Audience>().is_cpu =
+        !resolved_.target && !is_on("float16") && !is_on("clamp-masks");
     request.pass_options.turned_off = resolved_.choice.turned_off();
     request.pass_options.unmentioned = resolved_.choice.unmentioned();
     if (resolved_.full_check) request.check = CheckDepth::kFull;

@@ -20,6 +20,16 @@ bool is_plain(const Facts& facts) {
          facts.type > ElementType::kUndefined && facts.type <= ElementType::kUint64;
 }
 
+/// The lowest are kept first.
+int rank_of(const SharedValue& shared) {
+  const Value& value = *shared.original;
+  const auto is_read_by_step = [](const Use& use) { return use.node && is_step(*use.node); };
+  if (is_step(*value.producer()) || std::ranges::any_of(value.uses(), is_read_by_step) ||
+      value.is_graph_output())
+    return 0;
+  return shared.is_edge ? 1 : 2;
+}
+
 class Matcher {
  public:
   Matcher(const Model& original, const Model& candidate, const InterfaceMap& edits)
@@ -93,14 +103,6 @@ std::vector<const Value*> choose_within(uint64_t budget, std::span<const SharedV
   constexpr uint64_t kMostValues = 8192;  // The runtime is slow to load a model with more outputs.
   const auto cost_of = [&](const SharedValue& value) {
     return static_cast<double>(std::max(bytes.at(value.original), budget / kMostValues));
-  };
-  const auto is_at_step = [](const Value& value) {
-    return is_step(*value.producer()) ||
-           std::ranges::any_of(value.uses(), [](const Use& use) { return use.node && is_step(*use.node); });
-  };
-  const auto rank_of = [&](const SharedValue& value) {
-    if (is_at_step(*value.original) || value.original->is_graph_output()) return 0;
-    return value.is_edge ? 1 : 2;
   };
   std::unordered_set<const Value*> chosen;
   auto left = static_cast<double>(budget);

@@ -13,8 +13,9 @@ bool can_ignore_changes(const Node& node) {
                          "Sub", "TopK", "Where"});
 }
 
-const Node& in_main_graph(const Node& node) {
-  return node.graph().owner() ? in_main_graph(*node.graph().owner()) : node;
+/// Those of the node, or of the one in the main graph that holds it.
+ValueList outputs_in_main_graph(const Node& node) {
+  return node.graph().owner() ? outputs_in_main_graph(*node.graph().owner()) : node.outputs();
 }
 
 /// Adds the first compared values on each way from `pending` on. `next` appends a value's neighbours.
@@ -56,7 +57,7 @@ StepBorders find_step_borders(const Model& model, const Paths& paths,
   const auto forwards = [](const Value& value, std::vector<const Value*>& pending) {
     for (const Use& use : value.uses()) {
       if (use.node && !use.node->is_one_of({"Shape", "Size"}))
-        append(in_main_graph(*use.node).outputs(), pending);
+        append(outputs_in_main_graph(*use.node), pending);
     }
   };
   return {nearest(std::move(operands), compared, backwards), nearest(std::move(results), compared, forwards)};
@@ -82,7 +83,7 @@ bool is_made_good(const Value& value, const Standings& standings) {
     is_ignored_everywhere &= !reached->is_graph_output();
     for (const Use& use : reached->uses()) {
       if (!use.node || use.node->is_one_of({"Shape", "Size"})) continue;
-      for (const Value* result : in_main_graph(*use.node).outputs())
+      for (const Value* result : outputs_in_main_graph(*use.node))
         pending.emplace_back(result, is_ignored || can_ignore_changes(*use.node));
     }
   }
