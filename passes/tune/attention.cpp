@@ -40,9 +40,7 @@ double bound_of_score(const Value* value, ShapeAnalysis& shapes, int& steps) {
   if (node->is("Div")) return of_input(0) / std::abs(constant_number(node->input(1)).value_or(0));
   const Dims sources = moved_inputs(*node);
   double largest = sources.empty() ? kUnbounded : 0;
-  for (const int64_t index : sources) {
-    largest = std::max(largest, of_input(index));
-  }
+  for (const int64_t index : sources) largest = std::max(largest, of_input(index));
   return largest;
 }
 

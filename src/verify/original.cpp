@@ -242,7 +242,9 @@ void Original::keep_values(const std::vector<const Value*>& values, const std::v
 }
 
 bool Original::is_blind(size_t output) const {
-  return paths_.of(*outputs_[output]).carries_data && hides_errors(weakness_of(output, trials()));
+  const auto is_fed = [](const Trial& trial) { return !trial.feeds.empty(); };  // Inputs may all be fixed.
+  return std::ranges::any_of(trials(), is_fed) && paths_.of(*outputs_[output]).carries_data &&
+         hides_errors(weakness_of(output, trials()));
 }
 
 double Original::time_for(const Trial& trial) const {

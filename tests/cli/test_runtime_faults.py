@@ -378,8 +378,8 @@ def test_function_that_onnx_can_no_longer_type(rewrite):
 def test_crash_of_the_runtime_is_explained_and_leaves_nothing(tool, here):
     text = "g (int32[4] x) => (int32[4] y) { zero = Sub (x, x)  y = Div (x, zero) }"
     flags = "--verify", "--ort-library", runtime_library()
-    done = tool(save(build_model(text), Path("in.onnx")), "out.onnx", *flags, status=-signal.SIGFPE)
-    assert "ONNX Runtime crashed in an integer division" in done.stderr
+    done = tool(save(build_model(text), Path("in.onnx")), "out.onnx", *flags, status=3)
+    assert "ONNX Runtime crashes in an integer division" in done.stderr
     assert names_in(here) == ["in.onnx"]
 
 

@@ -158,7 +158,7 @@ def test_other_options_take_the_old_name_or_the_new(job, name):
 
 @pytest.mark.parametrize(("name", "width"), [("x", 4), ("a", 6)])
 def test_test_data_is_for_the_original_or_for_the_cut(job, name, width):
-    np.save(job.folder / f"{name}.npy", np.ones((7, width), np.float32))
+    np.save(job.folder / f"{name}.npy", np.linspace(-1, 1, 7 * width, dtype=np.float32).reshape(7, width))
     job.verified(CHAIN, "--inputs", "a", "--outputs", "b", "--test-data", job.folder / f"{name}.npy")
     assert job.report["verification"]["runs"][0]["shapes"] == {"a": [7, 6]}
 

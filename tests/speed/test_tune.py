@@ -11,6 +11,7 @@ GATE = """g (float[N,4,4,8] x, float[N,1,1,8] g, float[8] w_s, float[8] w_b) => 
 ATTENTION = """g (float[N,4,4] q, bool[4,4] keep) => (float[N,4,4] y) <float zero = {0}, float low = {@}> {
     s = MatMul(q, q)  m = Where(keep, zero, low)  a = Add(s, m)  p = Softmax(a)
     n = IsNaN(p)  w = Where(n, zero, p)  y = MatMul(w, q) }"""
+TWO_MASKS = ATTENTION.replace("@", "-3e38").replace("a = Add(s, m)", "b = Add(s, m) a = Add(b, m)")
 MEAN = "g (float[N,3,4,5] x) => (float[N,3,1,1] y) { y = ReduceMean<axes = [-1, -2]>(x) }"
 RESIZE = """g (float[N,2,3,4] x) => (float[N,2,?,?] y) <int64[2] size = {6, 12}> {
     s = Shape<end = 2>(x)  t = Concat<axis = 0>(s, size)  y = Resize<mode = "linear">(x, , , t) }"""
@@ -52,11 +53,9 @@ STAYS = {
     "pointwise": CONV.replace("16,3", "16,1").replace("[3]", "[1]").replace("[2, 1]", "[0, 0]"),
     "full-factors": GATE.replace("N,1,1,8", "N,4,4,8"),
     "infinite-mask": ATTENTION.replace("@", "-inf"),
-    "two-masks-overflow": ATTENTION.replace("@", "-3e38").replace("a = Add(s, m)", "b = Add(s, m) a = Add(b, m)"),
-    "overflow-scaled-back": ATTENTION.replace("@", "-3e38").replace(
-        "a = Add(s, m)", "b = Add(m, m) c = Add(s, b) a = Div(c, low)"
-    ),
-    "outer-product": "g (float[2,8,1] a, float[2,1,8] b, float[1] k) => (float[2,8,8] y) { m = Mul(a, b)  y = Mul(m, k) }",
+    "two-masks-overflow": TWO_MASKS,
+    "overflow-scaled-back": TWO_MASKS.replace("a = Add(b, m)", "c = Add(b, m) a = Div(c, low)"),
+    "outer-product": "g (float[2,8,1] a, float[2,1,8] b, float[1] k) => (float[2,8,8] y) {m = Mul(a, b) y = Mul(m, k)}",
     "callers-mask": ATTENTION.replace("@", "-1").replace("Add(s, m)", "Add(s, q)"),
     "other-axes": MEAN.replace("-2", "1").replace("N,3,1,1", "N,1,4,1"),
     "fractional-scale": RESIZE.replace("6, 12", "7, 12"),

@@ -13,7 +13,7 @@ SPLIT = "g (float[8] x) => (float[8] y) { $p*8 = Split (x)  y = Concat <axis = 0
 GROUP = "format = 1\n[[operators]]\nnames = "
 DEFAULT = {"constants-to-initializers", "split-tree"}
 EVERY_TARGET = DEFAULT | {"strip-debug-info", "lower", "order-uploads"}
-NPU = EVERY_TARGET | {"inline-functions", "fold-constants", "simplify", "fold-batchnorm", "fold-affine"}
+NPU = EVERY_TARGET | {"inline-functions", "fold-constants", "simplify", "fuse", "fold-batchnorm", "fold-affine", "tune"}
 PRESETS = {
     "webgpu": EVERY_TARGET | {"state-kernel-shape", "sum-to-add", "narrow-int64", "split-large-tensors"},
     "webnn": NPU | {"narrow-int64"},
@@ -55,7 +55,7 @@ def test_format_1_stays_readable(rewrite, check):
         "operator": ["Tanh"],
     }
     assert found["bindings"]["source"] == {"what": "Runs on the kiosk", "version": "firmware 4.2", "evidence": "ran"}
-    added = {"fold-constants", "simplify", "fold-batchnorm", "input-tree", "dequantize-weights"}
+    added = {"fold-constants", "simplify", "fuse", "fold-batchnorm", "tune", "input-tree", "dequantize-weights"}
     assert passes_of(rewrite(SPLIT, "--target", path)) == (PRESETS["webgpu"] - {"narrow-int64"}) | added
 
 

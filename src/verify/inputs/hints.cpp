@@ -69,7 +69,8 @@ void add_hints(const Value& input, InputSpec& spec) {
     }
     // The runtime does not survive an integer division by zero.
     spec.is_divisor = spec.is_divisor || is_divisor(use);
-    if (is_divisor(use) && !spec.range && is_integer(type.element)) spec.range = {1, 7};
+    if (is_divisor(use) && !spec.range && is_integer(type.element))
+      spec.range = spec.declared && spec.declared->most < 1 ? IntegerRange{-7, -1} : IntegerRange{1, 7};
     if (!holds_one_value(type)) continue;
     for (const double choice : outcomes_of_test(use)) add_once(spec.choices, choice);
   }
