@@ -18,7 +18,7 @@ from models import zoo
 
 Feeds = dict[str, Any]
 FUSIONS = ("Gelu", "LayerNormalization", "RMSNormalization", "Attention")  # the ends of operators' names
-SENSITIVITY_MARGIN = 4
+CHAOTIC_SHARE = 0.1
 
 # By name, because the tests have no annotations and stay out of the type check.
 inputs, runtime = map(import_module, ("tests.real_models.inputs", "tests.support.runtime"))
@@ -28,22 +28,19 @@ def feeds_of(model: str) -> list[Feeds]:
     return [zoo.feeds_of(model)] if model in zoo.NAMES else list(inputs.FEEDS[model])
 
 
-def check_valid(path: Path) -> None:
+def check_valid(original: Path, path: Path) -> None:
     runtime.default_session(path)
-    onnx.checker.check_model(path, full_check=True)
+    if not fault_of(lambda: onnx.checker.check_model(original, full_check=True)):
+        onnx.checker.check_model(path, full_check=True)
 
 
 def check_right(original: Path, path: Path, all_feeds: list[Feeds]) -> None:
-    """An output may also differ by a few times as much as the original's does when the optimizer is switched."""
-    plain, optimized, result = (
-        runtime.load_session(original),
-        runtime.default_session(original),
-        runtime.default_session(path),
-    )
+    """An output that the original itself changes by a tenth when the optimizer is switched can show only its shape."""
+    sessions = runtime.load_session(original), runtime.default_session(original), runtime.default_session(path)
     for feeds in all_feeds:
-        for want, other, got in zip(*(each.run(None, feeds) for each in (plain, optimized, result)), strict=True):
-            own_error = float(np.abs(other - want).max(initial=0))
-            runtime.assert_match([want], [got], max(runtime.rounding_bound(want), SENSITIVITY_MARGIN * own_error))
+        for want, other, got in zip(*(each.run(None, feeds) for each in sessions), strict=True):
+            is_chaotic = np.linalg.norm(other - want) > CHAOTIC_SHARE * np.linalg.norm(want)
+            runtime.assert_match([want], [got], "inf" if is_chaotic else "rounding")
 
 
 def check_openvino(path: Path, feeds: Feeds, wanted: list[Any]) -> None:
@@ -61,7 +58,7 @@ def fault_of(check: Callable[[], None]) -> str:
 
 def find_faults(original: Path, path: Path, all_feeds: list[Feeds]) -> dict[str, Any]:
     return {
-        "invalid": fault_of(lambda: check_valid(path)),
+        "invalid": fault_of(lambda: check_valid(original, path)),
         "wrong": fault_of(lambda: check_right(original, path, all_feeds)),
     }
 

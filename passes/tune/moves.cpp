@@ -4,10 +4,8 @@
 #include <numeric>
 
 #include "analysis/same_shape.h"
-#include "analysis/shapes/permutation.h"
 #include "analysis/walk.h"
 #include "ops/split.h"
-#include "passes/fuse/idiom_forms.h"
 #include "passes/tune/rules.h"
 
 namespace onnx_rewrite::tune {
@@ -147,26 +145,6 @@ void drop_expand_before_matmul(Replacement& to) {
     to.become(std::move(product));
     return;
   }
-}
-
-void channel_shuffle_to_gather(Replacement& to) {
-  const Node* transpose = fuse::owned_producer(to.node.input(0), "Transpose");
-  const Node* grouping = transpose ? fuse::owned_producer(transpose->input(0), "Reshape") : nullptr;
-  std::optional<Dims> order = grouping ? permutation_of(*transpose, to.shapes) : std::nullopt;
-  if (!order || order->size() < 4) return;
-  std::swap((*order)[1], (*order)[2]);
-  const Value& x = *grouping->input(0);
-  const Value& groups = *grouping->output(0);
-  const int64_t count = to.shapes.static_dim(groups, 1).value_or(0);
-  const int64_t size = to.shapes.static_dim(groups, 2).value_or(0);
-  if (!std::ranges::is_sorted(*order) || count * size == 0 ||
-      !have_same_shape(x, *to.node.output(0), to.shapes) || !to.shapes.same_dim(x, 0, groups, 0) ||
-      to.shapes.static_dim(x, 1) != count * size || to.rank(x) != 4 ||
-      to.shapes.element_type(x) != ElementType::kFloat)
-    return;
-  Dims channels = counting(count * size);
-  for (int64_t& channel : channels) channel = (channel % count * size) + (channel / count);
-  to.give(to.gather(&x, to.integers(channels, "channels"), 1));
 }
 
 }  // namespace onnx_rewrite::tune

@@ -22,6 +22,5 @@ Rewrite resize_by_scales;
 
 Rewrite tiles_to_transpose;
 Rewrite drop_expand_before_matmul;
-Rewrite channel_shuffle_to_gather;
 
 }  // namespace onnx_rewrite::tune

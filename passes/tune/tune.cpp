@@ -42,9 +42,7 @@ std::vector<Rule> tuning_rules() {
           cpu_rule("tiles-to-transpose", "Write a Concat of all the tiles of a tensor as a Transpose",
                    tiles_to_transpose, {"Concat"}, kExact),
           cpu_rule("drop-expand-before-matmul", "Drop an Expand that a MatMul's broadcasting makes idle",
-                   drop_expand_before_matmul, {"MatMul"}),
-          cpu_rule("channel-shuffle-to-gather", "Write a channel shuffle as a Gather",
-                   channel_shuffle_to_gather, {"Reshape"}, kExact)};
+                   drop_expand_before_matmul, {"MatMul"})};
 }
 
 }  // namespace

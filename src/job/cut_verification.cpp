@@ -81,7 +81,7 @@ Verifier verifier_from_cut(const Runtime& runtime, const InputFilePtr& input, co
   return {runtime,
           load_model(open_model(copy.path())),
           candidate,
-          std::move(options),
+          options,
           {.batches = interface.map.batches, .extents = interface.map.extents}};
 }
 

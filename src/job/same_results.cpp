@@ -55,8 +55,7 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
   const Verifier verifier =
       chooses_values_at_cut(interface)
           ? verifier_from_cut(runtime, input.model, *candidate.model, interface, request, std::move(options))
-          : Verifier(runtime, load_repaired(input.model), *candidate.model, std::move(options),
-                     interface.map);
+          : Verifier(runtime, load_repaired(input.model), *candidate.model, options, interface.map);
   Verification& verification =
       report.verification.emplace(verifier.verify(candidate, promise_of(report.pipeline)));
   if (verification.status == Verification::Status::kPassed) return;

@@ -83,7 +83,7 @@ void fail_unverified(std::string_view why, std::string_view way_out) {
   fail(ErrorKind::kUnreadableInput, "nothing was verified: {}. {}", why, way_out);
 }
 
-Original::Original(Runtime runtime, LoadedModel loaded, const Model& candidate, VerifyOptions options,
+Original::Original(Runtime runtime, LoadedModel loaded, const Model& candidate, const VerifyOptions& options,
                    InterfaceMap edits)
     : loaded_(std::move(loaded)),
       setup_{std::move(runtime), options, choose_seeding(model(), candidate, options.seed)},

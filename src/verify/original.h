@@ -37,7 +37,7 @@ class Original {
  public:
   /// `candidate` tells which sizes are pinned and which values to keep, and `edits` what else differs.
   /// Throws an input error if the model cannot run or is not deterministic.
-  Original(Runtime runtime, LoadedModel loaded, const Model& candidate, VerifyOptions options,
+  Original(Runtime runtime, LoadedModel loaded, const Model& candidate, const VerifyOptions& options,
            InterfaceMap edits);
 
   const ModelRunner::Setup& setup() const { return setup_; }

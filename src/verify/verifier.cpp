@@ -69,10 +69,10 @@ Verification compare_models(const Original& original, const LoadedModel& loaded,
 
 }  // namespace
 
-Verifier::Verifier(Runtime runtime, LoadedModel original, const Model& candidate, VerifyOptions options,
-                   InterfaceMap edits)
-    : original_(std::make_unique<Original>(std::move(runtime), std::move(original), candidate,
-                                           std::move(options), std::move(edits))) {}
+Verifier::Verifier(Runtime runtime, LoadedModel original, const Model& candidate,
+                   const VerifyOptions& options, InterfaceMap edits)
+    : original_(std::make_unique<Original>(std::move(runtime), std::move(original), candidate, options,
+                                           std::move(edits))) {}
 
 Verification Verifier::verify(const LoadedModel& candidate, Promise promise,
                               ModelRunner::Fallback fallback) const {

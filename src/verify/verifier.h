@@ -13,7 +13,7 @@ class Verifier {
  public:
   /// `candidate` tells which sizes are pinned, and `edits` what else differs. Throws an input error if the
   /// original cannot run or is not deterministic.
-  Verifier(Runtime runtime, LoadedModel original, const Model& candidate, VerifyOptions options,
+  Verifier(Runtime runtime, LoadedModel original, const Model& candidate, const VerifyOptions& options,
            InterfaceMap edits = {});
 
   /// Passed, or a mismatch. Throws an input error if nothing could be verified.

@@ -106,7 +106,7 @@ bool holds_mask(const Tensor& tensor) {
   if (!float_range(tensor.type) || largest_magnitude(tensor.type, tensor.bytes->read_all()) < -kHighestMask)
     return false;
   return std::ranges::any_of(unpack_numbers(tensor), [](double number) {
-    return !(number > kHighestMask && number <= kLargestFloat16);
+    return std::isnan(number) || number <= kHighestMask || number > kLargestFloat16;
   });
 }
 

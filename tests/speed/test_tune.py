@@ -15,8 +15,6 @@ TWO_MASKS = ATTENTION.replace("@", "-3e38").replace("a = Add(s, m)", "b = Add(s,
 MEAN = "g (float[N,3,4,5] x) => (float[N,3,1,1] y) { y = ReduceMean<axes = [-1, -2]>(x) }"
 RESIZE = """g (float[N,2,3,4] x) => (float[N,2,?,?] y) <int64[2] size = {6, 12}> {
     s = Shape<end = 2>(x)  t = Concat<axis = 0>(s, size)  y = Resize<mode = "linear">(x, , , t) }"""
-SHUFFLE = """g (float[N,6,2,2] x) => (float[N,6,2,2] y) <int64[5] a = {0,2,3,2,2}, int64[4] b = {0,6,2,2}> {
-    r = Reshape(x, a)  t = Transpose<perm = [0,2,1,3,4]>(r)  y = Reshape(t, b) }"""
 EXPAND = """g (float[3,2,4] x, float[1,4,5] k) => (float[3,2,5] y) <int64[3] s = {3,4,5}> {
     e = Expand(k, s)  y = MatMul(x, e) }"""
 HEADS = """g (float[N,2,6,4] h, float[N,6,8] x, float[8,8] w_o, float[8] p_s, float[8] w_b) => (float[N,6,8] y)
@@ -43,7 +41,6 @@ FIRES = [
     ("lift-tiny-probabilities", ATTENTION.replace("@", "-100")),
     ("mean-to-global-pool", MEAN),
     ("resize-by-scales", RESIZE),
-    ("channel-shuffle-to-gather", SHUFFLE),
     ("drop-expand-before-matmul", EXPAND),
     ("leave-batch-size-open", HEADS),
     *(("tiles-to-transpose", tiles(order, axis)) for order in (BY_COLUMN, BY_ROW) for axis in (0, 1, 3)),
@@ -93,8 +90,8 @@ def test_runtime_keeps_the_faster_layer_norm(optimize):
 
 @pytest.mark.parametrize("flags", [("--target", "webnn"), ("--clamp-masks",)])
 def test_model_for_other_kernels_is_not_tuned(optimize, flags):
-    assert not optimize(SHUFFLE.replace("N,", "1,"), *flags).rules
+    assert not optimize(MEAN.replace("N,", "1,"), *flags).rules
 
 
 def test_pass_runs_alone(optimize):
-    assert optimize(SHUFFLE, "--only", "tune").rules
+    assert optimize(MEAN, "--only", "tune").rules

@@ -25,7 +25,7 @@ Verification verify_files(const std::string& original_path, const std::string& c
   ProgressBar bar(!settings.quiet);
   options.show_progress = [&](std::string_view activity) { bar.show(activity); };
   const Verifier verifier(Runtime(settings.request.pass_options.runtime), std::move(original),
-                          *candidate.model, std::move(options));
+                          *candidate.model, options);
   return verifier.verify(candidate,
                          {Fidelity::kRounding, Promise::Values::kUnknown, /*pins_on_purpose=*/false},
                          ModelRunner::Fallback::kCopy);
