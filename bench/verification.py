@@ -76,8 +76,9 @@ def is_same(want: Any, got: Any) -> bool:
 
 
 def we_accept(tool: Path, original: Path, other: Path, _: Feeds) -> bool:
-    """`verify A B` makes the checks of --verify, and is the more lenient with inner values."""
-    return subprocess.run([tool, "verify", original, other], capture_output=True, check=False).returncode == 0
+    """With that flag, `verify A B` makes the checks of --verify."""
+    command: list[Any] = [tool, "verify", original, other, "--trust-names"]
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 def onnxsim_accepts(original: Path, other: Path, feeds: Feeds) -> bool:

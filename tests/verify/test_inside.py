@@ -46,6 +46,7 @@ def test_output_that_differs_names_the_first_value(verify):
 )
 def test_name_that_means_something_else_is_shown_and_no_fault(verify, first, second):
     assert verify(f"{HEAD} {{{first}}}", f"{HEAD} {{{second}}}")["first_differing_value"] == "t"
+    verify(f"{HEAD} {{{first}}}", f"{HEAD} {{{second}}}", "--trust-names", status=1)
 
 
 def test_nothing_is_verified_by_constant_outputs_alone(verify):

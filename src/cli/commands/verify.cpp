@@ -26,8 +26,8 @@ Verification verify_files(const std::string& original_path, const std::string& c
   options.show_progress = [&](std::string_view activity) { bar.show(activity); };
   const Verifier verifier(Runtime(settings.request.pass_options.runtime), std::move(original),
                           *candidate.model, options);
-  return verifier.verify(candidate,
-                         {Fidelity::kRounding, Promise::Values::kUnknown, /*pins_on_purpose=*/false},
+  const auto values = settings.trusts_names ? Promise::Values::kKept : Promise::Values::kUnknown;
+  return verifier.verify(candidate, {Fidelity::kRounding, values, /*pins_on_purpose=*/false},
                          ModelRunner::Fallback::kCopy);
 }
 

@@ -211,6 +211,8 @@ void add_verify_options(OptionTable& table) {
             [](Resolved& to, Text text) { to.verify_options.rtol = parse_tolerance(text); });
   for (Option& option : std::span(table.options).subspan(first)) option.needs_verify = true;
   table.start("Verification", kForVerify);
+  table.flag("trust-names", &Resolved::trusts_names,
+             "Require inner values of one name to agree, as --verify does");
   table.repeatable(
       {"assume-range", "NAME:MIN,MAX", "The values at which to test an integer input"},
       [](Resolved& to, Text text) { to.verify_options.ranges.push_back(parse_assumed_range(text)); });

@@ -25,6 +25,7 @@ struct ResolvedSettings {
   std::optional<std::string> target;  ///< As it was given.
   VerifyOptions verify_options;
   bool verify = false;
+  bool trusts_names = false;
   bool full_check = false;
   bool skip_check = false;
   bool fail_on_fallback = false;
