@@ -43,15 +43,8 @@ std::optional<Refusal> find_unfaithful_body(const Node& node, ShapeAnalysis& sha
 
 std::vector<StatedType> input_types_of(const Node& node, ShapeAnalysis& shapes) {
   std::vector<StatedType> types;
-  for (const Value* input : node.inputs()) {
-    StatedType& type = types.emplace_back();
-    if (!input) continue;
-    const Facts& facts = shapes.of(*input);
-    type.element = facts.type;
-    if (!facts.shape) continue;
-    type.shape.emplace();
-    for (const Dim& dim : *facts.shape) type.shape->push_back({.size = dim.number()});
-  }
+  for (const Value* input : node.inputs())
+    types.push_back(input ? static_type_of(shapes.of(*input)) : StatedType());
   return types;
 }
 
@@ -64,10 +57,10 @@ Outcome expand_function_body(const Node& node, Context& context) {
   if (node.is("Attention") && is_read(node.output(3)))
     return decline("statistics-in-use",
                    "its scores are read, and runtimes differ on whether those are masked");
-  if (std::optional<Refusal> refusal = find_attribute_reference(node)) return *std::move(refusal);
+  if (auto refusal = find_attribute_reference(node)) return *refusal;
   const std::unique_ptr<Model> holder = operator_body(node, input_types_of(node, context.shapes));
   if (!holder || has_nested_graphs(*holder)) return kNotACandidate;
-  if (std::optional<Refusal> refusal = find_unfaithful_body(node, context.shapes)) return *std::move(refusal);
+  if (auto refusal = find_unfaithful_body(node, context.shapes)) return *refusal;
 
   std::optional<Attribute> fallback;
   const auto attribute_named = [&](std::string_view name) -> const AttributeValue* {

@@ -83,7 +83,7 @@ OrRefusal<RouteFold> plan_with_add(const Route& route, const AffineStep& add, co
   if (!other_users) return other_users.refusal();
   const OrRefusal<TensorPtr> constant = add.read_constant(shapes);
   if (!constant) return constant.refusal();
-  if (auto refusal = find_widening(*add.parameter, (*constant)->dims, channels)) return *std::move(refusal);
+  if (auto refusal = find_widening(*add.parameter, (*constant)->dims, channels)) return *refusal;
   const OrRefusal<Affine> affine = read_normalization(norm, channels, shapes);
   if (!affine) return affine.refusal();
 
@@ -108,7 +108,7 @@ std::optional<OrRefusal<RouteFold>> plan_norm_fold(const Node& norm, FoldSweep& 
   const Value& source = add ? *add->data : *norm.input(0);
   if (!layer_above(source)) return std::nullopt;
 
-  if (std::optional<Refusal> refusal = find_other_mode(norm)) return *std::move(refusal);
+  if (auto refusal = find_other_mode(norm)) return *refusal;
   const OrRefusal<Route> route = sweep.routes.trace(source, add ? *add->node : norm);
   if (!route) return route.refusal();
   if (add) return plan_with_add(*route, *add, norm, sweep);

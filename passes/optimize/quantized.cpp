@@ -5,8 +5,6 @@
 namespace onnx_rewrite {
 namespace {
 
-bool is_either_end(const Node* node) { return is_quantize(node) || is_dequantize(node); }
-
 const Node* find_neighbour(const Patch& patch) {
   std::vector<const Value*> read;
   read.reserve(patch.redirects.size());
@@ -15,12 +13,12 @@ const Node* find_neighbour(const Patch& patch) {
     for (const Operand& input : node.inputs) read.push_back(input.existing);
   }
   for (const Value* value : read) {
-    if (value && is_either_end(value->producer())) return value->producer();
+    if (value && is_qdq(value->producer())) return value->producer();
   }
   for (const Node* node : patch.removed) {
     if (!node->output(0)) continue;
     for (const Use& use : node->output(0)->uses()) {
-      if (use.index == 0 && is_either_end(use.node)) return use.node;
+      if (use.index == 0 && is_qdq(use.node)) return use.node;
     }
   }
   return nullptr;

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/axis_lists.h"
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/shapes/symbol_names.h"
@@ -80,7 +81,7 @@ class RankWrapper {
     const std::vector<const Node*> partners = partners_of(node, rank_, shapes_);
     const bool has_other_readers = node.output(0)->uses().size() > partners.size();
     if (has_other_readers) {
-      if (auto obstacle = find_storage_obstacle(node, shapes_)) return *std::move(obstacle);
+      if (auto obstacle = find_storage_obstacle(node, shapes_)) return *obstacle;
     }
     std::optional<Operand> data = find_wide_form(*node.input(0));
     if (!data) data = unsqueeze(*node.input(0), quantizer_input_type(node, shapes_));
@@ -93,7 +94,7 @@ class RankWrapper {
   Outcome wrap_dequantize(const Node& node) {
     std::optional<Operand> data = find_wide_form(*node.input(0));
     if (!data) {
-      if (auto obstacle = find_storage_obstacle(node, shapes_)) return *std::move(obstacle);
+      if (auto obstacle = find_storage_obstacle(node, shapes_)) return *obstacle;
       data = unsqueeze(*node.input(0), storage_type(node, shapes_));
     }
     restore_output(node, add_wide_copy(node, *data));
@@ -184,7 +185,7 @@ class RankWrapper {
 };
 
 Outcome wrap_qdq_rank(const Node& node, Context& context) {
-  if (!is_quantize(&node) && !is_dequantize(&node)) return kNotACandidate;
+  if (!is_qdq(&node)) return kNotACandidate;
   const Value& data = *node.input(0);
   const std::optional<Shape> shape = context.shapes.of(data).shape;
   if (!shape) {
@@ -196,7 +197,7 @@ Outcome wrap_qdq_rank(const Node& node, Context& context) {
   if (rank == 0) return decline("scalar", "'{}' is a scalar", data.name());
   if (rank > kWrappedRank)
     return decline("high-rank", "'{}' has rank {}, which no added axis brings to 4", data.name(), rank);
-  if (auto obstacle = find_layout_obstacle(node, rank, context.shapes)) return *std::move(obstacle);
+  if (auto obstacle = find_layout_obstacle(node, rank, context.shapes)) return *obstacle;
   RankWrapper wrapper(node, *shape, context.shapes);
   return is_quantize(&node) ? wrapper.wrap_quantize(node) : wrapper.wrap_dequantize(node);
 }

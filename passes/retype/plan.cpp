@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <unordered_set>
 #include <utility>
 
 #include "analysis/constants.h"
+#include "analysis/disjoint_sets.h"
 #include "ir/graph.h"
 
 namespace onnx_rewrite {
@@ -17,24 +17,6 @@ namespace {
 
 /// Places in the list of a graph's sites, in order.
 using SiteGroup = std::vector<size_t>;
-
-class DisjointSets {
- public:
-  explicit DisjointSets(size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }
-
-  size_t root(size_t item) {
-    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
-    return item;
-  }
-
-  void join(size_t a, size_t b) {
-    const size_t joined = root(b);
-    parents_[root(a)] = joined;
-  }
-
- private:
-  std::vector<size_t> parents_;
-};
 
 class Planner {
  public:

@@ -15,8 +15,9 @@ std::optional<int64_t> axis_from_front(int64_t axis, const Value& data, ShapeAna
   return axis < 0 || (rank && axis >= *rank) ? std::nullopt : std::optional(axis);
 }
 
-std::optional<Dims> listed_integers(const Node& node, std::string_view name, size_t input) {
-  return node.input(input) ? constant_integers(node.input(input)) : node.attribute_or<Dims>(name, {});
+std::optional<Dims> listed_integers(const Node& node, std::string_view name, size_t input, Dims fallback) {
+  return node.input(input) ? constant_integers(node.input(input))
+                           : node.attribute_or(name, std::move(fallback));
 }
 
 std::optional<Dims> reduced_axes(const Node& node, ShapeAnalysis& shapes) {

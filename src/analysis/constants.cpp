@@ -84,7 +84,7 @@ bool is_too_large_to_densify(const SparseTensor& sparse) {
 }
 
 bool is_overridable(const Value& value) {
-  if (!value.initializer() && !value.sparse_initializer()) return false;
+  if (!value.is_stored()) return false;
   if (value.is_trainable()) return true;
   if (!value.is_graph_input()) return false;
   // A Loop or a Scan feeds its body's inputs, whatever the IR version.
@@ -140,6 +140,14 @@ bool is_same_value(const Value* a, const Value* b) {
   const TensorPtr first = constant_of(a);
   const TensorPtr second = constant_of(b);
   return first && second && same_content(*first, *second);
+}
+
+std::vector<const Declaration*> open_inputs(const Graph& graph) {
+  std::vector<const Declaration*> inputs;
+  for (const Declaration& input : graph.inputs()) {
+    if (!input.value->is_removed() && !constant_of(input.value)) inputs.push_back(&input);
+  }
+  return inputs;
 }
 
 }  // namespace onnx_rewrite

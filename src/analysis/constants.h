@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "ir/graph.h"
 #include "ir/node.h"
 
 namespace onnx_rewrite {
@@ -31,5 +32,8 @@ bool is_same_value(const Value* a, const Value* b);
 
 /// Whether the dense form would be over `kMaxDensifiedBytes`.
 bool is_too_large_to_densify(const SparseTensor& sparse);
+
+/// Those that a caller can feed, perhaps in place of a default.
+std::vector<const Declaration*> open_inputs(const Graph& graph);
 
 }  // namespace onnx_rewrite

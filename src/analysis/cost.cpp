@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/constants.h"
+#include "analysis/einsum.h"
 #include "analysis/shapes.h"
 #include "analysis/shapes/buffers.h"
 #include "analysis/walk.h"
@@ -64,14 +65,12 @@ class WorkCounter {
 
   /// The product of the lengths of all its letters.
   double of_einsum(const Node& node) {
-    const std::string equation = node.attribute_or<std::string>("equation", "").value_or("");
+    const std::optional<Equation> equation = equation_of(node, shapes_);
+    if (!equation) return kUnknownCount;
     std::map<char, double> lengths;
-    size_t input = 0;
-    int64_t axis = 0;
-    for (const char letter : equation.substr(0, equation.find('-'))) {
-      if (letter == '.') return kUnknownCount;
-      if (letter == ',') std::tie(input, axis) = std::pair(input + 1, 0);
-      if (letter != ',' && letter != ' ') lengths.try_emplace(letter, length(node.input(input), axis++));
+    for (size_t i = 0; i < equation->inputs.size(); ++i) {
+      int64_t axis = 0;
+      for (const char label : equation->inputs[i]) lengths.try_emplace(label, length(node.input(i), axis++));
     }
     double product = 1;
     for (const auto& [letter, count] : lengths) product *= count;

@@ -31,7 +31,7 @@ bool holds_throughout(const Node& node, const Test& test) {
 
 /// Runtimes and plug-ins add operators of their own to the default domain.
 bool is_known_operator(const Node& node) {
-  if (is_quantize(&node) || is_dequantize(&node)) return true;
+  if (is_qdq(&node)) return true;
   return node.is_standard() && operator_version("", node.op().name, node.graph().opset());
 }
 

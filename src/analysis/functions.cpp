@@ -29,8 +29,7 @@ class CallerWalk {
     const Function* function = value.graph().function();
     if (!function || function->body != &value.graph() || !value.is_graph_input()) return true;
     if (!is_new_question(*function, value.name())) return true;
-    const auto& inputs = function->body->inputs();
-    const size_t index = std::ranges::find(inputs, &value, &Declaration::value) - inputs.begin();
+    const size_t index = input_index(value);
     return holds_for_all_calls(
         *function, [&](const Node& call) { return call.input(index) && gives_value(*call.input(index)); });
   }

@@ -12,7 +12,7 @@ inline bool is_cast(const Node& node) {
 
 /// It keeps the elements and their order.
 inline bool only_reshapes(const Node& node) {
-  return node.is_one_of({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"});
+  return node.is_one_of({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"}) && node.input(0);
 }
 
 /// Each element of its output follows from the elements at that place of its inputs, once they are broadcast.

@@ -11,6 +11,7 @@ namespace onnx_rewrite {
 
 bool is_quantize(const Node* node);
 bool is_dequantize(const Node* node);
+inline bool is_qdq(const Node* node) { return is_quantize(node) || is_dequantize(node); }
 
 /// Whether the node reads a DequantizeLinear and feeds a QuantizeLinear.
 bool is_quantized_unit(const Node& node);

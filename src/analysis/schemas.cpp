@@ -1,13 +1,12 @@
 #include "analysis/schemas.h"
 
-#include <fmt/format.h>
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
 
-#include "analysis/shapes.h"
 #include "io/proto/schemas.h"
 #include "ir/graph.h"
+#include "ir/model.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -71,28 +70,6 @@ std::optional<Signature> signature_of(const Node& node) {
   auto outputs = formal_operands(schema->outputs(), node.outputs().size());
   if (!inputs || !outputs) return std::nullopt;
   return Signature{*std::move(inputs), *std::move(outputs)};
-}
-
-std::optional<std::string> find_schema_fault(const Node& node, ShapeAnalysis& shapes) {
-  if (!node.op().is_standard()) return std::nullopt;
-  const onnx::OpSchema* schema = schema_of_node(node);
-  if (!schema || schema->Deprecated()) return "there is no such operator";
-  if (std::ssize(node.inputs()) < schema->min_input() || std::ssize(node.inputs()) > schema->max_input())
-    return fmt::format("it does not take {} inputs", node.inputs().size());
-  for (const Attribute& attribute : node.attributes()) {
-    if (!schema->attributes().contains(attribute.name))
-      return fmt::format("it has no attribute '{}'", attribute.name);
-  }
-  for (size_t i = 0; i < node.inputs().size(); ++i) {
-    const ElementType type = node.input(i) ? shapes.element_type(*node.input(i)) : ElementType::kUndefined;
-    const auto& allowed = schema->inputs()[std::min(i, schema->inputs().size() - 1)].GetTypes();
-    const auto is_it = [name = fmt::format("tensor({})", type_name(type))](onnx::DataType each) {
-      return *each == name;
-    };
-    if (type != ElementType::kUndefined && std::ranges::none_of(allowed, is_it))
-      return fmt::format("it does not take {}", type_name(type));
-  }
-  return shapes.objection_to(node);
 }
 
 std::optional<int> operator_version(std::string_view domain, std::string_view name, int64_t opset) {

@@ -27,11 +27,6 @@ class Node;
 /// Nothing if ONNX gives no default.
 std::optional<Attribute> default_attribute(const Node& node, const std::string& name);
 
-class ShapeAnalysis;
-
-/// How a standard node goes against its schema: by its operator, attributes, operands or their types.
-std::optional<std::string> find_schema_fault(const Node& node, ShapeAnalysis& shapes);
-
 /// An input or output of a node, as its operator's schema has it. Both names live as long as the program.
 struct FormalOperand {
   std::string_view name;

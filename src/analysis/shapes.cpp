@@ -12,16 +12,12 @@ namespace {
 
 Facts facts_of_input(const Declaration& input, InferenceState& state) {
   if (!input.type) return {.container_type = container_type_of(input)};
-  Facts facts{.type = input.type->element};
-  if (!input.type->shape) return facts;
-  facts.shape.emplace();
-  for (const StatedDim& stated : *input.type->shape) {
-    const bool is_named = is_symbol_name(stated.symbol);
-    const Dim& dim = facts.shape->emplace_back(stated.size ? Dim(*stated.size)
-                                                           : Dim::symbol(is_named ? stated.symbol : ""));
-    if (is_named) state.input_symbols.try_emplace(stated.symbol, dim);
-  }
-  return facts;
+  return facts_of(*input.type, [&](const std::string& name) {
+    if (!is_symbol_name(name)) return Dim::symbol();
+    Dim dim = Dim::symbol(name);
+    state.input_symbols.try_emplace(name, dim);
+    return dim;
+  });
 }
 
 }  // namespace
@@ -33,10 +29,8 @@ struct ShapeAnalysis::Inference {
 
 ShapeAnalysis::ShapeAnalysis(const Model& model, Trust trust) : inference_(std::make_unique<Inference>()) {
   inference_->state.trusts_stated_shapes = trust == Trust::kShapesToo;
-  for (const Declaration& input : model.graph().inputs()) {
-    if (input.value->is_removed() || constant_of(input.value)) continue;
-    inference_->frame.bind(*input.value, facts_of_input(input, inference_->state));
-  }
+  for (const Declaration* input : open_inputs(model.graph()))
+    inference_->frame.bind(*input->value, facts_of_input(*input, inference_->state));
 }
 
 ShapeAnalysis::~ShapeAnalysis() = default;

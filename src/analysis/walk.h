@@ -33,6 +33,12 @@ inline size_t output_index(const Value& value) {
   return std::ranges::find(outputs, &value) - outputs.begin();
 }
 
+/// Which input of its graph the value is.
+inline size_t input_index(const Value& value) {
+  const auto& inputs = value.graph().inputs();
+  return std::ranges::find(inputs, &value, &Declaration::value) - inputs.begin();
+}
+
 inline bool has_one_reader(const Value& value) { return value.uses().size() == 1; }
 
 }  // namespace onnx_rewrite

@@ -74,8 +74,6 @@ void require_type(const Declaration& entry, std::string_view option) {
        option, entry.value->name());
 }
 
-bool has_stored_value(const Value& value) { return value.initializer() || value.sparse_initializer(); }
-
 class Cutter {
  public:
   Cutter(Model& model, InterfaceMap& map, PassReport& report)
@@ -133,7 +131,7 @@ class Cutter {
   }
 
   static bool is_fed(const Value& value) {
-    return value.is_graph_input() && (!has_stored_value(value) || is_overridable(value));
+    return value.is_graph_input() && (!value.is_stored() || is_overridable(value));
   }
 
   /// Its producer may stay for the sake of another output.
@@ -187,7 +185,7 @@ class Cutter {
     for (const Annotation& annotation : annotations) keep_parameters(annotation, kept);
     for (const Value* value : unread | std::views::reverse) {
       if (kept.contains(value)) continue;
-      if (!has_stored_value(*value)) note_edit(report_, "input", value->name(), "was dropped");
+      if (!value->is_stored()) note_edit(report_, "input", value->name(), "was dropped");
       graph_.remove(*value);
     }
     graph_.set_inputs(present_inputs(model_));
@@ -198,15 +196,14 @@ class Cutter {
     const Value* tensor = names_.find(annotation.names.front());
     if (!tensor || !(is_read(tensor) || tensor->producer() || kept.contains(tensor))) return;
     for (const std::string& name : annotation.names) {
-      if (const Value* value = names_.find(name); value && has_stored_value(*value)) kept.insert(value);
+      if (const Value* value = names_.find(name); value && value->is_stored()) kept.insert(value);
     }
   }
 
   void require_no_other_input(const KeptValues& chosen) const {
     std::vector<std::string_view> missing;
     for (const Declaration& input : graph_.inputs()) {
-      if (!chosen.contains(input.value) && !has_stored_value(*input.value))
-        missing.push_back(input.value->name());
+      if (!chosen.contains(input.value) && !input.value->is_stored()) missing.push_back(input.value->name());
     }
     if (missing.empty()) return;
     fail(

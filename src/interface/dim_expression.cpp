@@ -8,6 +8,8 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/ranges/bounds.h"
+
 namespace onnx_rewrite {
 namespace {
 
@@ -17,21 +19,19 @@ class Fraction {
   Fraction() = default;
   explicit Fraction(int64_t whole) : Fraction(whole, 1) {}
 
-  std::optional<int64_t> whole() const { return bottom_ == 1 ? std::optional(top_) : std::nullopt; }
+  std::optional<int64_t> whole() const { return bottom_ == 1 ? std::optional<int64_t>(top_) : std::nullopt; }
 
   Fraction operator-() const { return {-top_, bottom_}; }
   Fraction operator+(Fraction other) const {
-    return {sum(product(top_, other.bottom_), product(other.top_, bottom_)), product(bottom_, other.bottom_)};
+    return {top_ * other.bottom_ + other.top_ * bottom_, bottom_ * other.bottom_};
   }
   Fraction operator-(Fraction other) const { return *this + -other; }
-  Fraction operator*(Fraction other) const {
-    return {product(top_, other.top_), product(bottom_, other.bottom_)};
-  }
+  Fraction operator*(Fraction other) const { return {top_ * other.top_, bottom_ * other.bottom_}; }
   Fraction operator/(Fraction other) const { return *this * Fraction(other.bottom_, other.top_); }
   Fraction operator%(Fraction other) const { return *this - (other * (*this / other).floor()); }
 
   Fraction floor() const {
-    return bottom_ == 0 ? *this : Fraction((top_ / bottom_) - (top_ % bottom_ < 0 ? 1 : 0));
+    return bottom_ == 0 ? *this : Fraction((top_ / bottom_) - (top_ % bottom_ < 0 ? 1 : 0), 1);
   }
 
   Fraction min(Fraction other) const {
@@ -50,27 +50,16 @@ class Fraction {
   }
 
  private:
-  static constexpr int64_t kOverflow = INT64_MIN;  // Every other number can be negated.
-
-  Fraction(int64_t top, int64_t bottom) {
-    if (top == kOverflow || bottom == kOverflow || bottom == 0) return;
-    const int64_t common = std::gcd(top, bottom) * (bottom < 0 ? -1 : 1);
+  Fraction(Int128 top, Int128 bottom) {
+    if (bottom == 0 || std::max({top, -top, bottom, -bottom}) > INT64_MAX) return;
+    const int64_t common =
+        std::gcd(static_cast<int64_t>(top), static_cast<int64_t>(bottom)) * (bottom < 0 ? -1 : 1);
     top_ = top / common;
     bottom_ = bottom / common;
   }
 
-  static int64_t product(int64_t a, int64_t b) {
-    int64_t result = 0;
-    return __builtin_mul_overflow(a, b, &result) ? kOverflow : result;
-  }
-
-  static int64_t sum(int64_t a, int64_t b) {
-    int64_t result = 0;
-    return a == kOverflow || b == kOverflow || __builtin_add_overflow(a, b, &result) ? kOverflow : result;
-  }
-
-  int64_t top_ = 0;
-  int64_t bottom_ = 0;  // 0 if it is undefined.
+  Int128 top_ = 0;     // Both fit int64, so that no product overflows.
+  Int128 bottom_ = 0;  // 0 if it is undefined.
 };
 
 class DimEvaluator {

@@ -15,14 +15,12 @@ namespace {
 
 void make_constant(Model& model, const Value& input, const TensorPtr& tensor) {
   Graph& graph = model.edit(model.graph());
-  if (input.initializer() || input.sparse_initializer()) graph.replace_initializer(input, nullptr);
+  if (input.is_stored()) graph.replace_initializer(input, nullptr);
   graph.set_initializer(input, tensor);
   graph.set_stated_type(*input.declaration(), stated_type_of(*tensor));
 }
 
-bool has_default(const Declaration& input) {
-  return input.value->initializer() || input.value->sparse_initializer();
-}
+bool has_default(const Declaration& input) { return input.value->is_stored(); }
 
 bool lists_weights_in_subgraphs(const Model& model) {
   return std::ranges::any_of(model.graphs(), [](const Graph& graph) {

@@ -21,9 +21,7 @@ class InterfaceNarrower {
   }
 
   PassReport run() {
-    for (const Declaration& input : graph_.inputs()) {
-      if (!input.value->is_removed() && !constant_of(input.value)) judge(input, kInputRemark);
-    }
+    for (const Declaration* input : open_inputs(graph_)) judge(*input, kInputRemark);
     for (const Declaration& output : graph_.outputs()) judge(output, kOutputRemark);
     if (!chosen_.empty()) narrow_chosen();
     return std::move(report_);
@@ -35,7 +33,7 @@ class InterfaceNarrower {
     const Value& value = *entry.value;
     Remark remark{.node = std::string(value.name()), .op = std::string(side)};
     const OrRefusal<std::string> verdict = narrowing_.judge(value, entry.type->element);
-    if (const std::optional<Refusal> refusal = verdict ? find_objection(value) : verdict.refusal()) {
+    if (auto refusal = verdict ? find_objection(value) : verdict.refusal()) {
       remark.code = refusal->code;
       remark.detail = refusal->detail;
       report_.declined.push_back(std::move(remark));
@@ -47,7 +45,7 @@ class InterfaceNarrower {
   }
 
   std::optional<Refusal> find_objection(const Value& value) {
-    if (value.initializer() || value.sparse_initializer())
+    if (value.is_stored())
       return decline("stored-value", "the model stores a value for it, which keeps its type");
     if (std::ranges::count(value.uses(), nullptr, &Use::node) > output_entries_[&value])
       return decline("stored-value", "an annotation or a training step refers to it by name");

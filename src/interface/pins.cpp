@@ -39,14 +39,6 @@ bool allows(const StatedType& type, const Dims& dims) {
   return !type.shape || std::ranges::equal(*type.shape, dims, fits);
 }
 
-std::vector<const Declaration*> open_inputs(const Graph& graph) {
-  std::vector<const Declaration*> inputs;
-  for (const Declaration& input : graph.inputs()) {
-    if (!input.value->is_removed() && !constant_of(input.value)) inputs.push_back(&input);
-  }
-  return inputs;
-}
-
 [[noreturn]] void fail_input_name(const Graph& graph, std::string_view cause) {
   std::vector<std::string> described;
   for (const Declaration* input : open_inputs(graph))
@@ -64,9 +56,7 @@ const Declaration& find_input(const Graph& graph, const std::string& name) {
 
 std::string_view only_input_to_feed(const Graph& graph) {
   std::vector<const Declaration*> inputs = open_inputs(graph);
-  std::erase_if(inputs, [](const Declaration* input) {
-    return input->value->initializer() || input->value->sparse_initializer();
-  });
+  std::erase_if(inputs, [](const Declaration* input) { return input->value->is_stored(); });
   if (inputs.size() == 1) return inputs.front()->value->name();
   fail_input_name(graph, fmt::format("write NAME: before the shape, since the model has {} inputs to feed",
                                      inputs.size()));

@@ -27,10 +27,14 @@ std::string Bytes::read_all() const {
   return content;
 }
 
-void read_from_whole_elements(const Bytes& bytes, size_t width, uint64_t offset, std::span<char> out) {
-  const size_t lead = offset % width;
-  std::string whole_elements((lead + out.size() + width - 1) / width * width, '\0');
-  bytes.read(offset - lead, whole_elements);
+void ElementBytes::read(uint64_t offset, std::span<char> out) const {
+  const size_t lead = offset % width_;
+  if (lead == 0 && out.size() % width_ == 0) {
+    read_elements(offset, out);
+    return;
+  }
+  std::string whole_elements((lead + out.size() + width_ - 1) / width_ * width_, '\0');
+  read_elements(offset - lead, whole_elements);
   whole_elements.copy(out.data(), out.size(), lead);
 }
 

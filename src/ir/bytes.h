@@ -20,8 +20,21 @@ class Bytes {
   std::string read_all() const;
 };
 
-/// For a recipe that computes whole elements of `width` bytes, and is asked for a range that cuts one.
-void read_from_whole_elements(const Bytes& bytes, size_t width, uint64_t offset, std::span<char> out);
+/// A recipe that computes whole elements, even for a range that cuts one.
+class ElementBytes : public Bytes {
+ public:
+  explicit ElementBytes(size_t width) : width_(width) {}
+  void read(uint64_t offset, std::span<char> out) const final;
+
+ protected:
+  size_t width() const { return width_; }
+
+ private:
+  /// Both ends of the range lie between elements.
+  virtual void read_elements(uint64_t offset, std::span<char> out) const = 0;
+
+  size_t width_;
+};
 
 using BytesPtr = std::shared_ptr<const Bytes>;
 

@@ -41,6 +41,7 @@ class Value {
 
   const TensorPtr& initializer() const { return initializer_; }
   const SparseTensor* sparse_initializer() const { return sparse_initializer_; }
+  bool is_stored() const { return initializer_ || sparse_initializer_; }
 
   /// Its entry among the graph's inputs, else one among the outputs or value_info, else null.
   const Declaration* declaration() const { return declaration_; }

@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "analysis/constants.h"
 #include "ir/floats.h"
 
 namespace onnx_rewrite {
@@ -35,11 +34,6 @@ NewNode unsqueeze_node(Builder& builder, Operand data, const std::vector<int64_t
 NewNode reduce_node(Builder& builder, std::string op, Operand data, const std::vector<int64_t>& axes) {
   const int64_t first_with_input = op == "ReduceSum" ? 13 : 18;
   return node_with_axes(builder, std::move(op), data, axes, first_with_input);
-}
-
-std::optional<std::vector<int64_t>> constant_axes(const Node& node) {
-  if (!node.attribute("axes")) return constant_integers(node.input(1));
-  return node.attribute_or<std::vector<int64_t>>("axes", {});
 }
 
 NewNode cast_node(const Builder& builder, Operand data, ElementType type) {

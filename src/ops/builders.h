@@ -15,9 +15,6 @@ NewNode unsqueeze_node(Builder& builder, Operand data, const std::vector<int64_t
 /// It keeps the axes, at length 1.
 NewNode reduce_node(Builder& builder, std::string op, Operand data, const std::vector<int64_t>& axes);
 
-/// The axes of a Squeeze or an Unsqueeze, as written. Nothing unless they are given and constant.
-std::optional<std::vector<int64_t>> constant_axes(const Node& node);
-
 NewNode cast_node(const Builder& builder, Operand data, ElementType type);
 
 /// Whether `clip_node` takes the type.

@@ -7,8 +7,10 @@
 #include <map>
 #include <vector>
 
+#include "analysis/schemas.h"
 #include "io/proto/messages.h"
 #include "io/proto/schemas.h"
+#include "io/proto/skeleton.h"
 #include "ir/graph.h"
 
 namespace onnx_rewrite {
@@ -60,11 +62,21 @@ std::optional<std::string> find_count_misfit(int64_t count, int least, int most,
   return std::nullopt;
 }
 
+bool has_kind(const Attribute& attribute, onnx::AttributeProto::AttributeType kind) {
+  if (attribute.as<AttributeReference>() || attribute.as<const Graph*>() || attribute.as<std::monostate>())
+    return true;
+  onnx::AttributeProto proto;
+  export_attribute(attribute, proto);
+  return proto.type() == kind;
+}
+
 std::optional<std::string> find_attribute_misfit(const Node& node, const onnx::OpSchema& schema) {
   for (const Attribute& attribute : node.attributes()) {
-    // The checker lets tools keep notes under such names.
-    if (!schema.attributes().contains(attribute.name) && !attribute.name.starts_with("__"))
-      return fmt::format("has no attribute '{}'", attribute.name);
+    if (attribute.name.starts_with("__")) continue;  // The checker lets tools keep notes under such names.
+    const auto formal = schema.attributes().find(attribute.name);
+    if (formal == schema.attributes().end()) return fmt::format("has no attribute '{}'", attribute.name);
+    if (!has_kind(attribute, formal->second.type))
+      return fmt::format("takes another kind of value for '{}'", attribute.name);
   }
   for (const auto& [name, formal] : schema.attributes()) {
     if (formal.required && !node.attribute(name)) return fmt::format("needs the attribute '{}'", name);
@@ -75,7 +87,8 @@ std::optional<std::string> find_attribute_misfit(const Node& node, const onnx::O
 }  // namespace
 
 std::optional<std::string> find_misfit(const Node& node, ShapeAnalysis& shapes) {
-  const onnx::OpSchema* schema = find_schema("", node.op().name, node.graph().opset());
+  const Operator& op = node.op();
+  const onnx::OpSchema* schema = find_schema(op.domain, op.name, node.graph().opset(op.domain));
   if (!schema || schema->Deprecated()) return "does not exist";
   BoundTypes bound;
   std::optional<std::string> misfit = find_attribute_misfit(node, *schema);
@@ -86,6 +99,12 @@ std::optional<std::string> find_misfit(const Node& node, ShapeAnalysis& shapes) 
         find_count_misfit(std::ssize(node.outputs()), schema->min_output(), schema->max_output(), "output");
   if (!misfit) misfit = find_operand_misfit(node.inputs(), schema->inputs(), shapes, bound);
   return misfit ? misfit : find_operand_misfit(node.outputs(), schema->outputs(), shapes, bound);
+}
+
+std::optional<std::string> find_schema_fault(const Node& node, ShapeAnalysis& shapes) {
+  if (!is_onnx_operator(node.op().domain, node.op().name)) return std::nullopt;
+  const std::optional<std::string> misfit = find_misfit(node, shapes);
+  return misfit ? "it " + *misfit : shapes.objection_to(node);
 }
 
 bool has_operator(std::string_view op, int64_t opset) {

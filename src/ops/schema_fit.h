@@ -11,9 +11,11 @@
 
 namespace onnx_rewrite {
 
-/// What the schema of a standard node does not take, as in "has no attribute 'axes'". Unlike
-/// `find_schema_fault` it covers outputs, sequences and tied types, and asks no inference about the sizes.
+/// What the schema of one of ONNX's operators does not take, as in "has no attribute 'axes'".
 std::optional<std::string> find_misfit(const Node& node, ShapeAnalysis& shapes);
+
+/// A misfit as a sentence, or else ONNX's objection to the sizes. Nothing for an operator that is not ONNX's.
+std::optional<std::string> find_schema_fault(const Node& node, ShapeAnalysis& shapes);
 
 /// Whether that opset has the operator, and has not deprecated it.
 bool has_operator(std::string_view op, int64_t opset);

@@ -1,27 +1,18 @@
 #include "ops/slice.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "analysis/axis_lists.h"
-#include "analysis/constants.h"
 
 namespace onnx_rewrite {
 
-std::optional<std::vector<int64_t>> slice_list(const Node& slice, std::string_view name, size_t input,
-                                               std::vector<int64_t> fallback) {
-  if (slice.input(input)) return constant_integers(slice.input(input));
-  return slice.attribute_or(name, std::move(fallback));
-}
-
 std::optional<Cuts> read_cuts(const Node& slice, ShapeAnalysis& shapes) {
-  const auto starts = slice_list(slice, "starts", 1, {});
+  const auto starts = listed_integers(slice, "starts", 1);
   if (!starts || starts->empty()) return std::nullopt;
-  std::vector<int64_t> first_axes(starts->size());
-  std::iota(first_axes.begin(), first_axes.end(), 0);
-  const auto ends = slice_list(slice, "ends", 2, {});
-  const auto axes = slice_list(slice, "axes", 3, first_axes);
-  const auto steps = slice_list(slice, "steps", 4, std::vector<int64_t>(starts->size(), 1));
+
+  const auto ends = listed_integers(slice, "ends", 2);
+  const auto axes = listed_integers(slice, "axes", 3, counting(std::ssize(*starts)));
+  const auto steps = listed_integers(slice, "steps", 4, std::vector<int64_t>(starts->size(), 1));
   const auto fits = [&](const auto& list) { return list && list->size() == starts->size(); };
   if (!fits(ends) || !fits(axes) || !fits(steps)) return std::nullopt;
   Cuts cuts;

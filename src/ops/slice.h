@@ -26,10 +26,6 @@ struct Cut {
 /// By axis, counted from the front.
 using Cuts = std::map<int64_t, Cut>;
 
-/// One of the four lists, by its name and its place among the inputs. Nothing unless it is constant.
-std::optional<std::vector<int64_t>> slice_list(const Node& slice, std::string_view name, size_t input,
-                                               std::vector<int64_t> fallback);
-
 /// Nothing unless all lists are constant and well formed.
 std::optional<Cuts> read_cuts(const Node& slice, ShapeAnalysis& shapes);
 

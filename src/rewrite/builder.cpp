@@ -5,12 +5,9 @@
 #include <utility>
 
 #include "ir/graph.h"
+#include "rewrite/obstacles.h"
 
 namespace onnx_rewrite {
-
-Builder::Builder(const Node& subject) : patch_{.subject = &subject, .removed = {&subject}} {}
-
-int64_t Builder::opset() const { return subject().graph().opset(); }
 
 Operand Builder::constant(TensorPtr tensor, std::string_view role) {
   const Operand operand = fresh(role);
@@ -33,8 +30,6 @@ Operand Builder::fresh(std::string_view role, std::optional<StatedType> stated_t
       {.name_hint = fmt::format("{}/{}", subject().label(), role), .stated_type = std::move(stated_type)});
   return operand;
 }
-
-void Builder::add(NewNode node) { patch_.nodes.push_back(std::move(node)); }
 
 void Builder::remove(const Node& node) {
   if (&node != patch_.subject) patch_.removed.push_back(&node);
@@ -61,17 +56,19 @@ Operand Builder::call(NewNode node) {
   return output;
 }
 
-void Builder::make_initializer(const Value& value, TensorPtr tensor) {
-  patch_.initializers.emplace_back(&value, std::move(tensor));
-}
-
-void Builder::redirect(const Value& from, const Value& to) { patch_.redirects.push_back({&from, &to}); }
-
-void Builder::add_caveat(Reason reason) { patch_.caveats.push_back(std::move(reason)); }
-
 Patch Builder::finish(std::string description) {
   patch_.description = std::move(description);
   return std::move(patch_);
+}
+
+bool Builder::make_constant(const Value& value, const TensorPtr& tensor) {
+  const bool wants_node = value.is_graph_output() && fits_constant_node(value.graph(), tensor->type);
+  if (can_have_initializers(value.graph()) && !wants_node) {
+    make_initializer(value, tensor);
+    return true;
+  }
+  add({.op = "Constant", .outputs = {&value}, .attributes = {{"value", tensor}}});
+  return false;
 }
 
 }  // namespace onnx_rewrite

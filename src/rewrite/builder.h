@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/graph.h"
 #include "rewrite/patch.h"
 
 namespace onnx_rewrite {
@@ -14,12 +15,12 @@ namespace onnx_rewrite {
 /// Builds a patch that replaces a node. A `role` is the last part of a new value's name.
 class Builder {
  public:
-  explicit Builder(const Node& subject);
+  explicit Builder(const Node& subject) : patch_{.subject = &subject, .removed = {&subject}} {}
 
   const Node& subject() const { return *patch_.subject; }
 
   /// Of the default domain, where the subject is: a function has its own.
-  int64_t opset() const;
+  int64_t opset() const { return subject().graph().opset(); }
 
   /// Becomes an initializer, or a Constant node where the graph can have no initializers.
   Operand constant(TensorPtr tensor, std::string_view role);
@@ -29,7 +30,7 @@ class Builder {
   /// A value that a node added later has to produce.
   Operand fresh(std::string_view role, std::optional<StatedType> stated_type = std::nullopt);
 
-  void add(NewNode node);
+  void add(NewNode node) { patch_.nodes.push_back(std::move(node)); }
   bool is_constant(const Operand& operand) const {
     return operand.fresh && patch_.values[*operand.fresh].constant;
   }
@@ -47,19 +48,26 @@ class Builder {
   Operand call(NewNode node);
 
   /// Turns an output of a removed node into an initializer.
-  void make_initializer(const Value& value, TensorPtr tensor);
+  void make_initializer(const Value& value, TensorPtr tensor) {
+    patch_.initializers.emplace_back(&value, std::move(tensor));
+  }
+
+  /// The same, or a Constant node where the graph has no initializers or the value is one of its outputs,
+  /// which some
+  /// back ends want a node to produce. Returns whether it became an initializer.
+  bool make_constant(const Value& value, const TensorPtr& tensor);
 
   /// Lets the constants that lose their last reader go, even where IR 3 lists them as inputs.
   void replace_weights() { patch_.replaces_weights = true; }
 
   /// Makes `to` stand in for an output of a removed node.
-  void redirect(const Value& from, const Value& to);
+  void redirect(const Value& from, const Value& to) { patch_.redirects.push_back({&from, &to}); }
 
   /// Moves what a subgraph of the subject holds to the subject's place. Its values may then stand in for
   /// others.
   void unwrap(const Graph& subgraph) { patch_.unwrapped = &subgraph; }
 
-  void add_caveat(Reason reason);
+  void add_caveat(Reason reason) { patch_.caveats.push_back(std::move(reason)); }
 
   /// Notes that the rewrite is right only while this input keeps to its declared range.
   void assume(std::string_view input) { patch_.assumptions.emplace_back(input); }

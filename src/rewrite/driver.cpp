@@ -130,7 +130,7 @@ class Driver {
     if (!refusal && options_.veto) refusal = options_.veto(*patch);
     if (!refusal) return outcome;
     refusal->rule = patch->rule;
-    return *std::move(refusal);
+    return *refusal;
   }
 
   void apply(const Patch& patch, PassReport& report) {

@@ -50,9 +50,7 @@ bool state_axes_of(const Value& value, Model& model, ShapeAnalysis& shapes) {
 
 /// Whether inference knows the numbers. `call` binds the inputs of the function that the value is in.
 bool is_visible(const Value* value, const Node& call, ShapeAnalysis& shapes) {
-  const auto& inputs = call.op().function->body->inputs();
-  const auto formal = std::ranges::find(inputs, value, &Declaration::value);
-  if (formal != inputs.end()) value = call.input(formal - inputs.begin());
+  if (value && value->is_graph_input() && !value->graph().owner()) value = call.input(input_index(*value));
   if (!value || constant_of(value)) return true;
   if (!value->producer() || !value->producer()->is("Shape")) return false;
   const std::optional<std::vector<Dim>>& contents = shapes.of(*value).contents;

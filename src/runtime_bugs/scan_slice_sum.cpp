@@ -3,6 +3,7 @@
 // Done: an exact patch may not drop the copy between the slice and the sum.
 #include <algorithm>
 
+#include "analysis/walk.h"
 #include "ir/graph.h"
 #include "runtime_bugs/bugs.h"
 
@@ -24,8 +25,7 @@ bool lies_in_slice(const Value* value) {
     value = value->producer()->input(0);
   const Node* scan = value && value->is_graph_input() ? value->graph().owner() : nullptr;
   if (!scan || !scan->is("Scan")) return false;
-  const auto& inputs = value->graph().inputs();
-  const auto from_end = inputs.end() - std::ranges::find(inputs, value, &Declaration::value);
+  const auto from_end = static_cast<int64_t>(value->graph().inputs().size() - input_index(*value));
   return from_end <= scan->attribute_or<int64_t>("num_scan_inputs", INT64_MAX).value_or(INT64_MAX);
 }
 

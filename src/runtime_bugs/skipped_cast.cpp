@@ -122,8 +122,7 @@ class CastChains {
       const auto& outputs = call->op().function->body->outputs();
       if (index < outputs.size()) sources.push_back(outputs[index].value);
     } else if (value.is_graph_input() && is_function_body(value.graph())) {
-      const auto& inputs = value.graph().inputs();
-      const size_t index = std::ranges::find(inputs, &value, &Declaration::value) - inputs.begin();
+      const size_t index = input_index(value);
       for (const Node* caller : calls_[value.graph().function()]) sources.push_back(caller->input(index));
     }
     return sources;

@@ -414,7 +414,7 @@ bool has_unusual_scale(const Node& resize, FormContext& in) {
 }
 
 bool has_zero_point(const Node& node, FormContext& /*in*/) {
-  const NumberRange range = node.input(2) ? float_range_of(*node.input(2)) : NumberRange{0, 0};
+  const Interval range = node.input(2) ? float_range_of(*node.input(2)) : Interval{0, 0};
   return range.low != 0 || range.high != 0;
 }
 

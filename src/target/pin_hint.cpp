@@ -13,6 +13,7 @@ namespace {
 
 /// One `--dim` for each dynamic dimension if all have names, or else the whole shape.
 std::vector<std::string> pins_for(const Declaration& input) {
+  if (!input.type) return {};
   if (!input.type->shape) return {fmt::format("--input-shape {}:DIMS", input.value->name())};
   std::vector<std::string> by_name;
   std::vector<std::string> sizes;
@@ -32,9 +33,8 @@ std::vector<std::string> pins_for(const Declaration& input) {
 std::string pin_hint(const Model& model) {
   constexpr size_t kMostListed = 6;
   std::vector<std::string> flags;
-  for (const Declaration& input : model.graph().inputs()) {
-    if (input.value->is_removed() || !input.type || constant_of(input.value)) continue;
-    for (std::string& flag : pins_for(input)) {
+  for (const Declaration* input : open_inputs(model.graph())) {
+    for (std::string& flag : pins_for(*input)) {
       if (std::ranges::count(flags, flag) > 0) continue;
       if (flags.size() == kMostListed) return fmt::format("{} ...", fmt::join(flags, " "));
       flags.push_back(std::move(flag));

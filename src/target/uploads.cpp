@@ -7,6 +7,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/shapes/buffers.h"
+#include "analysis/shapes/dim_functions.h"
 #include "ir/order.h"
 
 namespace onnx_rewrite {

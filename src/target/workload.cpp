@@ -60,8 +60,7 @@ void Workload::add(std::span<const Node* const> nodes, Kind most) {
 
 Workload::Kind Workload::kind_of(const Value& value) const {
   if (const auto found = kinds_.find(&value); found != kinds_.end()) return found->second;
-  const bool is_stored = value.initializer() || value.sparse_initializer();
-  return is_stored && !is_overridable(value) ? Kind::kConstant : Kind::kData;
+  return value.is_stored() && !is_overridable(value) ? Kind::kConstant : Kind::kData;
 }
 
 void Workload::add_graph(const Graph& graph) {

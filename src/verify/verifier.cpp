@@ -25,8 +25,7 @@ std::string interface_fault(const InterfaceBridge& wanted, const Model& candidat
   }
   for (const Declaration* input : feedable_inputs(candidate)) {
     const Value& value = *input->value;
-    if (!value.initializer() && !value.sparse_initializer() &&
-        std::ranges::count(wanted.inputs(), value.name()) == 0)
+    if (!value.is_stored() && std::ranges::count(wanted.inputs(), value.name()) == 0)
       return fmt::format("it needs the further input '{}'", value.name());
   }
   return "";

@@ -228,8 +228,7 @@ std::unordered_map<const Value*, Refusal> find_demanded_inputs(const Graph& main
   search.search(main);
   std::unordered_map<const Value*, Refusal> inputs;
   for (const Declaration& input : main.inputs()) {
-    if (std::optional<Refusal> reason = search.why_exact(*input.value))
-      inputs.emplace(input.value, *std::move(reason));
+    if (auto reason = search.why_exact(*input.value)) inputs.emplace(input.value, *std::move(reason));
   }
   return inputs;
 }

@@ -139,8 +139,7 @@ KeptNodes find_kept_nodes(const Model& model, const Magnitudes& magnitudes, Cont
   });
   KeptNodes kept;
   for (const Node* node : nodes) {
-    if (std::optional<Refusal> reason = find_reason(*node, magnitudes, context))
-      kept[node] = *std::move(reason);
+    if (auto reason = find_reason(*node, magnitudes, context)) kept[node] = *std::move(reason);
   }
   keep_demanded(model.graph(), magnitudes, context.shapes, kept);
   keep_measured(model, magnitudes.masks(), context, kept);

@@ -100,7 +100,7 @@ std::optional<std::vector<int64_t>> summed_axes(const Node& node, int64_t rank) 
 
 const Value* before_rearranging(const Value* value) {
   const auto rearranges = [](const Node* node) {
-    return node && node->input(0) && (keeps_elements(*node) || node->is_one_of({"Cast", "Transpose"}));
+    return node && node->input(0) && (only_reshapes(*node) || node->is_one_of({"Cast", "Transpose"}));
   };
   while (value && rearranges(value->producer())) value = value->producer()->input(0);
   return value;

@@ -19,22 +19,17 @@ namespace {
 
 constexpr uint64_t kPieceBytes = uint64_t{128} << 10;  // Stays in the processor's cache.
 
-class Float16Bytes final : public Bytes {
+class Float16Bytes final : public ElementBytes {
  public:
-  Float16Bytes(BytesPtr floats, double peak) : floats_(std::move(floats)), peak_(peak) {}
+  Float16Bytes(BytesPtr floats, double peak) : ElementBytes(2), floats_(std::move(floats)), peak_(peak) {}
 
   double peak() const { return peak_; }
   uint64_t size() const override { return floats_->size() / 2; }
 
-  void read(uint64_t offset, std::span<char> out) const override {
-    constexpr size_t kWidth = 2;
-    if (offset % kWidth != 0 || out.size() % kWidth != 0) {
-      read_from_whole_elements(*this, kWidth, offset, out);
-      return;
-    }
+  void read_elements(uint64_t offset, std::span<char> out) const override {
     std::vector<float> numbers;
-    for (size_t done = 0; done < out.size(); done += numbers.size() * kWidth) {
-      numbers.resize(std::min<size_t>(kPieceBytes / sizeof(float), (out.size() - done) / kWidth));
+    for (size_t done = 0; done < out.size(); done += numbers.size() * width()) {
+      numbers.resize(std::min<size_t>(kPieceBytes / sizeof(float), (out.size() - done) / width()));
       floats_->read((offset + done) * 2,
                     {reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(float)});
       round_to_float16(numbers, kMaskMagnitude, &out[done]);

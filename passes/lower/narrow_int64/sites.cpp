@@ -74,9 +74,9 @@ std::optional<Refusal> check_constants(const Site& site) {
 }
 
 std::optional<Refusal> find_objection(const Site& site, ShapeAnalysis& shapes, RangeAnalysis& ranges) {
-  if (std::optional<Refusal> refusal = check_constants(site)) return refusal;
-  if (std::optional<Refusal> refusal = check_ranges(site, shapes, ranges)) return refusal;
-  if (std::optional<Refusal> refusal = runtime_bugs::find_range_over_sizes(*site.node)) return refusal;
+  if (auto refusal = check_constants(site)) return refusal;
+  if (auto refusal = check_ranges(site, shapes, ranges)) return refusal;
+  if (auto refusal = runtime_bugs::find_range_over_sizes(*site.node)) return refusal;
   return runtime_bugs::find_clip_after_relu(*site.node, shapes);
 }
 

@@ -23,7 +23,7 @@ Operand broadcast_parameter(Replacement& to, const Node& node, size_t index) {
 }
 
 Operand quantized_as_float(Replacement& to, const Node& quantize) {
-  const std::optional<NumberRange> range = storage_range(to.type(*quantize.output(0)));
+  const std::optional<Interval> range = storage_range(to.type(*quantize.output(0)));
   Operand steps =
       to.call("Round", {to.call("Div", {quantize.input(0), broadcast_parameter(to, quantize, 1)})});
   if (quantize.input(2)) steps = to.call("Add", {steps, broadcast_parameter(to, quantize, 2)});

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "analysis/moves.h"
+#include "analysis/shapes/dim_functions.h"
 #include "analysis/walk.h"
 #include "ops/builders.h"
 #include "rewrite/pattern/literals.h"
@@ -282,7 +283,7 @@ void Replacement::become(NewNode changed) {
 
 Outcome Replacement::outcome() && {
   if (results_.empty()) return kNotACandidate;
-  if (std::optional<Refusal> refusal = find_attribute_reference(node)) return *std::move(refusal);
+  if (auto refusal = find_attribute_reference(node)) return *refusal;
   Patch patch = finish("");
   for (const auto& [result, output] : results_) hand_result_over(patch, result, output);
   size_t next = 0;

@@ -49,11 +49,7 @@ std::vector<Declaration> types_around(const std::vector<const Node*>& calls, con
     for (const ValueList values : {call->inputs(), call->outputs()}) {
       for (const Value* value : values) {
         if (!value || shapes.element_type(*value) == ElementType::kUndefined) continue;
-        const Facts& facts = shapes.of(*value);
-        StatedType type{.element = facts.type};
-        if (facts.shape) type.shape.emplace();
-        for (const Dim& dim : facts.shape.value_or(Shape())) type.shape->push_back({.size = dim.number()});
-        types.push_back({.value = value, .type = std::move(type)});
+        types.push_back({.value = value, .type = static_type_of(shapes.of(*value))});
       }
     }
   }

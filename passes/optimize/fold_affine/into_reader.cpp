@@ -15,7 +15,7 @@ namespace {
 const Node* layer_below(const Value& value) {
   for (const Use& use : value.uses()) {
     if (layer_input(use.node) == &value) return use.node;
-    if (use.index != 0 || (!is_quantize(use.node) && !is_dequantize(use.node))) continue;
+    if (use.index != 0 || !is_qdq(use.node)) continue;
     if (const Node* layer = layer_below(*use.node->output(0))) return layer;
   }
   return nullptr;
@@ -51,7 +51,7 @@ OrRefusal<Run> prepend(Run run, const AffineStep& step, const LinearLayer& layer
   if (!other_users) return other_users.refusal();
   const OrRefusal<Affine> affine = step.read_affine(layer.input, shapes);
   if (!affine) return affine.refusal();
-  if (std::optional<Refusal> refusal = find_broadcast(step, layer.input, shapes)) return *std::move(refusal);
+  if (auto refusal = find_broadcast(step, layer.input, shapes)) return *refusal;
   run.nodes.insert(run.nodes.begin(), step.node);
   run.other_users.insert(run.other_users.end(), other_users->begin(), other_users->end());
   run.affine = affine->followed_by(run.affine);
@@ -89,13 +89,13 @@ TensorPtr shift_before_scale(const Affine& affine, const LinearLayer& layer) {
 
 Outcome fold_run(const LinearLayer& layer, const Run& run, FoldSweep& sweep) {
   ShapeAnalysis& shapes = sweep.shapes;
-  if (auto refusal = sweep.find_harm(run.nodes, *layer.node->output(0))) return *std::move(refusal);
+  if (auto refusal = sweep.find_harm(run.nodes, *layer.node->output(0))) return *refusal;
   const std::optional<Refusal> obstacle =
       run.affine.shifts() ? find_shift_obstacle(layer, shapes) : std::nullopt;
   const TensorPtr addend = obstacle && run.nodes.size() > 1 ? shift_before_scale(run.affine, layer) : nullptr;
   if (obstacle && !addend) return *obstacle;
   const uint64_t added_bytes = bytes_added_by(layer, run.affine);
-  if (auto refusal = sweep.find_excess(added_bytes)) return *std::move(refusal);
+  if (auto refusal = sweep.find_excess(added_bytes)) return *refusal;
   const OrRefusal<FoldedParameters> folded =
       absorb_before(layer, addend ? run.affine.without_shift() : run.affine);
   if (!folded) return folded.refusal();
@@ -132,7 +132,7 @@ Outcome fold_into_reader(const AffineStep& last, FoldSweep& sweep) {
     if (!longer && runs.empty()) return longer.refusal();
     if (!longer) break;
     // No part of such a run folds: with its scale in the weight, its shift would look harmless.
-    if (auto refusal = find_cancellation_before(*layer, longer->affine)) return *std::move(refusal);
+    if (auto refusal = find_cancellation_before(*layer, longer->affine)) return *refusal;
     runs.push_back(*longer);
   }
   return fold_longest(runs, [&](const Run& run) { return fold_run(*layer, run, sweep); });

@@ -56,7 +56,7 @@ Outcome drop_zero_shift(const Node& node, FoldSweep& sweep) {
   const std::optional<NeutralOperand> neutral = find_neutral_operand(node, sweep.shapes);
   if (!neutral || !neutral->loses_negative_zero || stands_beside_quantization(*neutral->data, node))
     return kNotACandidate;
-  if (auto refusal = sweep.find_broken_idiom({&node})) return *std::move(refusal);
+  if (auto refusal = sweep.find_broken_idiom({&node})) return *refusal;
   Builder builder(node);
   builder.replace_weights();
   builder.redirect(*node.output(0), *neutral->data);
@@ -80,10 +80,10 @@ Outcome merge_scalar_steps(const Node& node, FoldSweep& sweep) {
   const Dims dims(std::max(first->constant->dims.size(), second->constant->dims.size()), 1);
   const OrRefusal<TensorPtr> constant = make_parameter(type, dims, {number}, "constant");
   if (!constant) return kNotACandidate;
-  if (auto refusal = sweep.find_harm({earlier, &node}, *node.output(0))) return *std::move(refusal);
+  if (auto refusal = sweep.find_harm({earlier, &node}, *node.output(0))) return *refusal;
   // The first may cancel most of the data, and leave digits that the sum of the two would round away.
   if (auto refusal = find_cancellation_after(type, first->scales ? 0 : std::abs(first->number)))
-    return *std::move(refusal);
+    return *refusal;
   Builder builder(node);
   builder.replace_weights();
   const Operands inputs{first->data, builder.constant(*constant, "constant")};
@@ -100,7 +100,7 @@ Outcome fold_transposes_into_gemm(const Node& node, FoldSweep& sweep) {
     if (!transpose || !is_transposed) continue;
     if (permutation_of(*transpose, sweep.shapes) != std::vector<int64_t>{1, 0}) continue;
     if (stands_beside_quantization(*transpose->input(0), node)) continue;
-    if (auto refusal = sweep.find_harm({}, *node.output(0))) return *std::move(refusal);
+    if (auto refusal = sweep.find_harm({}, *node.output(0))) return *refusal;
     Builder builder(node);
     NewNode replacement = builder.clone_and_replace(node);
     replacement.inputs[index] = transpose->input(0);

@@ -24,7 +24,7 @@ bool has_constant_inputs(const Node& node) {
 
 std::optional<Refusal> reason_to_keep(const Node& node) {
   const Operator& op = node.op();
-  if (is_quantize(&node) || is_dequantize(&node) || node.is("DynamicQuantizeLinear"))
+  if (is_qdq(&node) || node.is("DynamicQuantizeLinear"))
     return decline("quantization", "back ends look for it to run the model quantized");
   if (op.function) return decline("function-call", "it calls a function; --inline-functions opens that up");
   if (!node.subgraphs().empty())
@@ -46,11 +46,6 @@ std::optional<Refusal> overridable_input(const Node& node) {
   }
   if (!found || reason_to_keep(node)) return std::nullopt;
   return decline("overridable", "'{}' is a default, which a caller may replace", found->name());
-}
-
-bool is_view(const Node& node, ElementType from, ElementType to) {
-  return from == to &&
-         node.is_one_of({"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity", "Cast", "CastLike"});
 }
 
 bool is_bounded_by_inputs(const Node& node) {

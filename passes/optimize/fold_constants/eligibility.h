@@ -16,9 +16,6 @@ std::optional<Refusal> reason_to_keep(const Node& node);
 /// For a node that would be folded if some of its inputs were not defaults.
 std::optional<Refusal> overridable_input(const Node& node);
 
-/// Whether the output is the first input's bytes under another shape.
-bool is_view(const Node& node, ElementType from, ElementType to);
-
 /// Whether the size of the outputs, though not known, is at most a small multiple of the inputs'.
 bool is_bounded_by_inputs(const Node& node);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/constants.h"
+#include "analysis/moves.h"
 #include "passes/optimize/fold_constants/eligibility.h"
 #include "passes/optimize/fold_constants/work.h"
 
@@ -69,7 +70,7 @@ class Explorer {
   }
 
   void visit(const Node& node) {
-    if (std::optional<Refusal> refusal = reason_to_keep(node)) {
+    if (auto refusal = reason_to_keep(node)) {
       refuse(node, *std::move(refusal));
       return;
     }
@@ -88,7 +89,7 @@ class Explorer {
       if (std::ranges::any_of(node.inputs(), may_tell_size)) return;
     }
     if (!fits(node, bytes ? bytes : bound_of(node))) return;
-    if (std::optional<Refusal> refusal = find_excessive_work(node, inputs, inferred.outputs)) {
+    if (auto refusal = find_excessive_work(node, inputs, inferred.outputs)) {
       refuse(node, *std::move(refusal));
       return;
     }
@@ -155,7 +156,8 @@ class Explorer {
     const TensorPtr data = node.input(0) ? known(node.input(0)).facts.constant : nullptr;
     const ElementType type = outputs.front().type;
     if (dims && raw_size(type, *dims) == 0) return make_tensor(type, *dims, "");
-    if (!dims || !data || !data->bytes || !is_view(node, data->type, type)) return nullptr;
+    if (!dims || !data || !data->bytes || data->type != type || !(only_reshapes(node) || is_cast(node)))
+      return nullptr;
     if (element_count(*dims) != data->element_count()) return nullptr;
     return std::make_shared<Tensor>(Tensor{.type = type, .dims = *dims, .bytes = data->bytes});
   }

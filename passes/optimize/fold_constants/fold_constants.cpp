@@ -125,21 +125,11 @@ class Sweep {
     Builder builder(node);
     builder.replace_weights();
     for (size_t i = 0; i < results.size(); ++i) {
-      if (results[i] && is_read(node.output(i))) store(builder, *node.output(i), results[i]);
+      if (!results[i] || !is_read(node.output(i))) continue;
+      shapes_.learn(*node.output(i), results[i]);
+      builder.make_constant(*node.output(i), results[i]);
     }
     return builder.finish("became a constant");
-  }
-
-  /// Some back ends want a node to produce a graph's output.
-  void store(Builder& builder, const Value& value, const TensorPtr& tensor) {
-    const Graph& graph = value.graph();
-    shapes_.learn(value, tensor);
-    const bool wants_node = value.is_graph_output() && fits_constant_node(graph, tensor->type);
-    if (can_have_initializers(graph) && !wants_node) {
-      builder.make_initializer(value, tensor);
-    } else {
-      builder.add({.op = "Constant", .outputs = {&value}, .attributes = {{"value", tensor}}});
-    }
   }
 
   Context& context_;

@@ -1,9 +1,9 @@
 #include "passes/optimize/fold_constants/forced_conditions.h"
 
+#include "analysis/axis_lists.h"
 #include "analysis/shapes/branches.h"
 #include "analysis/walk.h"
 #include "ir/graph.h"
-#include "ops/builders.h"
 
 namespace onnx_rewrite::fold {
 namespace {

@@ -1,8 +1,8 @@
 #include "passes/optimize/fold_constants/growth.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "analysis/disjoint_sets.h"
 #include "rewrite/obstacles.h"
 #include "rewrite/redirect.h"
 #include "rewrite/refusals.h"
@@ -15,9 +15,7 @@ constexpr uint64_t kSmallestWeight = 1024;
 class Judge {
  public:
   Judge(const ConstantGraph& graph, GrowthBudget& budget)
-      : graph_(graph), budget_(budget), goes_(graph.steps.size()), leaders_(graph.steps.size()) {
-    std::iota(leaders_.begin(), leaders_.end(), 0);
-  }
+      : graph_(graph), budget_(budget), goes_(graph.steps.size()), folds_(graph.steps.size()) {}
 
   Verdict run() {
     for (size_t step = 0; step < size(); ++step)
@@ -71,11 +69,6 @@ class Judge {
     }
   }
 
-  size_t leader(size_t step) {
-    while (leaders_[step] != step) step = leaders_[step] = leaders_[leaders_[step]];
-    return step;
-  }
-
   /// A weight joins its readers if it goes with them, as one that is cut into parts does.
   void join_folds() {
     std::unordered_map<const Value*, std::optional<size_t>> first_readers;
@@ -93,7 +86,7 @@ class Judge {
           }
           other = entry->second;
         }
-        if (other) leaders_[leader(step)] = leader(*other);
+        if (other) folds_.join(step, *other);
       }
     }
   }
@@ -108,14 +101,15 @@ class Judge {
     return payload ? std::min(held.bytes, payload->size()) : held.bytes;
   }
 
-  /// By leader.
+  /// By the root of each fold.
   std::vector<double> growth_of_folds() {
     std::vector<double> growth(size());
-    for (const auto& [value, step] : freed_) growth[leader(step)] -= static_cast<double>(stored_bytes(value));
+    for (const auto& [value, step] : freed_)
+      growth[folds_.root(step)] -= static_cast<double>(stored_bytes(value));
     for (size_t step = 0; step < size(); ++step) {
       if (!goes_[step]) continue;
       for (const Value* output : node(step).outputs()) {
-        if (stays(output)) growth[leader(step)] += static_cast<double>(known(output).bytes);
+        if (stays(output)) growth[folds_.root(step)] += static_cast<double>(known(output).bytes);
       }
     }
     return growth;
@@ -132,7 +126,7 @@ class Judge {
     const bool is_affordable = budget_.allows(total);
     if (is_affordable) verdict_.added_bytes = total;
     for (size_t step = 0; step < size(); ++step) {
-      const double added = growth[leader(step)];
+      const double added = growth[folds_.root(step)];
       if (!goes_[step] || added <= std::max(negligible, is_affordable ? limit : 0)) continue;
       const bool is_first = follows_from_constants(step);
       goes_[step] = is_first && costs_nothing(node(step));
@@ -152,7 +146,7 @@ class Judge {
   const ConstantGraph& graph_;
   GrowthBudget& budget_;
   std::vector<bool> goes_;
-  std::vector<size_t> leaders_;                         // A union-find forest over the steps.
+  DisjointSets folds_;
   std::vector<std::pair<const Value*, size_t>> freed_;  // Each constant that goes, and a step that reads it.
   Verdict verdict_;
 };

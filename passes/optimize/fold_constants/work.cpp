@@ -1,13 +1,13 @@
 #include "passes/optimize/fold_constants/work.h"
 
-#include <absl/strings/str_split.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
 #include <string>
 #include <vector>
+
+#include "analysis/einsum.h"
 
 namespace onnx_rewrite::fold {
 namespace {
@@ -69,25 +69,20 @@ class WorkEstimate {
     return count_of(Shape(kernel.begin(), kernel.end()));
   }
 
-  /// One operation for each combination of indices. An ellipsis counts as one index of its whole size.
+  /// One operation for each combination of indices.
   double einsum() const {
-    std::string equation = node_.attribute_or<std::string>("equation", "").value_or("");
-    std::erase(equation, ' ');
-    const std::vector<std::string> terms = absl::StrSplit(equation.substr(0, equation.find("->")), ',');
+    Dims ranks;
+    for (size_t input = 0; input < inputs_.size(); ++input) ranks.push_back(std::ssize(shape(input)));
+    const auto equation = parse_equation(node_.attribute_or<std::string>("equation", "").value_or(""), ranks);
+    if (!equation) return std::numeric_limits<double>::infinity();
     std::map<char, double> extents;
-    for (size_t input = 0; input < terms.size(); ++input) {
-      std::span<const Dim> rest = shape(input);
-      const std::string& term = terms[input];
-      const auto letters = term.size() - static_cast<size_t>(std::ranges::count(term, '.'));
-      const size_t in_ellipsis = rest.size() - std::min(letters, rest.size());
-      for (size_t i = 0; i < term.size(); i += term[i] == '.' ? 3 : 1) {
-        const size_t axes = std::min(term[i] == '.' ? in_ellipsis : 1, rest.size());
-        extents[term[i]] = std::max(extents[term[i]], count_of(rest.first(axes)));
-        rest = rest.subspan(axes);
-      }
+    for (size_t input = 0; input < inputs_.size(); ++input) {
+      auto dim = shape(input).begin();
+      for (const char label : equation->inputs[input])
+        extents[label] = std::max(extents[label], extent_of(*dim++));
     }
     double combinations = 1;
-    for (const auto& [index, extent] : extents) combinations *= extent;
+    for (const auto& [label, extent] : extents) combinations *= extent;
     return std::max(combinations, results_);
   }
 

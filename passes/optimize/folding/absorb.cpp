@@ -18,8 +18,8 @@ OrRefusal<TensorPtr> scale_tensor(const Tensor& tensor, const WeightLayout& layo
                                   std::string_view role) {
   const auto recipe = std::make_shared<ScaledWeight>(ScaledWeight::of(tensor, layout));
   recipe->scale(axis, factors);
-  if (auto refusal = find_overflow(tensor.type, recipe->peaks(), role)) return *std::move(refusal);
-  if (auto refusal = find_underflow(*recipe, axis, recipe->peaks(), bias, role)) return *std::move(refusal);
+  if (auto refusal = find_overflow(tensor.type, recipe->peaks(), role)) return *refusal;
+  if (auto refusal = find_underflow(*recipe, axis, recipe->peaks(), bias, role)) return *refusal;
   return TensorPtr(
       std::make_shared<Tensor>(Tensor{.type = tensor.type, .dims = tensor.dims, .bytes = recipe}));
 }
@@ -43,7 +43,7 @@ OrRefusal<TensorPtr> transform_bias(const LinearLayer& layer, const Affine& affi
   }
   OrRefusal<TensorPtr> folded = make_parameter(layer.weight->type, (*bias)->dims, std::move(numbers), "bias");
   if (!folded) return folded;
-  if (auto refusal = find_cancellation_after(layer.weight->type, largest_merged)) return *std::move(refusal);
+  if (auto refusal = find_cancellation_after(layer.weight->type, largest_merged)) return *refusal;
   return folded;
 }
 
@@ -77,7 +77,7 @@ OrRefusal<FoldedParameters> absorb_after(const LinearLayer& layer, const Affine&
 OrRefusal<FoldedParameters> absorb_before(const LinearLayer& layer, const Affine& affine) {
   Affine on_output = Affine::identity(layer.output.count);
   if (affine.shifts()) {
-    if (auto refusal = find_amplified_shift(layer, affine)) return *std::move(refusal);
+    if (auto refusal = find_amplified_shift(layer, affine)) return *refusal;
     on_output.shift =
         ScaledWeight::of(*layer.weight, layer.layout).weighted_sums(layer.output_axis, affine.shift);
     for (double& shift : on_output.shift) shift *= layer.alpha;
@@ -89,8 +89,7 @@ OrRefusal<FoldedParameters> absorb_before(const LinearLayer& layer, const Affine
       scale_tensor(*layer.weight, layer.layout, other_axis(layer.output_axis), affine.scale, {}, "weight");
   if (!weight) return weight.refusal();
   const TensorPtr plain_bias = layer.beta == 1 ? layer.bias : nullptr;
-  if (auto refusal = find_lost_output(layer, **weight, *bias ? *bias : plain_bias))
-    return *std::move(refusal);
+  if (auto refusal = find_lost_output(layer, **weight, *bias ? *bias : plain_bias)) return *refusal;
   return FoldedParameters{*weight, *bias};
 }
 

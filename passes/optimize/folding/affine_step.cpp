@@ -52,7 +52,7 @@ OrRefusal<Affine> AffineStep::read_affine(const ChannelAxis& channels, ShapeAnal
                    "'{}' of shape [{}] varies along another axis than the channels, axis {}",
                    parameter->name(), fmt::join(dims, ","), channels.from_end() + channels.rank.value_or(0));
   }
-  if (std::optional<Refusal> refusal = find_widening(*parameter, dims, channels)) return *std::move(refusal);
+  if (auto refusal = find_widening(*parameter, dims, channels)) return *refusal;
 
   const std::vector<double> numbers = precise_numbers(**constant);
   Affine affine;

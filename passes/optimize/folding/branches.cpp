@@ -132,7 +132,7 @@ Outcome fold_together(std::span<const RouteFold> folds, FoldSweep& sweep) {
   const Affine affine = on_all_channels(folds);
   uint64_t added_bytes = bytes_added_by(layer, affine);
   for (const RouteFold& fold : folds) added_bytes += fold.addend_bytes;
-  if (std::optional<Refusal> refusal = sweep.find_excess(added_bytes)) return *std::move(refusal);
+  if (auto refusal = sweep.find_excess(added_bytes)) return *refusal;
   const OrRefusal<FoldedParameters> folded = absorb_after(layer, affine);
   if (!folded) return folded.refusal();
   sweep.spend(added_bytes);
@@ -153,10 +153,10 @@ OrRefusal<RouteFold> check_fold(RouteFold fold, FoldSweep& sweep) {
     if (!shift) return shift.refusal();
     fold.addend = *shift;
   }
-  if (auto refusal = sweep.find_harm(run.nodes, *run.nodes.back()->output(0))) return *std::move(refusal);
-  if (auto refusal = find_overflow(layer.weight->type, run.affine.shift, "bias")) return *std::move(refusal);
+  if (auto refusal = sweep.find_harm(run.nodes, *run.nodes.back()->output(0))) return *refusal;
+  if (auto refusal = find_overflow(layer.weight->type, run.affine.shift, "bias")) return *refusal;
   if (auto refusal = find_cancellation_after(layer.weight->type, std::ranges::max(run.affine.peak_shift)))
-    return *std::move(refusal);
+    return *refusal;
   return fold;
 }
 

@@ -7,13 +7,12 @@
 #include <utility>
 
 #include "analysis/constants.h"
+#include "analysis/windows.h"
 #include "passes/optimize/folding/parameters.h"
 #include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 namespace {
-
-using Integers = std::vector<int64_t>;
 
 Refusal malformed(const Node& node) {
   return decline("malformed", "the weight, bias and attributes of the {} '{}' do not fit together",
@@ -65,31 +64,11 @@ OrRefusal<LinearLayer> describe_product(LinearLayer layer, ShapeAnalysis& shapes
   return layer;
 }
 
-/// Whether SAME_UPPER or SAME_LOWER may add anything along one spatial axis.
-bool may_pad_automatically(const LinearLayer& layer, size_t axis, ShapeAnalysis& shapes) {
-  const int64_t kernel = layer.weight->dims[axis + 2];
-  if (kernel == 1) return false;
-  const auto along_axis = [&](std::string_view name) {
-    const Integers values = layer.node->attribute_or<Integers>(name, {}).value_or(Integers());
-    return axis < values.size() ? values[axis] : 1;
-  };
-  const std::optional<int64_t> size =
-      shapes.static_dim(*layer.node->input(0), static_cast<int64_t>(axis) + 2);
-  const int64_t stride = along_axis("strides");
-  if (!size || stride < 1 || along_axis("dilations") != 1) return true;
-  const int64_t left_for_last_window = (*size - 1) % stride + 1;
-  return kernel > left_for_last_window;
-}
-
-bool may_pad(const LinearLayer& layer, ShapeAnalysis& shapes) {
-  const std::optional<Integers> pads = layer.node->attribute_or<Integers>("pads", {});
-  if (!pads || std::ranges::any_of(*pads, [](int64_t pad) { return pad != 0; })) return true;
-  if (!layer.node->attribute_or<std::string>("auto_pad", "").value_or("SAME").starts_with("SAME"))
-    return false;
-  for (size_t axis = 0; axis + 2 < layer.weight->dims.size(); ++axis) {
-    if (may_pad_automatically(layer, axis, shapes)) return true;
-  }
-  return false;
+bool may_pad(const Node& conv, ShapeAnalysis& shapes) {
+  const SlidingWindows windows = windows_of(conv, shapes);
+  return windows.empty() || std::ranges::any_of(windows, [](const SlidingWindow& window) {
+           return window.awaits_length || window.pad_begin != 0 || window.pad_end != 0;
+         });
 }
 
 }  // namespace
@@ -124,7 +103,7 @@ Refusal no_bias(const Node& layer) {
 }
 
 OrRefusal<LinearLayer> read_linear_layer(const Node& node, ShapeAnalysis& shapes) {
-  if (auto refusal = find_attribute_reference(node)) return *std::move(refusal);
+  if (auto refusal = find_attribute_reference(node)) return *refusal;
   LinearLayer layer{.node = &node, .weight_index = layer_input(&node) == node.input(0) ? 1U : 0U};
   const OrRefusal<TensorPtr> weight = read_parameter(*node.input(layer.weight_index), shapes);
   if (!weight) return weight.refusal();
@@ -143,7 +122,7 @@ std::optional<Refusal> find_uneven_shift(const LinearLayer& layer, ShapeAnalysis
                    "the outputs of '{}' sum different numbers of inputs, so a shift before it is no bias",
                    layer.node->label());
   }
-  if (layer.node->is("Conv") && may_pad(layer, shapes)) {
+  if (layer.node->is("Conv") && may_pad(*layer.node, shapes)) {
     return decline("padding", "'{}' pads its input with zeros, so a shift before it is no bias at the border",
                    layer.node->label());
   }

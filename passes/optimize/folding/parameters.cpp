@@ -37,7 +37,7 @@ bool comes_from_dequantizer(const Value* value) {
   for (; value && value->producer(); value = value->producer()->input(0)) {
     const Node& producer = *value->producer();
     if (is_dequantize(&producer)) return true;
-    if (!keeps_elements(producer) && !converts_elements(producer)) break;
+    if (!only_reshapes(producer) && !converts_elements(producer)) break;
   }
   return false;
 }
@@ -58,7 +58,7 @@ Refusal explain_missing_content(const Value& value) {
 
 OrRefusal<TensorPtr> read_parameter(const Value& value, ShapeAnalysis& shapes) {
   const Value* stored = &value;
-  while (stored->producer() && keeps_elements(*stored->producer())) stored = stored->producer()->input(0);
+  while (stored->producer() && only_reshapes(*stored->producer())) stored = stored->producer()->input(0);
   const TensorPtr tensor = constant_of(stored);
   if (!tensor) return explain_missing_content(*stored);
   if (!float_range(tensor->type) || !tensor->bytes) {
@@ -77,7 +77,7 @@ OrRefusal<TensorPtr> read_parameter(const Value& value, ShapeAnalysis& shapes) {
 
 uint64_t bytes_added_by_replacing(const Value& parameter, const Tensor& content, uint64_t replacement_bytes) {
   const Value* value = &parameter;
-  while (value->uses().size() == 1 && value->producer() && keeps_elements(*value->producer()))
+  while (value->uses().size() == 1 && value->producer() && only_reshapes(*value->producer()))
     value = value->producer()->input(0);
   const uint64_t freed = value->uses().size() == 1 ? content.byte_size() : 0;
   return replacement_bytes - std::min(freed, replacement_bytes);
@@ -91,7 +91,7 @@ std::vector<double> precise_numbers(const Tensor& parameter) {
 
 OrRefusal<TensorPtr> make_parameter(ElementType type, Dims dims, std::vector<double> numbers,
                                     std::string_view role) {
-  if (std::optional<Refusal> refusal = find_overflow(type, numbers, role)) return *std::move(refusal);
+  if (auto refusal = find_overflow(type, numbers, role)) return *refusal;
   const auto bytes = std::make_shared<PreciseNumbers>(type, std::move(numbers));
   return TensorPtr(std::make_shared<Tensor>(Tensor{.type = type, .dims = std::move(dims), .bytes = bytes}));
 }

@@ -9,14 +9,12 @@
 namespace onnx_rewrite {
 namespace {
 
-bool converts_quantization(const Node& node) { return is_quantize(&node) || is_dequantize(&node); }
-
 /// The values from the layer's output to `value`.
 OrRefusal<std::vector<const Value*>> values_on_the_way(const Value& value) {
   std::vector<const Value*> values{&value};
   while (!layer_input(values.back()->producer())) {
     const Node& node = *values.back()->producer();
-    if (converts_quantization(node))
+    if (is_qdq(&node))
       return decline("quantized", "'{}' is quantized on its way from the layer. Fold before quantizing",
                      value.name());
     values.push_back(node.input(0));
@@ -29,7 +27,7 @@ OrRefusal<std::vector<const Value*>> values_on_the_way(const Value& value) {
 
 const Node* layer_above(const Value& value) {
   const Node* node = value.producer();
-  while (node && (is_route(*node) || converts_quantization(*node))) node = node->input(0)->producer();
+  while (node && (is_route(*node) || is_qdq(node))) node = node->input(0)->producer();
   return layer_input(node) ? node : nullptr;
 }
 
@@ -49,8 +47,7 @@ OrRefusal<Route> Routes::trace(const Value& value, const Node& reader) {
 
   for (size_t i = 0; i < values->size(); ++i) {
     const Node& next = i + 1 < values->size() ? *(*values)[i + 1]->producer() : reader;
-    if (auto refusal = find_other_reader(*(*values)[i], spans[i], next, spans.back()))
-      return *std::move(refusal);
+    if (auto refusal = find_other_reader(*(*values)[i], spans[i], next, spans.back())) return *refusal;
   }
   return Route{*layer, *values, spans.back()};
 }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/axis_lists.h"
 #include "analysis/constants.h"
 #include "ops/split.h"
 #include "passes/optimize/folding/parameters.h"
@@ -15,11 +16,10 @@ namespace {
 using Integers = std::vector<int64_t>;
 using PartialDims = std::vector<std::optional<int64_t>>;
 
-/// A list that older opsets give as an attribute and newer ones as an input. Empty if it is left out.
+/// As `listed_integers`, and the list may also be computed from static sizes.
 std::optional<Integers> integer_list(const Node& node, std::string_view attribute, size_t input,
                                      ShapeAnalysis& shapes) {
-  if (!node.input(input)) return node.attribute_or<Integers>(attribute, {});
-  if (std::optional<Integers> constant = constant_integers(node.input(input))) return constant;
+  if (auto listed = listed_integers(node, attribute, input); listed || !node.input(input)) return listed;
   const auto& contents = shapes.of(*node.input(input)).contents;
   return contents ? numbers_of(*contents) : std::nullopt;
 }
@@ -170,7 +170,7 @@ OrRefusal<ChannelSpan> through_one_output(const Node& node, const ChannelSpan& i
 }  // namespace
 
 bool is_route(const Node& node) {
-  return keeps_elements(node) || ((node.is("Split") || node.is("Slice")) && node.input(0));
+  return only_reshapes(node) || ((node.is("Split") || node.is("Slice")) && node.input(0));
 }
 
 OrRefusal<std::vector<ChannelSpan>> follow_channels(const Node& node, const ChannelSpan& input,

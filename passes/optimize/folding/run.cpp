@@ -20,7 +20,7 @@ OrRefusal<Nodes> find_other_users(const Value& value, const Node& reader, const 
       return decline("read-in-subgraph", "'{}' is read in a subgraph, by '{}'", value.name(), node.label());
     if (&node == &reader && !std::exchange(has_seen_reader, true)) continue;
     if (check_slice && node.is("Slice") && use.index == 0) {
-      if (std::optional<Refusal> refusal = check_slice(node)) return *std::move(refusal);
+      if (auto refusal = check_slice(node)) return *refusal;
     } else if (!node.is("Shape") && !node.is("Size")) {
       return decline("shared-output", "'{}' is also read by the {} '{}'", value.name(), node.op().name,
                      node.label());

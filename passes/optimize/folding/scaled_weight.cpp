@@ -78,11 +78,7 @@ void ScaledWeight::evaluate(uint64_t first, const char* raw_data, std::span<doub
   });
 }
 
-void ScaledWeight::read(uint64_t offset, std::span<char> out) const {
-  if (offset % width() != 0 || out.size() % width() != 0) {
-    read_from_whole_elements(*this, width(), offset, out);
-    return;
-  }
+void ScaledWeight::read_elements(uint64_t offset, std::span<char> out) const {
   const size_t element_size = width();
   std::array<double, kBlockElements> block;
   for_each_part(0, out.size(), kPieceBytes, [&](size_t, size_t start, size_t size) {

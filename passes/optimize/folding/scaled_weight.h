@@ -27,13 +27,13 @@ constexpr WeightAxis other_axis(WeightAxis axis) {
 
 /// A recipe: a weight with a factor for each row and each column. The products are made in double and
 /// rounded when they are read, so a weight that is scaled several times is still rounded once.
-class ScaledWeight final : public Bytes {
+class ScaledWeight final : public ElementBytes {
  public:
   /// Goes on from the weight's own recipe, if it is one. Its type has a float range, and it is not empty.
   static ScaledWeight of(const Tensor& weight, const WeightLayout& layout);
 
   uint64_t size() const override { return source_->size(); }
-  void read(uint64_t offset, std::span<char> out) const override;
+  void read_elements(uint64_t offset, std::span<char> out) const override;
 
   ElementType type() const { return type_; }
 
@@ -52,9 +52,11 @@ class ScaledWeight final : public Bytes {
 
  private:
   ScaledWeight(const Tensor& weight, const WeightLayout& layout)
-      : source_(weight.bytes), type_(weight.type), layout_(layout) {}
+      : ElementBytes(bit_width(weight.type) / 8),
+        source_(weight.bytes),
+        type_(weight.type),
+        layout_(layout) {}
 
-  size_t width() const { return bit_width(type_) / 8; }
   size_t length(WeightAxis axis) const;
   void evaluate(uint64_t first, const char* raw_data, std::span<double> numbers) const;
 

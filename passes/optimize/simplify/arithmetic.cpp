@@ -43,7 +43,7 @@ bool may_select_negative_zero(const Node& where, ShapeAnalysis& shapes) {
 Outcome drop_neutral_operand(const Node& node, Context& context) {
   const std::optional<NeutralOperand> neutral = find_neutral_operand(node, context.shapes);
   if (!neutral) return kNotACandidate;
-  if (std::optional<Refusal> refusal = find_broken_idiom(node, context.idioms)) return *std::move(refusal);
+  if (auto refusal = find_broken_idiom(node, context.idioms)) return *refusal;
   if (neutral->loses_negative_zero)
     return decline("signed-zero", "it turns -0 into 0, and changes nothing else. --fold-affine drops it");
   return bypass(node, *neutral->data);

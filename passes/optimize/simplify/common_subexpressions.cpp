@@ -67,8 +67,7 @@ Outcome CommonSubexpressions::merge(const Node& node) {
     return kNotACandidate;
   }
   // Quantizers repeat their nodes on purpose, one for each reader. An Identity that is left names an output.
-  if (is_quantize(&node) || is_dequantize(&node) || node.is("Identity") || is_quantized_unit(node))
-    return kNotACandidate;
+  if (is_qdq(&node) || node.is("Identity") || is_quantized_unit(node)) return kNotACandidate;
   const Node* twin = find_same_sizes(node);
   if (!twin) twin = find_same_node(node);
   if (!twin || !is_worth_merging(node, *twin, shapes_)) return kNotACandidate;

@@ -5,7 +5,6 @@
 #include "analysis/axis_lists.h"
 #include "analysis/constants.h"
 #include "analysis/same_shape.h"
-#include "ops/builders.h"
 #include "passes/optimize/simplify/rules.h"
 #include "rewrite/refusals.h"
 #include "rewrite/simple_patches.h"
@@ -42,7 +41,7 @@ Outcome reshape_gather_index(const Node& node, Context& context) {
   const std::optional<int64_t> axis = gathered_axis(*gather, context.shapes);
   if (!axis || axis != axis_from_front(axes->front(), *gather->input(0), context.shapes))
     return kNotACandidate;
-  if (std::optional<Refusal> refusal = find_broken_idiom(node, context.idioms)) return *std::move(refusal);
+  if (auto refusal = find_broken_idiom(node, context.idioms)) return *refusal;
   Builder builder(node);
   const Operand reshaped =
       builder.constant(make_tensor(index->type, adds ? Dims{1} : Dims{}, index->bytes->read_all()), "index");

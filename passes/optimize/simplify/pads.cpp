@@ -14,14 +14,9 @@
 namespace onnx_rewrite::simplify_rules {
 namespace {
 
-std::optional<std::vector<int64_t>> written_pads(const Node& pad) {
-  if (pad.input(1)) return constant_integers(pad.input(1));
-  return pad.attribute("pads") ? pad.attribute_or<std::vector<int64_t>>("pads", {}) : std::nullopt;
-}
-
 /// The beginnings of all axes, and then their ends.
 std::optional<std::vector<int64_t>> pads_of_all_axes(const Node& pad, ShapeAnalysis& shapes) {
-  std::optional<std::vector<int64_t>> pads = written_pads(pad);
+  std::optional<Dims> pads = listed_integers(pad, "pads", 1);
   if (!pads || !pad.input(3)) return pads;
   const auto axes = constant_integers(pad.input(3));
   const std::optional<int64_t> rank = shapes.rank(*pad.input(0));

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/axis_lists.h"
+#include "analysis/moves.h"
 #include "analysis/same_shape.h"
 #include "analysis/shapes/permutation.h"
 #include "ops/builders.h"
@@ -23,10 +25,9 @@ bool moves_only_unit_axes(const Node& transpose, ShapeAnalysis& shapes) {
   return std::ranges::is_sorted(*order);
 }
 
-bool only_reshapes(const Node& node, ShapeAnalysis& shapes) {
-  if (!node.input(0)) return false;
-  if (node.is("Transpose")) return moves_only_unit_axes(node, shapes);
-  return node.is_one_of({"Reshape", "Flatten", "Squeeze", "Unsqueeze"});
+bool changes_only_shape(const Node& node, ShapeAnalysis& shapes) {
+  return node.is("Transpose") ? moves_only_unit_axes(node, shapes)
+                              : only_reshapes(node) && !node.is("Identity");
 }
 
 /// The axes of length 1 without which `longer` is `shorter`.
@@ -113,12 +114,12 @@ std::optional<std::vector<int64_t>> sorted_axes(const Node& node) {
 Outcome merge_reshapes(const Node& node, Context& context) {
   ShapeAnalysis& shapes = context.shapes;
   const Node* earlier = node.input(0)->producer();
-  if (!earlier || !only_reshapes(*earlier, shapes) || !only_reshapes(node, shapes)) return kNotACandidate;
+  if (!earlier || !changes_only_shape(*earlier, shapes) || !changes_only_shape(node, shapes))
+    return kNotACandidate;
   const Value& source = *earlier->input(0);
   if (have_same_shape(source, *node.output(0), shapes)) return cancel(node, *earlier);
-  if (std::optional<Refusal> refusal = find_broken_idiom(node, context.idioms);
-      refusal && node.is("Unsqueeze"))
-    return *std::move(refusal);
+  if (auto refusal = find_broken_idiom(node, context.idioms); refusal && node.is("Unsqueeze"))
+    return *refusal;
   Builder builder(node);
   std::optional<NewNode> replacement = one_step_from(source, builder, shapes);
   if (replacement) return replace_with(builder, *std::move(replacement), merged_with(*earlier));
@@ -137,7 +138,7 @@ Outcome merge_axis_lists(const Node& node, Context& context) {
   }
   const Node* earlier = producer_if(node.input(0), node.op().name);
   if (!earlier) return kNotACandidate;
-  if (std::optional<Refusal> refusal = find_broken_idiom(node, context.idioms)) return *std::move(refusal);
+  if (auto refusal = find_broken_idiom(node, context.idioms)) return *refusal;
   const auto of_highest_rank = sorted_axes(adds ? node : *earlier);
   const auto of_middle_rank = sorted_axes(adds ? *earlier : node);
   if (!of_highest_rank || !of_middle_rank) return kNotACandidate;

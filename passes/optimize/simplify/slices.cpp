@@ -3,6 +3,7 @@
 //   y = x[2:][:, 1:][:3]   =>   y = x[2:5, 1:]
 #include <algorithm>
 
+#include "analysis/axis_lists.h"
 #include "analysis/same_shape.h"
 #include "ops/slice.h"
 #include "passes/optimize/simplify/rules.h"
@@ -73,7 +74,7 @@ bool keeps_order(const Node& slice, const std::optional<Cuts>& cuts, ShapeAnalys
       return entry.second.step > 0 || shapes.static_dim(*slice.input(0), entry.first) == 1;
     });
   }
-  const auto steps = slice_list(slice, "steps", 4, {});
+  const auto steps = listed_integers(slice, "steps", 4);
   return steps && std::ranges::all_of(*steps, [](int64_t step) { return step > 0; });
 }
 

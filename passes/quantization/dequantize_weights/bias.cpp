@@ -18,7 +18,7 @@ bool takes_weight_and_bias(const Node& node) {
 /// The weight of the MatMul that gives the value, perhaps through a Q/DQ pair.
 const Value* weight_of_product(const Value* value) {
   const Node* node = value ? value->producer() : nullptr;
-  while (is_quantize(node) || is_dequantize(node) || only_rearranges(node)) node = node->input(0)->producer();
+  while (is_qdq(node) || only_rearranges(node)) node = node->input(0)->producer();
   return node && node->is("MatMul") ? node->input(1) : nullptr;
 }
 

@@ -13,7 +13,6 @@
 #include "passes/quantization/dequantize_weights/bias.h"
 #include "passes/quantization/dequantize_weights/recipe.h"
 #include "rewrite/builder.h"
-#include "rewrite/obstacles.h"
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite {
@@ -48,13 +47,8 @@ Outcome replace_with_floats(const Node& node, ShapeAnalysis& shapes) {
   builder.replace_weights();
   const Value& output = *node.output(0);
   if (output.uses().empty()) return builder.finish("was dropped, since nothing reads it");
-  const std::string_view type = type_name((*tensor)->type);
-  if (can_have_initializers(node.graph()) && !output.is_graph_output()) {
-    builder.make_initializer(output, *tensor);
-    return builder.finish(fmt::format("became a {} initializer", type));
-  }
-  builder.add({.op = "Constant", .outputs = {&output}, .attributes = {{"value", *tensor}}});
-  return builder.finish(fmt::format("became a {} Constant", type));
+  const char* form = builder.make_constant(output, *tensor) ? "initializer" : "Constant";
+  return builder.finish(fmt::format("became a {} {}", type_name((*tensor)->type), form));
 }
 
 Outcome dequantize_weights(const Node& node, Context& context) {

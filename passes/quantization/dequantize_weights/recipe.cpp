@@ -57,23 +57,19 @@ ONNX_REWRITE_VECTORIZED void dequantize_each(double* __restrict numbers, size_t 
   for (size_t i = 0; i < count; ++i) numbers[i] = dequantized(numbers[i], scales[i], points[i]);
 }
 
-class DequantizedBytes final : public Bytes {
+class DequantizedBytes final : public ElementBytes {
  public:
   DequantizedBytes(QuantizedTensor source, ScaleMap map, ElementType type)
-      : source_(std::move(source)), map_(map), type_(type), width_(bit_width(type) / 8) {}
+      : ElementBytes(bit_width(type) / 8), source_(std::move(source)), map_(map), type_(type) {}
 
-  uint64_t size() const override { return source_.data->element_count() * width_; }
+  uint64_t size() const override { return source_.data->element_count() * width(); }
 
-  void read(uint64_t offset, std::span<char> out) const override {
-    if (offset % width_ != 0 || out.size() % width_ != 0) {
-      read_from_whole_elements(*this, width_, offset, out);
-      return;
-    }
+  void read_elements(uint64_t offset, std::span<char> out) const override {
     constexpr size_t kPieceElements = 32768;  // As doubles, they stay in the processor's second cache.
     Piece piece;
-    for (size_t done = 0; done < out.size(); done += kPieceElements * width_) {
-      piece.numbers.resize(std::min(kPieceElements, (out.size() - done) / width_));
-      evaluate((offset + done) / width_, piece);
+    for (size_t done = 0; done < out.size(); done += kPieceElements * width()) {
+      piece.numbers.resize(std::min(kPieceElements, (out.size() - done) / width()));
+      evaluate((offset + done) / width(), piece);
       narrow(type_, piece.numbers, &out[done]);
     }
   }
@@ -127,7 +123,6 @@ class DequantizedBytes final : public Bytes {
   QuantizedTensor source_;
   ScaleMap map_;
   ElementType type_;
-  size_t width_;
 };
 
 /// Nothing if the scale's shape does not fit the data's.

@@ -58,7 +58,7 @@ bool is_clip_demanded(const QdqPair& pair, QdqClip mode) {
   return saturates(pair) && (mode == QdqClip::kAll || (mode == QdqClip::kInputs && is_on_input));
 }
 
-Patch replace_pair(const QdqPair& pair, std::optional<NumberRange> bounds, ShapeAnalysis& shapes) {
+Patch replace_pair(const QdqPair& pair, std::optional<Interval> bounds, ShapeAnalysis& shapes) {
   Builder builder(pair.dequantize);
   const Value* output = pair.dequantize.output(0);
   const bool needs_cast = quantizer_input_type(pair.quantize, shapes) != pair.result;
@@ -82,10 +82,10 @@ Patch replace_pair(const QdqPair& pair, std::optional<NumberRange> bounds, Shape
 }
 
 OrRefusal<Patch> replace_with_clip(const QdqPair& pair, ShapeAnalysis& shapes) {
-  const OrRefusal<NumberRange> bounds = clip_bounds(pair);
+  const OrRefusal<Interval> bounds = clip_bounds(pair);
   if (!bounds) return bounds.refusal();
   Patch patch = replace_pair(pair, *bounds, shapes);
-  if (std::optional<Refusal> obstacle = find_obstacle(patch)) return *std::move(obstacle);
+  if (auto obstacle = find_obstacle(patch)) return *obstacle;
   return patch;
 }
 
@@ -129,7 +129,7 @@ Outcome remove_qdq(const Node& node, Context& context) {
     return decline("unknown-type", "the type that it {} is not known{}", knows_storage ? "gives" : "reads",
                    node.graph().function() ? ". Add --inline-functions" : "");
   }
-  if (std::optional<Refusal> mismatch = find_mismatch(pair, context.shapes)) return *std::move(mismatch);
+  if (auto mismatch = find_mismatch(pair, context.shapes)) return *mismatch;
   return remove_pair(pair, context);
 }
 

@@ -46,18 +46,18 @@ OrRefusal<double> fixed_number(const QdqPair& pair, size_t index, std::string_vi
 
 /// The numbers that one scale and zero point can store.
 struct PairRange {
-  NumberRange ends;
+  Interval ends;
   double step;
 
   /// A quantizer's own rounding leaves an end up to a step short of the data's.
-  bool has_low_end_of(NumberRange data) const { return data.low >= ends.low - slack(); }
-  bool has_high_end_of(NumberRange data) const { return data.high <= ends.high + slack(); }
-  bool contains(NumberRange data) const { return has_low_end_of(data) && has_high_end_of(data); }
+  bool has_low_end_of(Interval data) const { return data.low >= ends.low - slack(); }
+  bool has_high_end_of(Interval data) const { return data.high <= ends.high + slack(); }
+  bool contains(Interval data) const { return has_low_end_of(data) && has_high_end_of(data); }
   double slack() const { return 1.01 * step; }
 };
 
 PairRange range_for(ElementType storage, double scale, double point) {
-  const NumberRange stored = *storage_range(storage);
+  const Interval stored = *storage_range(storage);
   const double first = dequantized(stored.low, scale, point);
   const double last = dequantized(stored.high, scale, point);
   return {{std::min(first, last), std::max(first, last)}, std::abs(scale)};
@@ -90,14 +90,14 @@ std::optional<double> round_number_at(double end, const PairRange& range) {
   return std::nullopt;
 }
 
-std::optional<std::string> why_range_is_one_sided(const QdqPair& pair, NumberRange data) {
+std::optional<std::string> why_range_is_one_sided(const QdqPair& pair, Interval data) {
   const auto points = written_numbers(pair.quantize.input(2));
   if (!points) return "its zero point is known only at run time, so its range may be one-sided";
   const auto scales = written_numbers(pair.quantize.input(1));
   const bool is_mirrored = scales && std::ranges::any_of(*scales, [](double scale) { return scale < 0; });
   // A channel of a weight may lie on one side of zero by chance.
   const int64_t telling_count = constant_of(&pair.source()) ? std::ssize(*points) : 1;
-  const NumberRange stored = *storage_range(pair.storage);
+  const Interval stored = *storage_range(pair.storage);
   for (const double end : {stored.low, stored.high}) {
     const bool cuts_negatives = (end == stored.low) != is_mirrored;
     if (std::ranges::count(*points, end) < telling_count || (cuts_negatives ? data.low >= 0 : data.high <= 0))
@@ -109,7 +109,7 @@ std::optional<std::string> why_range_is_one_sided(const QdqPair& pair, NumberRan
 }
 
 /// Among many ranges, some end is round by chance.
-std::optional<std::string> why_range_is_round(const QdqPair& pair, NumberRange data) {
+std::optional<std::string> why_range_is_round(const QdqPair& pair, Interval data) {
   const std::vector<PairRange> ranges = written_ranges(pair);
   if (ranges.empty() ||
       std::ranges::count(ranges, ranges.front().ends, &PairRange::ends) != std::ssize(ranges))
@@ -152,7 +152,7 @@ bool saturates(const QdqPair& pair) {
 
 std::optional<std::string> why_saturation_matters(const QdqPair& pair) {
   if (!is_integer(pair.storage)) return std::nullopt;
-  const NumberRange data = float_range_of(pair.source());
+  const Interval data = float_range_of(pair.source());
   std::optional<std::string> cause = why_range_is_one_sided(pair, data);
   return cause ? cause : why_range_is_round(pair, data);
 }
@@ -163,13 +163,13 @@ bool stays_in_range(const QdqPair& pair) {
   };
   const std::vector<PairRange> ranges = written_ranges(pair);
   if (ranges.empty() || !std::ranges::all_of(pair.quantize.inputs().subspan(1), is_fixed)) return false;
-  const NumberRange data = float_range_of(pair.source());
+  const Interval data = float_range_of(pair.source());
   if (std::ranges::all_of(ranges, [&](const PairRange& range) { return range.contains(data); })) return true;
   const TensorPtr weight = constant_of(&pair.source());
   return weight && has_stored_numbers(*weight) && channels_stay_in_range(pair, *weight, ranges);
 }
 
-OrRefusal<NumberRange> clip_bounds(const QdqPair& pair) {
+OrRefusal<Interval> clip_bounds(const QdqPair& pair) {
   const int64_t opset = pair.dequantize.graph().opset();
   if (!can_clip(pair.result, opset))
     return decline("cannot-clip", "Clip takes no {} at opset {}", type_name(pair.result), opset);

@@ -19,6 +19,6 @@ std::optional<std::string> why_saturation_matters(const QdqPair& pair);
 bool stays_in_range(const QdqPair& pair);
 
 /// The bounds of a Clip that saturates like the pair. A refusal's detail says why there is none.
-OrRefusal<NumberRange> clip_bounds(const QdqPair& pair);
+OrRefusal<Interval> clip_bounds(const QdqPair& pair);
 
 }  // namespace onnx_rewrite

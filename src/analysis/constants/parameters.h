@@ -1,12 +1,10 @@
 // Stored tensors, as a user sees them: also behind nodes that reshape or convert them.
 #pragma once
 
+#include "analysis/moves.h"
 #include "ir/node.h"
 
 namespace onnx_rewrite {
-
-/// Whether the node gives its first input's elements in the same order, perhaps in another shape.
-bool keeps_elements(const Node& node);
 
 /// Whether the node casts, transposes, quantizes or dequantizes its first input.
 bool converts_elements(const Node& node);

@@ -14,19 +14,19 @@ std::span<const ElementType> storage_types() {
   return kTypes;
 }
 
-std::optional<NumberRange> storage_range(ElementType type) {
+std::optional<Interval> storage_range(ElementType type) {
   using enum ElementType;
   if (std::ranges::count(storage_types(), type) == 0) return std::nullopt;
   switch (type) {
-    case kFloat4E2M1: return NumberRange{-6, 6};
-    case kFloat8E4M3Fn: return NumberRange{-448, 448};
-    case kFloat8E4M3Fnuz: return NumberRange{-240, 240};
+    case kFloat4E2M1: return Interval{-6, 6};
+    case kFloat8E4M3Fn: return Interval{-448, 448};
+    case kFloat8E4M3Fnuz: return Interval{-240, 240};
     case kFloat8E5M2:
-    case kFloat8E5M2Fnuz: return NumberRange{-57344, 57344};
+    case kFloat8E5M2Fnuz: return Interval{-57344, 57344};
     default: break;
   }
   const double count = std::ldexp(1, bit_width(type));
-  return is_signed_integer(type) ? NumberRange{-count / 2, count / 2 - 1} : NumberRange{0, count - 1};
+  return is_signed_integer(type) ? Interval{-count / 2, count / 2 - 1} : Interval{0, count - 1};
 }
 
 bool has_stored_numbers(const Tensor& tensor) {

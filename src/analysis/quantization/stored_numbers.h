@@ -6,23 +6,16 @@
 #include <span>
 #include <vector>
 
+#include "analysis/ranges/interval.h"
 #include "ir/tensor.h"
 
 namespace onnx_rewrite {
-
-/// Bounds, both included.
-struct NumberRange {
-  double low = 0;
-  double high = 0;
-
-  bool operator==(const NumberRange&) const = default;
-};
 
 /// Every type that a DequantizeLinear reads.
 std::span<const ElementType> storage_types();
 
 /// The finite numbers of one of `storage_types`. Nothing for another type.
-std::optional<NumberRange> storage_range(ElementType type);
+std::optional<Interval> storage_range(ElementType type);
 
 /// Whether the tensor holds floats, or one of `storage_types`.
 bool has_stored_numbers(const Tensor& tensor);

@@ -14,10 +14,9 @@ namespace {
 
 const Declaration& input_with_range(const Model& model, const AssumedRange& range) {
   std::vector<std::string_view> names;
-  for (const Declaration& input : model.graph().inputs()) {
-    if (input.value->is_removed() || constant_of(input.value)) continue;
-    if (input.value->name() == range.input) return input;
-    names.push_back(input.value->name());
+  for (const Declaration* input : open_inputs(model.graph())) {
+    if (input->value->name() == range.input) return *input;
+    names.push_back(input->value->name());
   }
   fail(ErrorKind::kUsage, "--assume-range: the model has no input '{}'. Its inputs are: {}", range.input,
        fmt::join(names, ", "));

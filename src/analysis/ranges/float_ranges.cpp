@@ -14,34 +14,15 @@ namespace onnx_rewrite {
 namespace {
 
 constexpr double kInfinite = std::numeric_limits<double>::infinity();
-constexpr NumberRange kAnyNumber{-kInfinite, kInfinite};
-
-NumberRange either(NumberRange a, NumberRange b) {
-  return {std::min(a.low, b.low), std::max(a.high, b.high)};
-}
-NumberRange greater(NumberRange a, NumberRange b) {
-  return {std::max(a.low, b.low), std::max(a.high, b.high)};
-}
-NumberRange lesser(NumberRange a, NumberRange b) {
-  return {std::min(a.low, b.low), std::min(a.high, b.high)};
-}
-NumberRange plus(NumberRange a, NumberRange b) { return {a.low + b.low, a.high + b.high}; }
-NumberRange negated(NumberRange a) { return {-a.high, -a.low}; }
-
-NumberRange times(NumberRange a, NumberRange b) {
-  const auto product = [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; };
-  const auto [low, high] = std::ranges::minmax(
-      {product(a.low, b.low), product(a.low, b.high), product(a.high, b.low), product(a.high, b.high)});
-  return {low, high};
-}
+constexpr Interval kAnyNumber;
 
 /// Of a sum of any number of such terms.
-NumberRange summed(NumberRange term) { return times(term, {0, kInfinite}); }
+Interval summed(Interval term) { return product(term, {0, kInfinite}); }
 
-NumberRange range_of_constant(const Tensor& tensor) {
+Interval range_of_constant(const Tensor& tensor) {
   constexpr int64_t kMostElements = int64_t{1} << 22;
   if (!has_stored_numbers(tensor) || tensor.element_count() > kMostElements) return kAnyNumber;
-  NumberRange range{kInfinite, -kInfinite};
+  Interval range{kInfinite, -kInfinite};
   for (const double number : unpack_numbers(tensor)) range = either(range, {number, number});
   return range.low <= range.high ? range : kAnyNumber;
 }
@@ -59,66 +40,66 @@ bool keeps_range_of_data(const Node& node) {
 
 class RangeSearch {
  public:
-  NumberRange of(const Value* value) {
+  Interval of(const Value* value) {
     if (!value || --budget_ < 0) return kAnyNumber;
     if (const TensorPtr tensor = constant_of(value)) return range_of_constant(*tensor);
-    const NumberRange range = value->producer() ? of_result(*value->producer()) : kAnyNumber;
+    const Interval range = value->producer() ? of_result(*value->producer()) : kAnyNumber;
     return range.low <= range.high ? range : kAnyNumber;  // Infinities of both signs add up to NaN.
   }
 
  private:
-  NumberRange of_result(const Node& node) {
+  Interval of_result(const Node& node) {
     if (node.is_one_of({"HardSigmoid", "Sigmoid", "Softmax"})) return {0, 1};
     if (node.is_one_of({"Cos", "Erf", "Sin", "Softsign", "Tanh"})) return {-1, 1};
     if (node.is_one_of({"Exp", "Softplus", "Sqrt"})) return {0, kInfinite};
     if (node.is("LogSoftmax")) return {-kInfinite, 0};
     if (node.is("Clip")) return of_clip(node);
     if (is_dequantize(&node)) return of_dequantized(node);
-    if (node.is_one_of({"Add", "Sum"})) return combined(node, plus);
+    if (node.is_one_of({"Add", "Sum"})) return combined(node, sum);
     if (node.is_one_of({"Concat", "Mean"})) return combined(node, either);
-    if (node.is("Max")) return combined(node, greater);
-    if (node.is("Min")) return combined(node, lesser);
-    if (node.is("MatMul")) return summed(combined(node, times));
+    if (node.is("Max")) return combined(node, maximum);
+    if (node.is("Min")) return combined(node, minimum);
+    if (node.is("MatMul")) return summed(combined(node, product));
     if (node.is("Mul")) {
-      const NumberRange product = combined(node, times);
-      return node.input(0) == node.input(1) ? greater(product, {0, 0}) : product;
+      const Interval range = combined(node, product);
+      return node.input(0) == node.input(1) ? maximum(range, {0, 0}) : range;
     }
     return of_unary(node);
   }
 
-  NumberRange of_unary(const Node& node) {
+  Interval of_unary(const Node& node) {
     if (keeps_range_of_data(node)) return of(node.input(0));
     if (!node.is_one_of({"Abs", "AveragePool", "Neg", "ReduceSum", "Relu"})) return kAnyNumber;
-    const NumberRange data = of(node.input(0));
+    const Interval data = of(node.input(0));
     if (node.is("Abs")) return {0, std::max(-data.low, data.high)};
     if (node.is("AveragePool")) return either(data, {0, 0});  // It may count its padding.
     if (node.is("Neg")) return negated(data);
-    return node.is("Relu") ? greater(data, {0, 0}) : summed(data);
+    return node.is("Relu") ? maximum(data, {0, 0}) : summed(data);
   }
 
-  NumberRange combined(const Node& node, NumberRange (*combine)(NumberRange, NumberRange)) {
-    NumberRange range = of(node.input(0));
+  Interval combined(const Node& node, Interval (*combine)(Interval, Interval)) {
+    Interval range = of(node.input(0));
     for (size_t i = 1; i < node.inputs().size(); ++i) range = combine(range, of(node.input(i)));
     return range;
   }
 
   /// Clip is Min(Max(x, min), max). Before opset 11 the bounds are attributes.
-  NumberRange of_clip(const Node& clip) {
+  Interval of_clip(const Node& clip) {
     const auto bound = [&](size_t index, std::string_view name, float if_absent) {
       if (clip.input(index)) return of(clip.input(index));
       const std::optional<float> number = clip.attribute_or<float>(name, if_absent);
-      return number ? NumberRange{*number, *number} : kAnyNumber;
+      return number ? Interval{*number, *number} : kAnyNumber;
     };
-    const NumberRange low = bound(1, "min", -std::numeric_limits<float>::infinity());
-    const NumberRange high = bound(2, "max", std::numeric_limits<float>::infinity());
-    return lesser(greater(of(clip.input(0)), low), high);
+    const Interval low = bound(1, "min", -std::numeric_limits<float>::infinity());
+    const Interval high = bound(2, "max", std::numeric_limits<float>::infinity());
+    return minimum(maximum(of(clip.input(0)), low), high);
   }
 
-  NumberRange of_dequantized(const Node& node) {
+  Interval of_dequantized(const Node& node) {
     const TensorPtr zero_point = constant_of(node.input(2));
-    const std::optional<NumberRange> stored = zero_point ? storage_range(zero_point->type) : std::nullopt;
+    const std::optional<Interval> stored = zero_point ? storage_range(zero_point->type) : std::nullopt;
     if (!stored) return kAnyNumber;
-    return times(plus(*stored, negated(range_of_constant(*zero_point))), of(node.input(1)));
+    return product(sum(*stored, negated(range_of_constant(*zero_point))), of(node.input(1)));
   }
 
   int budget_ = 64;
@@ -137,7 +118,7 @@ bool is_finite(const Value* value, ShapeAnalysis& shapes, int budget) {
     return source == ElementType::kBool ||
            (is_integer(source) && shapes.element_type(*value) == ElementType::kFloat);
   if (is_dequantize(node)) {
-    const std::optional<NumberRange> stored = is_integer(source) ? storage_range(source) : std::nullopt;
+    const std::optional<Interval> stored = is_integer(source) ? storage_range(source) : std::nullopt;
     const std::optional<double> scale = constant_number(node->input(1));
     return stored && scale && std::abs(*scale) * (stored->high - stored->low) <= kLargestFloat16;
   }
@@ -149,7 +130,7 @@ bool is_finite(const Value* value, ShapeAnalysis& shapes, int budget) {
 
 }  // namespace
 
-NumberRange float_range_of(const Value& value) { return RangeSearch().of(&value); }
+Interval float_range_of(const Value& value) { return RangeSearch().of(&value); }
 
 bool is_always_finite(const Value& value, ShapeAnalysis& shapes) { return is_finite(&value, shapes, 64); }
 

@@ -9,7 +9,7 @@ namespace onnx_rewrite {
 
 /// Holds in every run, up to rounding and but for NaN. An end that is not known is infinite: the search goes
 /// back through a few dozen values, and reads no large constant.
-NumberRange float_range_of(const Value& value);
+Interval float_range_of(const Value& value);
 
 /// Whether it can hold neither an infinity nor a NaN, whatever the model's inputs are.
 bool is_always_finite(const Value& value, ShapeAnalysis& shapes);

@@ -25,33 +25,28 @@ void for_each_integer(const Tensor& tensor, uint64_t first, uint64_t count, Visi
   }
 }
 
-class ClampedBytes final : public Bytes {
+class ClampedBytes final : public ElementBytes {
  public:
   ClampedBytes(TensorPtr source, ElementType type, const Bounds& limits)
-      : limits_(greater(lesser(limits, {bounds_of_type(type).high, bounds_of_type(type).high}),
+      : ElementBytes(bit_width(type) / 8),
+        limits_(greater(lesser(limits, {bounds_of_type(type).high, bounds_of_type(type).high}),
                         {bounds_of_type(type).low, bounds_of_type(type).low})),
-        source_(std::move(source)),
-        width_(bit_width(type) / 8) {}
+        source_(std::move(source)) {}
 
-  uint64_t size() const override { return source_->element_count() * width_; }
+  uint64_t size() const override { return source_->element_count() * width(); }
 
-  void read(uint64_t offset, std::span<char> out) const override {
-    if (offset % width_ != 0 || out.size() % width_ != 0) {
-      read_from_whole_elements(*this, width_, offset, out);
-      return;
-    }
+  void read_elements(uint64_t offset, std::span<char> out) const override {
     char* next = out.data();
-    for_each_integer(*source_, offset / width_, out.size() / width_, [&](Int128 number) {
+    for_each_integer(*source_, offset / width(), out.size() / width(), [&](Int128 number) {
       const auto bits = static_cast<uint64_t>(std::clamp(number, limits_.low, limits_.high));
-      std::memcpy(next, &bits, width_);
-      next += width_;
+      std::memcpy(next, &bits, width());
+      next += width();
     });
   }
 
  private:
   Bounds limits_;
   TensorPtr source_;
-  size_t width_;
 };
 
 }  // namespace

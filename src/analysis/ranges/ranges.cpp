@@ -9,6 +9,7 @@
 #include "analysis/constants.h"
 #include "analysis/ranges/integer_tensors.h"
 #include "analysis/ranges/rules.h"
+#include "analysis/walk.h"
 #include "ir/model.h"
 #include "ir/order.h"
 
@@ -104,8 +105,7 @@ RangeAnalysis::Values RangeAnalysis::infer_output(const Value& value, const Node
     if (operand) needed.push_back(operand);
     return Bounds();
   };
-  const auto output = static_cast<size_t>(std::ranges::find(node.outputs(), &value) - node.outputs().begin());
-  RangeQuery query{node, output, shapes_, bounds_of};
+  RangeQuery query{node, output_index(value), shapes_, bounds_of};
   const Bounds result = apply_range_rule(query);
   if (!needed.empty()) return needed;
 

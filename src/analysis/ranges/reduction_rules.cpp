@@ -1,6 +1,7 @@
 // Operators whose results grow with the length of an axis.
 #include <cmath>
 
+#include "analysis/axis_lists.h"
 #include "analysis/constants.h"
 #include "analysis/ranges/rules.h"
 #include "analysis/ranges/sizes.h"
@@ -10,17 +11,11 @@ namespace {
 
 Bounds squares_of(const Bounds& bounds) { return absolute(bounds) * absolute(bounds); }
 
-/// Nothing if they are not known, and none if none are given.
-std::optional<std::vector<int64_t>> reduced_axes(const Node& node) {
-  if (node.input(1)) return constant_integers(node.input(1));
-  return node.attribute_or<std::vector<int64_t>>("axes", {});
-}
-
 /// `reduce` gets the bounds of an element, and of how many go into one result.
 auto reduction_by(Bounds (*reduce)(const Bounds&, const Bounds&, Bounds& intermediate)) {
   return [reduce](RangeQuery& query) {
     const Value* data = query.node.input(0);
-    const std::optional<std::vector<int64_t>> axes = reduced_axes(query.node);
+    const std::optional<Dims> axes = listed_integers(query.node, "axes", 1);
     const Bounds element = query.input(0);
     if (axes && !axes->empty())
       return reduce(element, size_along(query.shapes, data, *axes), query.intermediate);

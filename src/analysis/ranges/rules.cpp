@@ -4,15 +4,6 @@
 
 namespace onnx_rewrite {
 
-void RangeRules::add(std::initializer_list<std::string_view> ops, const Rule& rule) {
-  for (const std::string_view op : ops) rules_[op] = rule;
-}
-
-const RangeRules::Rule* RangeRules::find(std::string_view op) const {
-  const auto found = rules_.find(op);
-  return found == rules_.end() ? nullptr : &found->second;
-}
-
 Bounds through_double(const Bounds& bounds) {
   return bounds.magnitude() <= Int128{1} << 53 ? bounds : Bounds();
 }
@@ -39,8 +30,8 @@ Bounds apply_range_rule(RangeQuery& query) {
   }();
   const Operator& op = query.node.op();
   if (op.function) return of_graph_output(query, *op.function->body);
-  const RangeRules::Rule* rule = query.node.is_standard() ? rules.find(op.name) : nullptr;
-  return rule ? (*rule)(query) : Bounds();
+  const auto rule = rules.by_operator.find(op.name);
+  return query.node.is_standard() && rule != rules.by_operator.end() ? rule->second(query) : Bounds();
 }
 
 }  // namespace onnx_rewrite

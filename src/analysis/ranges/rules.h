@@ -25,15 +25,12 @@ struct RangeQuery {
 /// The bounds of the mathematical result, which may leave the output's type. Not for Loop and Scan.
 Bounds apply_range_rule(RangeQuery& query);
 
-class RangeRules {
- public:
-  using Rule = std::function<Bounds(RangeQuery&)>;
+struct RangeRules {
+  void add(std::initializer_list<std::string_view> ops, const std::function<Bounds(RangeQuery&)>& rule) {
+    for (const std::string_view op : ops) by_operator[op] = rule;
+  }
 
-  void add(std::initializer_list<std::string_view> ops, const Rule& rule);
-  const Rule* find(std::string_view op) const;
-
- private:
-  std::map<std::string_view, Rule> rules_;
+  std::map<std::string_view, std::function<Bounds(RangeQuery&)>> by_operator;
 };
 
 void add_movement_ranges(RangeRules& rules);

@@ -1,8 +1,9 @@
 #include "analysis/ranges/sizes.h"
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
+
+#include "analysis/axis_lists.h"
 
 namespace onnx_rewrite {
 
@@ -34,9 +35,7 @@ Bounds size_of_axis(ShapeAnalysis& shapes, const Value* tensor, std::optional<in
 }
 
 Bounds size_of_tensor(ShapeAnalysis& shapes, const Value* tensor) {
-  std::vector<int64_t> axes(tensor ? shapes.rank(*tensor).value_or(0) : 0);
-  std::iota(axes.begin(), axes.end(), 0);
-  return size_along(shapes, tensor, axes);
+  return size_along(shapes, tensor, counting(tensor ? shapes.rank(*tensor).value_or(0) : 0));
 }
 
 }  // namespace onnx_rewrite

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <iterator>
-#include <set>
 #include <utility>
 
 namespace onnx_rewrite {
@@ -34,21 +33,12 @@ Interval exactly(int64_t number) {
   return safely({static_cast<double>(number), static_cast<double>(number)});
 }
 
-Interval sum(Interval a, Interval b) { return safely({a.low + b.low, a.high + b.high}); }
-
-Interval product(Interval a, Interval b) {
-  const auto times = [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; };
-  const auto [low, high] =
-      std::minmax({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
-  return safely({low, high});
-}
-
 Interval bounds_of(std::span<const Term> terms, int64_t constant) {
   Interval total = exactly(constant);
   for (const Term& term : terms) {
     Interval bounds = exactly(term.coefficient);
-    for (const AtomPtr& atom : term.atoms) bounds = product(bounds, atom->bounds);
-    total = sum(total, bounds);
+    for (const AtomPtr& atom : term.atoms) bounds = safely(product(bounds, atom->bounds));
+    total = safely(sum(total, bounds));
   }
   return total;
 }
@@ -151,7 +141,7 @@ Dim operator+(const Dim& a, const Dim& b) {
   if (!a.is_known() || !b.is_known()) return {};
   std::vector<Term> terms = all_terms(a);
   terms.insert(terms.end(), b.terms().begin(), b.terms().end());
-  return Dim::of(std::move(terms), b.constant(), sum(a.bounds(), b.bounds()));
+  return Dim::of(std::move(terms), b.constant(), safely(sum(a.bounds(), b.bounds())));
 }
 
 Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }
@@ -168,19 +158,7 @@ Dim operator*(const Dim& a, const Dim& b) {
       if (__builtin_mul_overflow(left.coefficient, right.coefficient, &term.coefficient)) return {};
     }
   }
-  return Dim::of(std::move(terms), 0, product(a.bounds(), b.bounds()));
-}
-
-std::vector<std::string> symbol_names_in(const Dim& dim) {
-  std::set<std::string> names;
-  for (const Term& term : dim.terms()) {
-    for (const AtomPtr& atom : term.atoms) {
-      if (!atom->name.empty()) names.insert(atom->name);
-      for (const Dim& operand : atom->operands)
-        std::ranges::move(symbol_names_in(operand), std::inserter(names, names.end()));
-    }
-  }
-  return {names.begin(), names.end()};
+  return Dim::of(std::move(terms), 0, safely(product(a.bounds(), b.bounds())));
 }
 
 std::optional<Dim> exact_quotient(const Dim& dividend, const Dim& divisor) {

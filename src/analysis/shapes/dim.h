@@ -2,12 +2,13 @@
 
 #include <compare>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "analysis/ranges/interval.h"
 
 namespace onnx_rewrite {
 
@@ -18,12 +19,6 @@ using AtomPtr = std::shared_ptr<const Atom>;
 struct Term {
   std::vector<AtomPtr> atoms;
   int64_t coefficient = 1;
-};
-
-/// Bounds, both included.
-struct Interval {
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
 };
 
 /// A dimension, or an element of a small integer tensor: a number, an expression over symbols, or unknown.
@@ -87,9 +82,6 @@ bool is_same(const Dim& a, const Dim& b);
 Dim operator+(const Dim& a, const Dim& b);
 Dim operator-(const Dim& a, const Dim& b);
 Dim operator*(const Dim& a, const Dim& b);
-
-/// Of the symbols that have one, each once.
-std::vector<std::string> symbol_names_in(const Dim& dim);
 
 /// Nothing unless `divisor` divides `dividend` as a polynomial.
 std::optional<Dim> exact_quotient(const Dim& dividend, const Dim& divisor);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace onnx_rewrite {
@@ -137,14 +138,13 @@ Dim trunc_div(const Dim& dividend, const Dim& divisor) {
 
 Dim min_of(const Dim& a, const Dim& b) {
   if (!a.is_known() || !b.is_known()) return {};
-  const Interval bounds{std::min(a.bounds().low, b.bounds().low), std::min(a.bounds().high, b.bounds().high)};
-  return combine(Kind::kMin, a, b, bounds, is_at_most);
+  return combine(Kind::kMin, a, b, minimum(a.bounds(), b.bounds()), is_at_most);
 }
 
 Dim max_of(const Dim& a, const Dim& b) {
   if (!a.is_known() || !b.is_known()) return {};
-  const Interval bounds{std::max(a.bounds().low, b.bounds().low), std::max(a.bounds().high, b.bounds().high)};
-  return combine(Kind::kMax, a, b, bounds, [](const Dim& x, const Dim& y) { return is_at_most(y, x); });
+  return combine(Kind::kMax, a, b, maximum(a.bounds(), b.bounds()),
+                 [](const Dim& x, const Dim& y) { return is_at_most(y, x); });
 }
 
 Dim product_of(std::span<const Dim> dims) {
@@ -192,6 +192,13 @@ void for_each_symbol(const Dim& dim, const std::function<void(const AtomPtr&)>& 
       for (const Dim& operand : atom->operands) for_each_symbol(operand, visit);
     }
   }
+}
+
+std::vector<std::string> symbol_names_in(const Dim& dim) {
+  std::set<std::string> names;
+  for_each_symbol(dim, [&](const AtomPtr& symbol) { names.insert(symbol->name); });
+  names.erase("");
+  return {names.begin(), names.end()};
 }
 
 }  // namespace onnx_rewrite

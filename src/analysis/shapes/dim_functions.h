@@ -36,4 +36,7 @@ void for_each_symbol(const Dim& dim, const std::function<void(const AtomPtr&)>& 
 /// In Python's syntax, such as `2*((H + 1)//2)`. Nothing if it is unknown or has a symbol without a name.
 std::optional<std::string> dim_text(const Dim& dim);
 
+/// Of the symbols that have one, each once.
+std::vector<std::string> symbol_names_in(const Dim& dim);
+
 }  // namespace onnx_rewrite

@@ -99,4 +99,18 @@ void settle(Facts& facts) {
       *facts.contents, [&](const Dim& element) { return !fits(element, facts.type); }, Dim());
 }
 
+Facts facts_of(const StatedType& stated, const std::function<Dim(const std::string& symbol)>& dim_of) {
+  if (!stated.shape) return {.type = stated.element};
+  Shape shape;
+  for (const StatedDim& dim : *stated.shape) shape.push_back(dim.size ? Dim(*dim.size) : dim_of(dim.symbol));
+  return {.type = stated.element, .shape = std::move(shape)};
+}
+
+StatedType static_type_of(const Facts& facts) {
+  StatedType type{.element = facts.type};
+  if (facts.shape) type.shape.emplace();
+  for (const Dim& dim : facts.shape.value_or(Shape())) type.shape->push_back({.size = dim.number()});
+  return type;
+}
+
 }  // namespace onnx_rewrite

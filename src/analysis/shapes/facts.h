@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "analysis/shapes/dim.h"
+#include "ir/declaration.h"
 #include "ir/tensor.h"
 
 namespace onnx_rewrite {
@@ -41,5 +43,11 @@ std::optional<int64_t> small_count(const std::optional<Shape>& shape);
 /// Gives each unknown dimension a symbol of its own, so that its copies are known to be equal, and drops
 /// contents that do not fit the type or the shape.
 void settle(Facts& facts);
+
+/// `dim_of` gives each dimension that has no size.
+Facts facts_of(const StatedType& stated, const std::function<Dim(const std::string& symbol)>& dim_of);
+
+/// With the sizes that are numbers, and no symbols.
+StatedType static_type_of(const Facts& facts);
 
 }  // namespace onnx_rewrite

@@ -8,6 +8,7 @@
 #include "analysis/shapes/onnx_inference.h"
 #include "analysis/shapes/rules.h"
 #include "analysis/shapes/sequences.h"
+#include "analysis/walk.h"
 #include "ir/order.h"
 
 namespace onnx_rewrite {
@@ -125,9 +126,7 @@ std::optional<NodeView> Frame::view_of(const Node& node) {
 }
 
 bool Frame::is_left_out(const Value& value) const {
-  if (!call_ || !value.is_graph_input() || value.graph().owner()) return false;
-  const auto& formals = value.graph().inputs();
-  return !call_->has_input(std::ranges::find(formals, &value, &Declaration::value) - formals.begin());
+  return call_ && value.is_graph_input() && !value.graph().owner() && !call_->has_input(input_index(value));
 }
 
 void Frame::infer_operator(NodeView& view) {
@@ -175,16 +174,10 @@ Facts Frame::stated_facts(const Value& value) const {
   const Declaration* declaration = value.declaration();
   if (!declaration) return {};
   if (!declaration->type) return {.container_type = container_type_of(*declaration)};
-  Facts facts{.type = declaration->type->element};
-  if (!state_.trusts_stated_shapes || !declaration->type->shape) return facts;
-  facts.shape.emplace();
-  for (const StatedDim& stated : *declaration->type->shape) {
-    Dim& dim = facts.shape->emplace_back();
-    if (stated.size) dim = *stated.size;
-    if (const auto symbol = state_.input_symbols.find(stated.symbol); symbol != state_.input_symbols.end())
-      dim = symbol->second;
-  }
-  return facts;
+  if (!state_.trusts_stated_shapes) return {.type = declaration->type->element};
+  return facts_of(*declaration->type, [&](const std::string& name) {
+    return state_.input_symbols.contains(name) ? state_.input_symbols.at(name) : Dim();
+  });
 }
 
 }  // namespace onnx_rewrite

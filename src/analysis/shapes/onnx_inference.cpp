@@ -180,15 +180,9 @@ class Bridge final : public onnx::InferenceContext {
   Facts facts_of(const onnx::TypeProto& type) const {
     const std::optional<StatedType> stated = to_stated_type(type);
     if (!stated) return {.container_type = container_type_of(type)};
-    Facts facts{.type = stated->element};
-    if (!stated->shape) return facts;
-    facts.shape.emplace();
-    for (const StatedDim& dim : *stated->shape) {
-      Dim& known = facts.shape->emplace_back();
-      if (dim.size) known = *dim.size;
-      if (dim.symbol.starts_with('#')) known = tokens_.at(std::stoul(dim.symbol.substr(1)));
-    }
-    return facts;
+    return onnx_rewrite::facts_of(*stated, [&](const std::string& name) {
+      return name.starts_with('#') ? tokens_.at(std::stoul(name.substr(1))) : Dim();
+    });
   }
 
   NodeView& view_;

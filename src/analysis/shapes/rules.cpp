@@ -3,16 +3,6 @@
 namespace onnx_rewrite {
 namespace {
 
-/// False if the rule gave up.
-bool attempt(const ShapeRule& rule, NodeView& view) {
-  try {
-    rule(view);
-    return true;
-  } catch (const NotKnown&) {
-    return false;
-  }
-}
-
 ShapeRules make_rules() {
   ShapeRules rules;
   add_layout_rules(rules);
@@ -37,7 +27,13 @@ void ShapeRules::apply(NodeView& view) const {
   if (view.node().is_too_new()) return;
   const Operator& op = view.node().op();
   const auto [first, last] = rules_.equal_range({op.name, op.domain});
-  for (auto entry = first; entry != last; ++entry) attempt(entry->second, view);
+  for (auto entry = first; entry != last; ++entry) {
+    try {
+      entry->second(view);
+    } catch (const NotKnown&) {
+      continue;  // What the rule has set stands.
+    }
+  }
 }
 
 const ShapeRules& shape_rules() {

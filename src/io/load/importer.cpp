@@ -195,7 +195,7 @@ class Importer {
     const Value* known = scope.find_local(name);
     const Value& value = known ? *known : scope.define(name);
     auto tensor = tensors_.import(proto, value.name());
-    if (!value.initializer() && !value.sparse_initializer()) {
+    if (!value.is_stored()) {
       scope.graph().set_initializer(value, std::move(tensor));
       return;
     }

@@ -85,7 +85,7 @@ LoadCheck::LoadCheck(const RewrittenModel& result, const RewriteRequest& request
 
 std::optional<Refusal> LoadCheck::find_fault(const RewrittenModel& candidate) {
   if (candidate.runtime_bug) return candidate.runtime_bug;
-  if (std::optional<Refusal> fault = find_inference_fault(*candidate.loaded.model)) return fault;
+  if (auto fault = find_inference_fault(*candidate.loaded.model)) return fault;
   try {
     return optimizer_ ? find_load_fault(candidate.loaded) : std::nullopt;
   } catch (const Error& error) {

@@ -7,7 +7,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/quantization.h"
-#include "analysis/schemas.h"
+#include "ops/schema_fit.h"
 #include "rewrite/lowering/clean_up.h"
 #include "rewrite/lowering/target_guard.h"
 #include "rewrite/obstacles.h"
@@ -53,10 +53,9 @@ class TargetGuard::Lowering {
     const std::vector<const Node*> nodes = draft_.nodes();
     const Rejections after = judge_.count_rejections(nodes);
     if (!after.are_fewer_than(before_)) return guard_.rejected_replacement(nodes, "still-rejected");
-    if (std::optional<Refusal> refusal = find_flaw(nodes)) return *std::move(refusal);
+    if (auto refusal = find_flaw(nodes)) return *refusal;
     Patch patch = draft_.to_patch();
-    if (std::optional<Refusal> refusal = guard_.find_unjudged(patch, nodes, "unknown-shape"))
-      return *std::move(refusal);
+    if (auto refusal = guard_.find_unjudged(patch, nodes, "unknown-shape")) return *refusal;
     patch.fidelity = fidelity_;
     patch.leaves_constants = std::ranges::any_of(nodes, [&](const Node* node) {
       return judge_.workload().kind_of(*node) == Workload::Kind::kConstant;
@@ -64,7 +63,7 @@ class TargetGuard::Lowering {
     if (!unproven_rule_.empty()) patch.rule = unproven_rule_;  // It is the one to blame, and to skip.
     if (!further_rules_.empty())
       patch.description += fmt::format(", and then rewritten by {}", fmt::join(further_rules_, ", "));
-    if (std::optional<Refusal> refusal = find_obstacle(patch)) return *std::move(refusal);
+    if (auto refusal = find_obstacle(patch)) return *refusal;
     return patch;
   }
 
@@ -122,9 +121,7 @@ class TargetGuard::Lowering {
   /// Whether the node reads a new float constant, or hands floats straight to another node of the
   /// replacement.
   bool leaves_quantization(const Node& node) const {
-    if (is_quantize(&node) || is_dequantize(&node) ||
-        judge_.workload().kind_of(node) != Workload::Kind::kData)
-      return false;
+    if (is_qdq(&node) || judge_.workload().kind_of(node) != Workload::Kind::kData) return false;
     const auto is_float_constant = [&](const Value* input) {
       const TensorPtr constant = input && &input->graph() == &node.graph() ? constant_of(input) : nullptr;
       return constant && is_floating(constant->type);

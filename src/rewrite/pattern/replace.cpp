@@ -76,7 +76,7 @@ class Replacer {
 
   Outcome run() && {
     for (const Call& call : form_.replacement.calls) {
-      if (std::optional<Refusal> refusal = add(call)) return *std::move(refusal);
+      if (auto refusal = add(call)) return *refusal;
     }
     for (const Alias& alias : form_.replacement.aliases) {
       const Value& result = match_.value(alias.name);
@@ -84,7 +84,7 @@ class Replacer {
       if (is_needed_identity(result, source)) return kNotACandidate;
       if (auto refusal =
               is_unproven() ? find_change(result, shapes_.of(result), shapes_.of(source)) : std::nullopt)
-        return *std::move(refusal);
+        return *refusal;
       builder_.redirect(result, source);
     }
     Patch patch = builder_.finish(describe(form_, match_));
@@ -110,7 +110,7 @@ class Replacer {
   ScratchGraph& scratch() { return scratch_ ? *scratch_ : scratch_.emplace(match_.root().graph()); }
 
   std::optional<Refusal> add(const Call& call) {
-    if (std::optional<Refusal> refusal = find_other_import(call.domain)) return refusal;
+    if (auto refusal = find_other_import(call.domain)) return refusal;
     const OrRefusal<std::vector<Attribute>> attributes = attributes_for(call);
     if (!attributes) return attributes.refusal();
     NewNode node{.op = call.op, .attributes = *attributes, .domain = call.domain};
@@ -125,7 +125,7 @@ class Replacer {
     const Node& twin = scratch().add_node(node, scratch_inputs);
     for (size_t i = 0; i < call.outputs.size(); ++i)
       values_[call.outputs[i]] = {node.outputs[i], twin.output(i)};
-    if (std::optional<Refusal> refusal = find_flaw(node, twin)) return refusal;
+    if (auto refusal = find_flaw(node, twin)) return refusal;
     if (&call == &form_.replacement.calls.back()) node.replaces = &match_.root();
     builder_.add(std::move(node));
     return std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "analysis/shapes.h"
 #include "ir/model.h"
+#include "ops/schema_fit.h"
 #include "rewrite/patch.h"
 
 namespace onnx_rewrite::pattern {
@@ -25,7 +26,7 @@ class ScratchGraph {
   const Facts& facts_of(const Value& value) { return shapes_.of(value); }
 
   /// How the node goes against its schema.
-  std::optional<std::string> find_fault(const Node& node);
+  std::optional<std::string> find_fault(const Node& node) { return find_schema_fault(node, shapes_); }
 
  private:
   Model model_;

@@ -99,7 +99,7 @@ Interface read_interface(const Model& original, const Model& candidate, const As
     const Value& value = *input->value;
     InputSpec spec{.name = edits.fed_name(std::string(value.name())),
                    .type = feed_type(*input),
-                   .has_default = value.initializer() || value.sparse_initializer(),
+                   .has_default = value.is_stored(),
                    .default_value = value.initializer()};
     if (const auto fixed = edits.fixed.find(std::string(value.name())); fixed != edits.fixed.end()) {
       adopt_fixed_value(fixed->second, spec);
