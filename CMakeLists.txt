@@ -60,7 +60,7 @@ function(embed_files pattern prefix name_part output source)
   file(CONFIGURE OUTPUT generated/${output} CONTENT "@rows@" @ONLY)
   set_source_files_properties(${source} PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 endfunction()
-embed_files(targets/*.toml "" STEM built_in_profiles.inc src/target/built_in.cpp)
+embed_files(targets/*.toml "" STEM built_in_profiles.inc src/target/load.cpp)
 embed_files(rules/*.rules rules/ FILENAME built_in_rules.inc src/rewrite/pattern/built_in.cpp)
 
 add_executable(onnx-rewrite ${cli_sources})

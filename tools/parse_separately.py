@@ -20,7 +20,7 @@ PRECOMPILED = (
     "passes/lower/operators/rules.h",
     "src/rewrite/pass.h",
     "src/rewrite/outcome.h",
-    "src/analysis/shapes.h",
+    "src/analysis/shapes/shapes.h",
     "src/ir/model.h",
 )
 

@@ -3,7 +3,7 @@
 //   y = x * Clip(x + 3, 0, 6) / 6   =>   y = HardSwish(x)
 #include <algorithm>
 
-#include "analysis/shapes/permutation.h"
+#include "analysis/operators/axes.h"
 #include "analysis/walk.h"
 #include "ir/floats.h"
 #include "passes/fuse/idiom_forms.h"

@@ -6,8 +6,8 @@
 #include <numbers>
 #include <vector>
 
-#include "analysis/axis_lists.h"
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
 #include "analysis/walk.h"
 
 namespace onnx_rewrite::fuse {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 
 namespace onnx_rewrite::fuse {
 

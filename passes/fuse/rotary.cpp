@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/walk.h"
 #include "ir/elements.h"
 #include "passes/fuse/idiom_forms.h"

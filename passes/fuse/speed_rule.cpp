@@ -4,8 +4,8 @@
 
 #include "analysis/walk.h"
 #include "passes/optimize/folding/discontinuities.h"
-#include "passes/optimize/quantized.h"
 #include "rewrite/driver.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 

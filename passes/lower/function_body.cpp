@@ -1,13 +1,14 @@
 // An operator that ONNX defines by a function becomes that function's body.
 //
 //   y = HardSwish(x)   =>   y = Mul(x, HardSigmoid(x))
+#include "passes/lower/function_body.h"
+
 #include <optional>
 
-#include "analysis/effects.h"
-#include "analysis/schemas.h"
+#include "analysis/operators/effects.h"
+#include "analysis/operators/schemas.h"
 #include "io/operator_body.h"
-#include "passes/lower/function_body.h"
-#include "rewrite/instantiate.h"
+#include "rewrite/lowering/instantiate.h"
 #include "rewrite/refusals.h"
 
 namespace onnx_rewrite {

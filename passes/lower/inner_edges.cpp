@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
 
 namespace onnx_rewrite {

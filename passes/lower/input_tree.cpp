@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/same_shape.h"
+#include "analysis/shapes/shapes.h"
 #include "options/values.h"
 #include "passes/lower/inner_edges.h"
 #include "passes/lower/tree.h"

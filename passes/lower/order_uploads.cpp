@@ -8,9 +8,9 @@
 #include "analysis/shapes/buffers.h"
 #include "ir/order.h"
 #include "passes/lower/operators/replacement.h"
-#include "rewrite/applier.h"
+#include "rewrite/apply/applier.h"
+#include "rewrite/apply/obstacles.h"
 #include "rewrite/lowering/target_guard.h"
-#include "rewrite/obstacles.h"
 #include "rewrite/report.h"
 #include "target/uploads.h"
 
@@ -103,6 +103,8 @@ bool settle_races_once(Model& model, Applier& applier, const PassOptions& option
       continue;
     }
     patch->description = fmt::format("waits until '{}' is uploaded", race.upload->name());
+    // Names that came from the reader would grow with each wait that is put before it.
+    for (NewValue& value : patch->values) value.name_hint = fmt::format("{}/wait", race.upload->name());
     report.record(*patch);
     const Workload::Kind kind = guard.kind_of(*patch);
     guard.note_applied(applier.apply(*patch), kind);

@@ -3,7 +3,7 @@
 //   y = Conv(x, w[8, 3, 5, 5])   =>   y = Conv<kernel_shape = [5, 5]>(x, w)
 #include <fmt/ranges.h>
 
-#include "analysis/shapes/kernel_shape.h"
+#include "analysis/operators/windows.h"
 #include "rewrite/builder.h"
 #include "rewrite/pass.h"
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "passes/lower/inner_edges.h"
+#include "rewrite/builder.h"
 #include "rewrite/pass.h"
-#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -5,9 +5,9 @@
 // A function has no initializers, so its Constants are no candidates.
 #include <fmt/ranges.h>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
+#include "rewrite/apply/obstacles.h"
 #include "rewrite/builder.h"
-#include "rewrite/obstacles.h"
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite {

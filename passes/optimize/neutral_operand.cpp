@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/constants/equal_tensors.h"
 #include "ir/elements.h"
 #include "ir/graph.h"

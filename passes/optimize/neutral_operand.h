@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 
 namespace onnx_rewrite {
 

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/constants.h"
-#include "analysis/moves.h"
-#include "analysis/quantization/stored_numbers.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/kinds.h"
+#include "analysis/quantization.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
 #include "rewrite/builder.h"
 #include "rewrite/pass.h"
-#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite {
 namespace {

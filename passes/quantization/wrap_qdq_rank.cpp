@@ -9,14 +9,14 @@
 #include <numeric>
 #include <utility>
 
-#include "analysis/axis_lists.h"
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
 #include "analysis/quantization.h"
 #include "analysis/shapes/symbol_names.h"
 #include "ops/builders.h"
+#include "rewrite/builder.h"
 #include "rewrite/pass.h"
 #include "rewrite/refusals.h"
-#include "rewrite/simple_patches.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite {

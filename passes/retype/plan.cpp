@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/disjoint_sets.h"
 #include "ir/graph.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "ops/builders.h"
 #include "rewrite/builder.h"
 

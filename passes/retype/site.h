@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/moves.h"
-#include "analysis/shapes.h"
+#include "analysis/operators/kinds.h"
+#include "analysis/shapes/shapes.h"
 #include "rewrite/outcome.h"
 
 namespace onnx_rewrite {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/constants/parameters.h"
-#include "analysis/moves.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/walk.h"
 #include "ir/elements.h"
 #include "ir/floats.h"

@@ -2,10 +2,10 @@
 // few operators on images.
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "passes/fuse/idiom_forms.h"
 #include "passes/tune/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::tune {
 namespace {

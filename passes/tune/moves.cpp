@@ -3,7 +3,7 @@
 #include <map>
 #include <numeric>
 
-#include "analysis/same_shape.h"
+#include "analysis/shapes/shapes.h"
 #include "analysis/walk.h"
 #include "ops/split.h"
 #include "passes/tune/rules.h"

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/constants/parameters.h"
 
 // Exporters differ in the order of the steps and in how they spell each, so these match by structure, and

@@ -3,9 +3,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
-#include "analysis/shapes.h"
+#include "analysis/ranges/interval.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/node.h"
+#include "ir/tensor.h"
 
 namespace onnx_rewrite {
 
@@ -55,5 +59,14 @@ bool are_dequantized_apart(const Value& a, const Value& b);
 /// Whether the node has one constant scale and zero point, with which dequantizing any stored number
 /// and quantizing it again gives that number back.
 bool round_trips_exactly(const Node& node, ShapeAnalysis& shapes);
+
+/// Every type that a DequantizeLinear reads.
+std::span<const ElementType> storage_types();
+
+/// The finite numbers of one of `storage_types`. Nothing for another type.
+std::optional<Interval> storage_range(ElementType type);
+
+/// Whether the tensor holds floats, or one of `storage_types`.
+bool has_stored_numbers(const Tensor& tensor);
 
 }  // namespace onnx_rewrite

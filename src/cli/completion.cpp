@@ -10,7 +10,7 @@
 #include "fail.h"
 #include "job/rule_list.h"
 #include "passes/pipeline.h"
-#include "target/built_in.h"
+#include "target/load.h"
 
 namespace onnx_rewrite::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include <iterator>
 #include <ranges>
 
-#include "analysis/constants.h"
-#include "analysis/shapes.h"
+#include "analysis/constants/constants.h"
 #include "analysis/shapes/onnx_inference.h"
+#include "analysis/shapes/shapes.h"
 #include "analysis/shapes/symbol_names.h"
 #include "fail.h"
 #include "interface/prune.h"

@@ -5,10 +5,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/ranges/ranges.h"
 #include "ir/names.h"
-#include "rewrite/redirect.h"
+#include "rewrite/apply/redirect.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -8,9 +8,9 @@
 #include <set>
 #include <utility>
 
-#include "analysis/constants.h"
-#include "analysis/shapes.h"
+#include "analysis/constants/constants.h"
 #include "analysis/shapes/branches.h"
+#include "analysis/shapes/shapes.h"
 #include "fail.h"
 #include "interface/dim_expression.h"
 #include "interface/rename.h"

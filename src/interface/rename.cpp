@@ -9,7 +9,7 @@
 #include <ranges>
 #include <set>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "fail.h"
 #include "interface/dim_expression.h"
 #include "interface/prune.h"

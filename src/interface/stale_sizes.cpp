@@ -5,9 +5,9 @@
 
 #include <vector>
 
-#include "analysis/shapes.h"
 #include "analysis/shapes/branches.h"
 #include "analysis/shapes/dim_functions.h"
+#include "analysis/shapes/shapes.h"
 #include "analysis/walk.h"
 
 namespace onnx_rewrite {

@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "analysis/shapes.h"
 #include "analysis/shapes/onnx_inference.h"
+#include "analysis/shapes/shapes.h"
 #include "analysis/shapes/symbol_names.h"
 #include "io/text_view.h"
 #include "io/value_messages.h"

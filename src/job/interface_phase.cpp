@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "interface/edits.h"
 #include "io/text_view.h"
 #include "passes/pipeline.h"

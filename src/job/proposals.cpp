@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
 #include "job/settings/settings.h"
 #include "onnx_rewrite/error.h"

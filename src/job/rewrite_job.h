@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "analysis/cost.h"
-#include "analysis/statistics.h"
 #include "interface/pins.h"
 #include "io/encoded_model.h"
 #include "io/save/options.h"

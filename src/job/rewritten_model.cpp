@@ -58,10 +58,20 @@ PipelineReport run_pipeline(std::unique_ptr<Model>& model, std::span<const Pass*
   return report;
 }
 
-void repair_for_runtime(RewrittenModel& result, const GraphBugs& bugs, std::span<const Pass* const> passes) {
+/// A node that is added later may read a tensor that an upload overwrites.
+void schedule_again(RewrittenModel& result, const PassOptions& options) {
+  for (PassReport& report : result.pipeline.passes) {
+    if (report.pass->phase == Phase::kSchedule)
+      report.continue_with(run_passes(result.loaded.model, {&report.pass, 1}, options).passes.front());
+  }
+}
+
+void repair_for_runtime(RewrittenModel& result, const GraphBugs& bugs, std::span<const Pass* const> passes,
+                        const PassOptions& options) {
   if (result.pinned.empty() && !result.pipeline.fired(is_opt_in)) return;
   GraphBugs::Repair repair = bugs.repair(*result.loaded.model, result.warnings);
   result.runtime_bug = std::move(repair.fault);
+  if (repair.changed) schedule_again(result, options);
   const bool states_all = std::ranges::any_of(passes, &Pass::states_shapes);
   if (!repair.changed || (!states_all && result.pinned.empty())) return;
   PassReport unreported;
@@ -124,7 +134,7 @@ RewrittenModel rewrite_once(const InputFilePtr& input, const RewriteRequest& req
   }
   if (result.pipeline.changed()) complete_outputs(*result.loaded.model);  // A rank may be known by now.
   add_interface_flaws(*result.loaded.model, incomplete, result.loaded.flaws);
-  if (bugs) repair_for_runtime(result, *bugs, passes);
+  if (bugs) repair_for_runtime(result, *bugs, passes, options);
   if (result.pipeline.fired(&Pass::reveals_shapes)) {
     if (auto warning = remove_stale_sizes(*result.loaded.model))
       result.warnings.push_back(*std::move(warning));

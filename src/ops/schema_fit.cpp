@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "analysis/schemas.h"
+#include "analysis/operators/schemas.h"
 #include "io/proto/messages.h"
 #include "io/proto/schemas.h"
 #include "io/proto/skeleton.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/node.h"
 
 namespace onnx_rewrite {

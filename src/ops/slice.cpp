@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/axis_lists.h"
+#include "analysis/operators/axes.h"
 
 namespace onnx_rewrite {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "rewrite/builder.h"
 
 namespace onnx_rewrite {

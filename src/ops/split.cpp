@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/functions.h"
 
 namespace onnx_rewrite {

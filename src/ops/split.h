@@ -3,7 +3,8 @@
 
 #include <cstdint>
 #include <vector>
-#include "analysis/shapes.h"
+
+#include "analysis/shapes/shapes.h"
 #include "rewrite/builder.h"
 #include "rewrite/outcome.h"
 

@@ -13,7 +13,7 @@
 #include <ranges>
 #include <string>
 
-#include "analysis/quantization/stored_numbers.h"
+#include "analysis/quantization.h"
 #include "fail.h"
 
 namespace onnx_rewrite {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "io/text_view.h"
 #include "report/json.h"
 #include "report/layout.h"

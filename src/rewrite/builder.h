@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/walk.h"
 #include "ir/graph.h"
 #include "rewrite/patch.h"
 
@@ -53,8 +54,7 @@ class Builder {
   }
 
   /// The same, or a Constant node where the graph has no initializers or the value is one of its outputs,
-  /// which some
-  /// back ends want a node to produce. Returns whether it became an initializer.
+  /// which some back ends want a node to produce. Returns whether it became an initializer.
   bool make_constant(const Value& value, const TensorPtr& tensor);
 
   /// Lets the constants that lose their last reader go, even where IR 3 lists them as inputs.
@@ -78,5 +78,16 @@ class Builder {
  private:
   Patch patch_;
 };
+
+/// Removes the node, whose first output is `source`.
+Patch bypass(const Node& node, const Value& source, std::string_view why = "it changes nothing");
+/// For a node that reverses what `earlier` did.
+Patch cancel(const Node& node, const Node& earlier);
+/// Makes `replacement` the subject's successor, with its first output.
+Patch replace_with(Builder& builder, NewNode replacement, std::string description);
+std::string merged_with(const Node& earlier);
+
+void erase_attribute(NewNode& node, std::string_view name);
+void set_attribute(NewNode& node, std::string name, AttributeValue value);
 
 }  // namespace onnx_rewrite

@@ -8,10 +8,10 @@
 
 #include "analysis/walk.h"
 #include "ir/names.h"
-#include "rewrite/applier.h"
+#include "rewrite/apply/applier.h"
+#include "rewrite/apply/obstacles.h"
 #include "rewrite/lowering/target_guard.h"
-#include "rewrite/obstacles.h"
-#include "rewrite/rule_set.h"
+#include "rewrite/pass.h"
 #include "runtime_bugs/guards.h"
 #include "stopwatch.h"
 

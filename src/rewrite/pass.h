@@ -1,8 +1,11 @@
 // A pass is a named set of rules, or one edit of the whole model.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -81,5 +84,22 @@ Pass with_one_rule(Pass pass, NodeRewrite* rewrite, std::vector<std::string> ope
 
 /// All of them, skipped ones included.
 std::vector<Rule> rules_of(const Pass& pass, const PassOptions& options);
+
+/// The rules of a pass that are not skipped, by operator.
+class RuleSet {
+ public:
+  RuleSet(const Pass& pass, const PassOptions& options);
+  RuleSet(const RuleSet&) = delete;
+  RuleSet(RuleSet&&) = default;
+
+  std::span<const Rule* const> rules_for(const Node& node);
+
+ private:
+  std::vector<Rule> rules_;
+  absl::flat_hash_map<const Operator*, std::vector<const Rule*>> by_operator_;
+};
+
+/// The rule's answer. A patch or a refusal comes with the rule's name.
+Outcome apply_rule(const Rule& rule, const Node& node, Context& context);
 
 }  // namespace onnx_rewrite

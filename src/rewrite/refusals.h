@@ -20,4 +20,8 @@ std::optional<Refusal> find_attribute_reference(const Node& node, std::string_vi
 /// For a node that `is_too_new`.
 Refusal too_new(const Node& node);
 
+/// Why the patch would change what is next to a QuantizeLinear or a DequantizeLinear. A back end runs a node
+/// quantized only if it stands right between the two.
+std::optional<Refusal> find_quantized_neighbour(const Patch& patch);
+
 }  // namespace onnx_rewrite

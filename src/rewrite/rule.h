@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "analysis/idioms.h"
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "rewrite/fidelity.h"
 #include "rewrite/growth_budget.h"
 #include "rewrite/options.h"

@@ -7,9 +7,9 @@
 #include <set>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "ir/graph.h"
-#include "rewrite/orphans.h"
+#include "rewrite/apply/applier.h"
 #include "rewrite/patch.h"
 
 namespace onnx_rewrite {

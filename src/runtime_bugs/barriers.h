@@ -3,9 +3,9 @@
 #include <optional>
 #include <string_view>
 
+#include "rewrite/apply/obstacles.h"
 #include "rewrite/builder.h"
 #include "rewrite/lowering/target_guard.h"
-#include "rewrite/obstacles.h"
 
 namespace onnx_rewrite::runtime_bugs {
 

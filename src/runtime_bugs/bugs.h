@@ -12,6 +12,10 @@ namespace onnx_rewrite::runtime_bugs {
 std::optional<Refusal> find_fragile_branch(const Patch& patch, Context& context);
 std::optional<Refusal> find_faulty_propagation(const Patch& patch, ShapeAnalysis& shapes);
 std::optional<Refusal> find_summed_scan_slice(const Patch& patch, ShapeAnalysis& shapes);
+std::optional<Refusal> find_packed_matmul(const Patch& patch, Context& context);
+
+/// Whether the optimizer would treat a layer otherwise if this constant got a further reader.
+bool is_packable_operand(const Value& constant);
 
 // Seen in one node that would become int32 or float16. A patch narrows a whole region, which can go round
 // that node.

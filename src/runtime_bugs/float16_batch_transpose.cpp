@@ -4,7 +4,7 @@
 // Done: --float16 leaves that Transpose in float.
 #include <algorithm>
 
-#include "analysis/shapes/permutation.h"
+#include "analysis/operators/axes.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite::runtime_bugs {

@@ -38,6 +38,8 @@ std::vector<size_t> count_bugs(const Model& model) {
 std::optional<Refusal> find_runtime_bug(const Patch& patch, const Pass& pass, Context& context) {
   std::optional<Refusal> refusal = runtime_bugs::find_faulty_propagation(patch, context.shapes);
   if (!refusal && pass.reveals_shapes) refusal = runtime_bugs::find_fragile_branch(patch, context);
+  if (!refusal && pass.enabled_by == EnabledBy::kOptimize)
+    refusal = runtime_bugs::find_packed_matmul(patch, context);
   return refusal ? refusal : runtime_bugs::find_summed_scan_slice(patch, context.shapes);
 }
 

@@ -3,7 +3,7 @@
 // Done: such a Range stays int64.
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite::runtime_bugs {

@@ -1,7 +1,7 @@
 // Versions: 1.24 to 1.32.
 // Seen: the optimizer turns (1 / x) * y into y / x, for integers too.
 // Done: the patch that brings the Div and the Mul together is declined.
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "runtime_bugs/bugs.h"
 #include "runtime_bugs/no_ops.h"
 

@@ -3,7 +3,7 @@
 // Done: the two are not narrowed to int32. The test load finds the other ways in which they meet.
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite::runtime_bugs {

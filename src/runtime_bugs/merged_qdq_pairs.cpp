@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/shapes/branches.h"
 #include "analysis/walk.h"
-#include "rewrite/applier.h"
+#include "rewrite/apply/applier.h"
 #include "runtime_bugs/barriers.h"
 #include "runtime_bugs/bugs.h"
 #include "runtime_bugs/no_ops.h"

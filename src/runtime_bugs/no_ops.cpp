@@ -1,6 +1,6 @@
 #include "runtime_bugs/no_ops.h"
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 
 namespace onnx_rewrite::runtime_bugs {
 

@@ -1,7 +1,7 @@
 // The runtime's optimizer removes some nodes first, so they do not keep two others apart.
 #pragma once
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 
 namespace onnx_rewrite::runtime_bugs {
 

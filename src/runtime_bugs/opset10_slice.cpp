@@ -5,7 +5,7 @@
 // reveals the parameters is declined.
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/walk.h"
 #include "ir/model.h"
 #include "rewrite/report.h"

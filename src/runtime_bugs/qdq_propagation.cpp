@@ -6,11 +6,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
-#include "analysis/quantization/stored_numbers.h"
 #include "ir/model.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 #include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite::runtime_bugs {

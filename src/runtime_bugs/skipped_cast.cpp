@@ -6,14 +6,14 @@
 #include <array>
 #include <map>
 
-#include "analysis/moves.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/ranges/conversions.h"
 #include "analysis/ranges/ranges.h"
 #include "analysis/shapes/branches.h"
 #include "analysis/walk.h"
 #include "ir/floats.h"
 #include "ops/builders.h"
-#include "rewrite/applier.h"
+#include "rewrite/apply/applier.h"
 #include "runtime_bugs/barriers.h"
 #include "runtime_bugs/bugs.h"
 #include "runtime_bugs/no_ops.h"

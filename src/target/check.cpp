@@ -21,7 +21,7 @@ void check_version(std::string_view what, int64_t version, const Limit<int64_t>&
                    FindingList& findings) {
   if (!limit || version <= limit->value) return;
   findings.add(
-      {"model-version", &limit->basis,
+      {"model-version", &limit->basis, limit->basis.severity,
        fmt::format("the model has {} {}, and the runtime loads up to {}", what, version, limit->value)},
       nullptr);
 }
@@ -82,14 +82,15 @@ TargetReport check_target(const Model& model, const Profile& profile) {
   for (const Workload::Step& step : judge.workload().steps()) {
     bool falls_back = false;
     for (const Objection& objection : judge.objections_to(*step.node)) {
-      if (objection.basis->severity == Severity::kFallsBack && std::exchange(falls_back, true)) continue;
+      if (objection.severity == Severity::kFallsBack && std::exchange(falls_back, true)) continue;
       findings.add(objection, step.node);
     }
     if (step.kind == Workload::Kind::kData) placement[step.node] = falls_back;
   }
   for (const UploadRace& race : find_upload_races(judge, shapes)) {
+    const Basis& basis = profile.limits.ordered_uploads->basis;
     findings.add(
-        {"upload-race", &profile.limits.ordered_uploads->basis,
+        {"upload-race", &basis, basis.severity,
          fmt::format("its result may overwrite another tensor on the way from {}", profile.fallback)},
         race.upload->producer());
   }

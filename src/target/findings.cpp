@@ -23,7 +23,8 @@ std::string operator_list(const std::map<std::string, size_t>& counts) {
 
 void FindingList::add(const Objection& objection, const Node* node) {
   constexpr size_t kMostNamed = 3;
-  const Basis& basis = *objection.basis;
+  Basis basis = *objection.basis;
+  basis.severity = objection.severity;
   const auto [entry, is_new] =
       groups_.try_emplace({basis.severity, objection.code, objection.cause, objection.pins_cure, basis.note});
   auto& [finding, most] = entry->second;

@@ -16,6 +16,7 @@ namespace onnx_rewrite {
 struct Objection {
   std::string_view code;
   const Basis* basis = nullptr;
+  Severity severity = Severity::kFails;
   std::string cause;              ///< The same for all nodes that belong in one finding.
   bool pins_cure = false;         ///< It would go if the inputs had fixed sizes.
   std::optional<int64_t> amount;  ///< Of what is over a limit.

@@ -8,17 +8,16 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/axis_lists.h"
-#include "analysis/constants.h"
-#include "analysis/einsum.h"
-#include "analysis/moves.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
+#include "analysis/operators/einsum.h"
+#include "analysis/operators/kinds.h"
+#include "analysis/operators/windows.h"
 #include "analysis/quantization.h"
 #include "analysis/ranges/float_ranges.h"
-#include "analysis/same_shape.h"
 #include "analysis/shapes/buffers.h"
-#include "analysis/shapes/permutation.h"
+#include "analysis/shapes/shapes.h"
 #include "analysis/walk.h"
-#include "analysis/windows.h"
 #include "ir/elements.h"
 #include "ir/float16.h"
 #include "ir/graph.h"

@@ -21,9 +21,8 @@ std::vector<Objection> Judge::objections_to(const Node& node) const {
 
 std::optional<Objection> Judge::rejection_of(const Node& node) const {
   const std::vector<Objection> objections = objections_to(node);
-  const auto worst =
-      std::ranges::max_element(objections, {}, [](const Objection& each) { return each.basis->severity; });
-  if (worst == objections.end() || worst->basis->severity == Severity::kWarning) return std::nullopt;
+  const auto worst = std::ranges::max_element(objections, {}, &Objection::severity);
+  if (worst == objections.end() || worst->severity == Severity::kWarning) return std::nullopt;
   return *worst;
 }
 
@@ -33,7 +32,7 @@ Rejections Judge::count_rejections(std::span<const Node* const> nodes) const {
     const std::optional<Objection> rejection = rejection_of(*node);
     count.total += rejection ? 1 : 0;
     count.casts += rejection && node->is("Cast") && rejection->code != "operator" ? 1 : 0;
-    count.failing += rejection && rejection->basis->severity == Severity::kFails ? 1 : 0;
+    count.failing += rejection && rejection->severity == Severity::kFails ? 1 : 0;
   }
   return count;
 }

@@ -3,13 +3,13 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <vector>
 
 #include "fail.h"
 #include "io/file/input_file.h"
 #include "target/advice.h"
-#include "target/built_in.h"
 #include "target/formats/toml_profile.h"
 #include "target/formats/webnn_limits.h"
 
@@ -68,16 +68,19 @@ Profile load_from(const std::string& name_or_path, const fs::path& folder, int d
 
 }  // namespace
 
-Profile load_profile(const std::string& name_or_path) {
-  Profile profile = load_from(name_or_path, {}, 0);
-  fail_without_fallback(profile);
-  return profile;
-}
+Profile load_profile(const std::string& name_or_path) { return load_from(name_or_path, {}, 0); }
 
 std::string_view built_in_profile_text(std::string_view name) {
   const BuiltInProfile* built_in = find_built_in(name);
   if (!built_in) fail_unknown_target(name, "built-in target");
   return built_in->text;
+}
+
+std::span<const BuiltInProfile> built_in_profiles() {
+  static constexpr auto kProfiles = std::to_array<BuiltInProfile>({
+#include "built_in_profiles.inc"  // CMake writes it.
+  });
+  return kProfiles;
 }
 
 }  // namespace onnx_rewrite

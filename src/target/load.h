@@ -1,6 +1,7 @@
 // Finds a profile by name or path. Every mistake is a usage error that names its place.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -13,5 +14,13 @@ Profile load_profile(const std::string& name_or_path);
 
 /// As it stands in targets/, with its comments.
 std::string_view built_in_profile_text(std::string_view name);
+
+struct BuiltInProfile {
+  std::string_view name;
+  std::string_view text;
+};
+
+/// The files in targets/, by name.
+std::span<const BuiltInProfile> built_in_profiles();
 
 }  // namespace onnx_rewrite

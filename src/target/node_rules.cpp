@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/schemas.h"
+#include "analysis/operators/schemas.h"
+#include "analysis/operators/windows.h"
 #include "analysis/shapes/buffers.h"
-#include "analysis/shapes/kernel_shape.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -84,7 +84,8 @@ class NodeRules {
       same->amount = std::max(same->amount, amount);
       return;
     }
-    objections_.push_back({code, &basis, std::move(cause), pins_cure, amount});
+    objections_.push_back(
+        {code, &basis, context_.profile.severity_of(basis), std::move(cause), pins_cure, amount});
   }
 
   /// `what` follows the limit in a sentence, as in "more than 8 outputs".
@@ -116,13 +117,12 @@ class NodeRules {
   }
 
   void keep_first_fallback() {
-    const auto first = std::ranges::find(objections_, Severity::kFallsBack,
-                                         [](const Objection& each) { return each.basis->severity; });
+    const auto first = std::ranges::find(objections_, Severity::kFallsBack, &Objection::severity);
     if (first == objections_.end()) return;
     // The runtime may know a shape that we do not, and then take the node after all.
     Objection kept = *first;
     std::erase_if(objections_, [&](const Objection& each) {
-      return kept.code != "dynamic-shape" || each.basis->severity != Severity::kFails;
+      return kept.code != "dynamic-shape" || each.severity != Severity::kFails;
     });
     objections_.push_back(std::move(kept));
   }
@@ -305,6 +305,7 @@ class NodeRules {
       if (rejected == facts_.rejected_forms.end() || !form.is_form_of(node_, context_.forms)) continue;
       objections_.push_back({.code = "form",
                              .basis = &rejected->second,
+                             .severity = context_.profile.severity_of(rejected->second),
                              .cause = fmt::format("not supported {}", form.cause),
                              .pins_cure = form.pins_cure && context_.has_dynamic_inputs,
                              .form = form.name});

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/constants.h"
-#include "analysis/shapes.h"
+#include "analysis/constants/constants.h"
+#include "analysis/shapes/shapes.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -106,6 +106,7 @@ struct Setting {
 struct Profile {
   std::string name;
   std::string summary;
+  bool has_fallback = true;
   std::string fallback = "the CPU";
   bool was_run = false;
   std::map<std::string, Source, std::less<>> sources;
@@ -113,6 +114,11 @@ struct Profile {
   std::vector<Setting<std::vector<std::string>>> options;
   Limits limits;
   std::map<std::string, OperatorFacts, std::less<>> operators;  ///< By qualified name.
+
+  /// Without a fallback, what would fall back fails.
+  Severity severity_of(const Basis& basis) const {
+    return basis.severity == Severity::kFallsBack && !has_fallback ? Severity::kFails : basis.severity;
+  }
 };
 
 inline bool is_set_to(const Limit<bool>& limit, bool value) { return limit && limit->value == value; }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/shapes/buffers.h"
 #include "analysis/shapes/dim_functions.h"
 #include "ir/order.h"
@@ -58,9 +58,7 @@ class RaceSearch {
  public:
   RaceSearch(const Judge& judge, ShapeAnalysis& shapes) : shapes_(shapes) {
     for (const auto& [node, kind] : judge.workload().steps()) {
-      const auto falls_back = [](const Objection& each) {
-        return each.basis->severity == Severity::kFallsBack;
-      };
+      const auto falls_back = [](const Objection& each) { return each.severity == Severity::kFallsBack; };
       if (kind == Workload::Kind::kData && std::ranges::none_of(judge.objections_to(*node), falls_back))
         on_gpu_.insert(node);
     }

@@ -5,8 +5,8 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "analysis/constants.h"
-#include "analysis/effects.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/effects.h"
 #include "analysis/quantization.h"
 #include "analysis/shapes/branches.h"
 

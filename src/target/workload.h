@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/model.h"
 
 namespace onnx_rewrite {

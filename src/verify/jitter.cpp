@@ -1,6 +1,6 @@
 #include "verify/jitter.h"
 
-#include "analysis/moves.h"
+#include "analysis/operators/kinds.h"
 #include "ir/floats.h"
 #include "verify/compare.h"
 

@@ -1,7 +1,7 @@
 // Imitates other roundings, to measure how much a model's values depend on them.
 #pragma once
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "io/probes/probes.h"
 #include "verify/paths.h"
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "analysis/axis_lists.h"
+#include "analysis/operators/axes.h"
 #include "analysis/walk.h"
 #include "fail.h"
 #include "interface/value_names.h"

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/constants.h"
-#include "analysis/effects.h"
-#include "analysis/moves.h"
-#include "analysis/steps.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/effects.h"
+#include "analysis/operators/kinds.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "analysis/effects.h"
+#include "analysis/operators/effects.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "ir/integrity.h"
 #include "passes/lower/tree.h"
-#include "rewrite/applier.h"
+#include "rewrite/apply/applier.h"
 #include "rewrite/builder.h"
 #include "tests/cpp/support.h"
 

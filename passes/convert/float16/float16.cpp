@@ -6,7 +6,7 @@
 //   y = ReduceL2(r)            y   = ReduceL2(r)
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "options/values.h"
 #include "passes/convert/float16/interface.h"
 #include "passes/convert/float16/keep_list.h"

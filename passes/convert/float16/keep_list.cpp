@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/schemas.h"
+#include "analysis/operators/schemas.h"
 #include "fail.h"
 #include "target/advice.h"
 

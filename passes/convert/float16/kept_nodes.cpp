@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/effects.h"
-#include "analysis/schemas.h"
+#include "analysis/operators/effects.h"
+#include "analysis/operators/schemas.h"
 #include "passes/convert/float16/hazards.h"
 #include "passes/convert/float16/keep_list.h"
 #include "passes/convert/float16/measured.h"

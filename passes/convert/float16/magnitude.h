@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/float16.h"
 #include "ir/node.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "passes/convert/float16/operators.h"
 #include "passes/retype/site.h"
 

@@ -7,7 +7,7 @@
 
 #include "ir/float16.h"
 #include "passes/convert/float16/operators.h"
-#include "rewrite/redirect.h"
+#include "rewrite/apply/redirect.h"
 
 namespace onnx_rewrite::float16 {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/constants/parameters.h"
 #include "ir/elements.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/node.h"
 
 namespace onnx_rewrite::float16 {

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "ir/float16.h"
 #include "ir/floats.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
 #include "ir/graph.h"

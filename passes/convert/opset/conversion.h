@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "rewrite/builder.h"
 
 namespace onnx_rewrite::opset {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/schemas.h"
+#include "analysis/operators/schemas.h"
 #include "fail.h"
 #include "io/opset_import.h"
 #include "ops/schema_fit.h"
@@ -17,9 +17,9 @@
 #include "passes/convert/opset/inference.h"
 #include "passes/convert/opset/missing_operators.h"
 #include "passes/convert/opset/options.h"
-#include "rewrite/applier.h"
+#include "rewrite/apply/applier.h"
+#include "rewrite/apply/obstacles.h"
 #include "rewrite/lowering/draft.h"
-#include "rewrite/obstacles.h"
 
 namespace onnx_rewrite::opset {
 namespace {

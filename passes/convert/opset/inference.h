@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/model.h"
 
 namespace onnx_rewrite::opset {

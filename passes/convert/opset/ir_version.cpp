@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "fail.h"
 #include "io/ir_needs.h"
 #include "io/opset_import.h"

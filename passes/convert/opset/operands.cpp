@@ -6,8 +6,8 @@
 #include <limits>
 #include <string>
 
-#include "analysis/effects.h"
 #include "analysis/functions.h"
+#include "analysis/operators/effects.h"
 #include "passes/convert/opset/rules.h"
 
 namespace onnx_rewrite::opset {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "analysis/functions.h"
-#include "analysis/same_shape.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/graph.h"
 #include "ops/split.h"
 #include "passes/convert/opset/rules.h"

@@ -1,12 +1,12 @@
 // Operators that gained element types, or attributes that go with those.
 #include <string>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
 #include "ops/builders.h"
 #include "passes/convert/opset/rules.h"
-#include "rewrite/obstacles.h"
+#include "rewrite/apply/obstacles.h"
 
 namespace onnx_rewrite::opset {
 namespace {

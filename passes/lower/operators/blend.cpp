@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/constants.h"
-#include "analysis/moves.h"
-#include "analysis/shapes/permutation.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/walk.h"
 #include "ops/slice.h"
 

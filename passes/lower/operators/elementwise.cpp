@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "ops/builders.h"
 #include "passes/lower/operators/rules.h"
 

@@ -1,7 +1,7 @@
 // Indices into several axes become one index into the flattened data.
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/ranges/ranges.h"
 #include "passes/lower/operators/rules.h"
 #include "rewrite/pattern/literals.h"

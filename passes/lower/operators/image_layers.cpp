@@ -1,7 +1,7 @@
 // For an accelerator that has only the layers of a convolutional network.
 #include <algorithm>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/ranges/float_ranges.h"
 #include "passes/lower/operators/rules.h"
 #include "target/judge.h"

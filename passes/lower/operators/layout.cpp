@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <iterator>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/shapes/buffers.h"
 #include "ops/split.h"
 #include "passes/lower/operators/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::lower {
 namespace {

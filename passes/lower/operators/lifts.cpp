@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/moves.h"
-#include "analysis/shapes/permutation.h"
+#include "analysis/operators/axes.h"
+#include "analysis/operators/kinds.h"
 #include "passes/lower/operators/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::lower {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "ir/floats.h"
 #include "passes/lower/operators/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::lower {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/einsum.h"
+#include "analysis/operators/einsum.h"
 #include "analysis/quantization.h"
 #include "passes/lower/operators/rules.h"
 

@@ -1,8 +1,7 @@
 // Quantization as arithmetic on floats, for a back end that cannot dequantize. The numbers are the same, and
 // a weight stays small in the file: the runtime computes it when it loads the model.
 #include "analysis/quantization.h"
-#include "analysis/constants.h"
-#include "analysis/quantization/stored_numbers.h"
+#include "analysis/constants/constants.h"
 #include "ops/builders.h"
 #include "passes/lower/operators/rules.h"
 

@@ -6,13 +6,13 @@
 #include <ranges>
 #include <set>
 
-#include "analysis/constants.h"
-#include "analysis/moves.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/quantization.h"
 #include "analysis/regions.h"
-#include "analysis/shapes/permutation.h"
 #include "passes/lower/operators/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 #include "target/judge.h"
 
 namespace onnx_rewrite::lower {

@@ -4,7 +4,7 @@
 
 #include "ops/builders.h"
 #include "passes/lower/operators/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::lower {
 namespace {

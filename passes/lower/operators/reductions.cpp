@@ -1,10 +1,9 @@
 // Reductions, and the operators that normalize along axes.
-
 #include "analysis/ranges/ranges.h"
 #include "ir/floats.h"
 #include "ops/builders.h"
 #include "passes/lower/operators/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::lower {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "analysis/moves.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/shapes/dim_functions.h"
 #include "analysis/walk.h"
 #include "ops/builders.h"

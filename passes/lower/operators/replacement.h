@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/axis_lists.h"
+#include "analysis/operators/axes.h"
 #include "ops/slice.h"
 #include "rewrite/builder.h"
 #include "rewrite/refusals.h"

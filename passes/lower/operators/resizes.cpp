@@ -1,12 +1,11 @@
 // A Resize is separable, and linear in its data. So the same Resize of a constant says what it does along one
 // axis, whatever its modes are: that of 0, 1, 2... gives the places that it reads, and that of an identity
 // matrix its weights.
-
 #include <cmath>
 
-#include "analysis/same_shape.h"
+#include "analysis/shapes/shapes.h"
 #include "passes/lower/operators/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::lower {
 namespace {

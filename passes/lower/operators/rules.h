@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/windows.h"
+#include "analysis/operators/windows.h"
 #include "passes/lower/operators/replacement.h"
 
 namespace onnx_rewrite::lower {

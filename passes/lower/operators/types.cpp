@@ -11,8 +11,8 @@
 #include <map>
 #include <set>
 
-#include "analysis/constants.h"
-#include "analysis/moves.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/ranges/ranges.h"
 #include "analysis/regions.h"
 #include "passes/lower/operators/rules.h"

@@ -4,10 +4,10 @@
 #include <bit>
 #include <numeric>
 
-#include "analysis/moves.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/shapes/buffers.h"
+#include "rewrite/builder.h"
 #include "rewrite/refusals.h"
-#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::large {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/moves.h"
-#include "analysis/shapes/permutation.h"
+#include "analysis/operators/axes.h"
+#include "analysis/operators/kinds.h"
 #include "ir/graph.h"
 #include "ops/slice.h"
 

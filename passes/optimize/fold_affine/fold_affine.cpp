@@ -6,8 +6,7 @@
 //   y = Conv<pads>(x * s + t, w)              =>   y = Conv<pads>(x + t / s, w * s)
 //
 // The candidate is the step nearest to the layer. Between two layers, the earlier one is tried first.
-
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "passes/optimize/fold_affine/rules.h"
 #include "passes/optimize/folding/linear_layer.h"
 

@@ -5,8 +5,8 @@
 #include "ir/floats.h"
 #include "passes/optimize/fold_affine/rules.h"
 #include "passes/optimize/folding/absorb.h"
-#include "passes/optimize/folding/cancellation.h"
 #include "passes/optimize/folding/parameters.h"
+#include "passes/optimize/folding/precision.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -2,22 +2,21 @@
 //
 //   y = (x * 2) / 8                 =>   y = x * 0.25
 //   y = Gemm(Transpose(a), b)       =>   y = Gemm<transA = 1>(a, b)
-#include "passes/optimize/fold_affine/rules.h"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
 #include "analysis/quantization.h"
-#include "analysis/shapes/permutation.h"
 #include "ir/floats.h"
+#include "passes/optimize/fold_affine/rules.h"
 #include "passes/optimize/folding/affine_step.h"
-#include "passes/optimize/folding/cancellation.h"
 #include "passes/optimize/folding/parameters.h"
+#include "passes/optimize/folding/precision.h"
 #include "passes/optimize/neutral_operand.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/constants.h"
-#include "analysis/effects.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/effects.h"
 #include "analysis/quantization.h"
 #include "ir/elements.h"
 #include "ir/order.h"

@@ -5,8 +5,8 @@
 #include <deque>
 #include <utility>
 
-#include "analysis/constants.h"
-#include "analysis/moves.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/kinds.h"
 #include "passes/optimize/fold_constants/eligibility.h"
 #include "passes/optimize/fold_constants/work.h"
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/shapes/branches.h"
 #include "options/values.h"
 #include "passes/optimize/fold_constants/eligibility.h"
@@ -16,9 +16,9 @@
 #include "passes/optimize/fold_constants/plan.h"
 #include "passes/optimize/fold_constants/shortcuts.h"
 #include "passes/optimize/fold_constants/targets.h"
-#include "rewrite/obstacles.h"
-#include "rewrite/redirect.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/apply/obstacles.h"
+#include "rewrite/apply/redirect.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite {
 namespace fold {

@@ -1,6 +1,6 @@
 #include "passes/optimize/fold_constants/forced_conditions.h"
 
-#include "analysis/axis_lists.h"
+#include "analysis/operators/axes.h"
 #include "analysis/shapes/branches.h"
 #include "analysis/walk.h"
 #include "ir/graph.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/disjoint_sets.h"
-#include "rewrite/obstacles.h"
-#include "rewrite/redirect.h"
+#include "rewrite/apply/obstacles.h"
+#include "rewrite/apply/redirect.h"
 #include "rewrite/refusals.h"
 
 namespace onnx_rewrite::fold {

@@ -5,8 +5,8 @@
 
 #include <utility>
 
+#include "rewrite/apply/applier.h"
 #include "rewrite/builder.h"
-#include "rewrite/orphans.h"
 
 namespace onnx_rewrite::fold {
 namespace {

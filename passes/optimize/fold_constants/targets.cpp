@@ -2,11 +2,12 @@
 //   Reshape(x[B,S,384], [B*S,384])     =>   Reshape(x, [-1,384])
 //   Expand(x[B,1,S], [B,4,S])          =>   Expand(x, [1,4,1])
 #include "passes/optimize/fold_constants/targets.h"
-#include "rewrite/simple_patches.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
+
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::fold {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/einsum.h"
+#include "analysis/operators/einsum.h"
 
 namespace onnx_rewrite::fold {
 namespace {

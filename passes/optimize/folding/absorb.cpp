@@ -5,10 +5,9 @@
 #include <memory>
 #include <utility>
 
-#include "passes/optimize/folding/cancellation.h"
 #include "passes/optimize/folding/parameters.h"
-#include "passes/optimize/folding/range_checks.h"
-#include "rewrite/simple_patches.h"
+#include "passes/optimize/folding/precision.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -6,9 +6,8 @@
 #include <utility>
 
 #include "passes/optimize/folding/absorb.h"
-#include "passes/optimize/folding/cancellation.h"
 #include "passes/optimize/folding/parameters.h"
-#include "passes/optimize/folding/range_checks.h"
+#include "passes/optimize/folding/precision.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -6,9 +6,9 @@
 #include <set>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/constants/parameters.h"
-#include "analysis/steps.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/walk.h"
 #include "ir/elements.h"
 #include "ir/floats.h"

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "analysis/constants.h"
-#include "analysis/windows.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/windows.h"
 #include "passes/optimize/folding/parameters.h"
 #include "rewrite/refusals.h"
 

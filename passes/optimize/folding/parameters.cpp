@@ -5,11 +5,11 @@
 #include <string>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
-#include "passes/optimize/folding/range_checks.h"
+#include "passes/optimize/folding/precision.h"
 
 namespace onnx_rewrite {
 namespace {

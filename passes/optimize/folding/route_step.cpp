@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/axis_lists.h"
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
 #include "ops/split.h"
 #include "passes/optimize/folding/parameters.h"
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/signed_zero.h"
+#include "analysis/ranges/float_ranges.h"
 #include "passes/optimize/neutral_operand.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/builder.h"
 #include "rewrite/refusals.h"
-#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "analysis/ranges/conversions.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/builder.h"
 #include "rewrite/pattern/match.h"
 #include "rewrite/pattern/parse.h"
-#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 

@@ -3,11 +3,12 @@
 //   y = Clip(Relu(x), -1, 6)   =>   y = Clip(x, 0, 6)
 #include <algorithm>
 #include <cmath>
-#include "analysis/constants.h"
+
+#include "analysis/constants/constants.h"
 #include "ir/floats.h"
 #include "ops/builders.h"
 #include "passes/optimize/simplify/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

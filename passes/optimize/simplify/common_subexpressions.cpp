@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "analysis/attributes.h"
-#include "analysis/constants.h"
-#include "analysis/effects.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/attributes.h"
+#include "analysis/operators/effects.h"
 #include "analysis/quantization.h"
-#include "analysis/same_shape.h"
 #include "analysis/shapes/buffers.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/graph.h"
-#include "rewrite/redirect.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/apply/redirect.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

@@ -3,9 +3,10 @@
 //   y = Concat(Concat(a, b), empty, c)   =>   y = Concat(a, b, c)
 #include <algorithm>
 #include <utility>
-#include "analysis/axis_lists.h"
+
+#include "analysis/operators/axes.h"
 #include "passes/optimize/simplify/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

@@ -2,12 +2,13 @@
 //
 //   y = Unsqueeze(Gather(x, 2), [0])   =>   y = Gather(x, [2])
 #include <algorithm>
-#include "analysis/axis_lists.h"
-#include "analysis/constants.h"
-#include "analysis/same_shape.h"
+
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
+#include "analysis/shapes/shapes.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/builder.h"
 #include "rewrite/refusals.h"
-#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

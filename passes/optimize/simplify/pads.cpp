@@ -6,10 +6,10 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/axis_lists.h"
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
 #include "passes/optimize/simplify/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

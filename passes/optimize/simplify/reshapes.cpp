@@ -6,14 +6,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/axis_lists.h"
-#include "analysis/moves.h"
-#include "analysis/same_shape.h"
-#include "analysis/shapes/permutation.h"
+#include "analysis/operators/axes.h"
+#include "analysis/operators/kinds.h"
+#include "analysis/shapes/shapes.h"
 #include "ops/builders.h"
 #include "passes/optimize/simplify/rules.h"
+#include "rewrite/builder.h"
 #include "rewrite/refusals.h"
-#include "rewrite/simple_patches.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

@@ -4,11 +4,12 @@
 #include <algorithm>
 #include <limits>
 #include <utility>
-#include "analysis/constants.h"
+
+#include "analysis/constants/constants.h"
 #include "ops/slice.h"
 #include "ops/split.h"
 #include "passes/optimize/simplify/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

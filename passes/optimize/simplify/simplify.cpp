@@ -7,15 +7,14 @@
 #include <iterator>
 #include <utility>
 
-#include "analysis/effects.h"
+#include "analysis/operators/effects.h"
 #include "ir/graph.h"
-#include "passes/optimize/quantized.h"
 #include "passes/optimize/simplify/common_subexpressions.h"
 #include "passes/optimize/simplify/rules.h"
 #include "passes/optimize/simplify/unused.h"
 #include "rewrite/builder.h"
 #include "rewrite/pattern/text_rule.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 namespace simplify_rules {

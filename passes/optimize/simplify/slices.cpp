@@ -3,11 +3,11 @@
 //   y = x[2:][:, 1:][:3]   =>   y = x[2:5, 1:]
 #include <algorithm>
 
-#include "analysis/axis_lists.h"
-#include "analysis/same_shape.h"
+#include "analysis/operators/axes.h"
+#include "analysis/shapes/shapes.h"
 #include "ops/slice.h"
 #include "passes/optimize/simplify/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::simplify_rules {
 namespace {

@@ -2,9 +2,10 @@
 //
 //   y = Transpose<1,0,2>(Transpose<0,2,1>(x))   =>   y = Transpose<2,0,1>(x)
 #include <algorithm>
-#include "analysis/shapes/permutation.h"
+
+#include "analysis/operators/axes.h"
 #include "passes/optimize/simplify/rules.h"
-#include "rewrite/simple_patches.h"
+#include "rewrite/builder.h"
 
 namespace onnx_rewrite::simplify_rules {
 

@@ -5,12 +5,13 @@
 #include <set>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/constants/equal_tensors.h"
 #include "analysis/functions.h"
 #include "analysis/quantization.h"
 #include "ir/model.h"
-#include "rewrite/redirect.h"
+#include "rewrite/apply/redirect.h"
+#include "runtime_bugs/bugs.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -54,7 +55,9 @@ void remove_unused_initializers(Model& model, PassReport& report) {
 
 void merge_equal_initializers(Model& model, PassReport& report) {
   std::vector<const Value*> values = fixed_initializers(model);
-  std::erase_if(values, [](const Value* value) { return !value->initializer(); });
+  std::erase_if(values, [](const Value* value) {
+    return !value->initializer() || runtime_bugs::is_packable_operand(*value);
+  });
   std::vector<TensorPtr> tensors(values.size());
   std::ranges::transform(values, tensors.begin(), &Value::initializer);
   for (const std::vector<size_t>& group : group_equal_tensors(tensors)) {

@@ -6,9 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
-#include "analysis/quantization/stored_numbers.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
 

@@ -4,9 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
-#include "analysis/quantization/stored_numbers.h"
 #include "ir/elements.h"
 #include "rewrite/refusals.h"
 

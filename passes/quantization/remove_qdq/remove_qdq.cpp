@@ -6,13 +6,13 @@
 // The subject is the DequantizeLinear. The QuantizeLinear goes with its last reader.
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
 #include "fail.h"
 #include "ops/builders.h"
 #include "options/values.h"
 #include "passes/quantization/remove_qdq/saturation.h"
-#include "rewrite/obstacles.h"
+#include "rewrite/apply/obstacles.h"
 #include "rewrite/pass.h"
 
 namespace onnx_rewrite {

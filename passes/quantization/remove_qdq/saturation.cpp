@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
 #include "analysis/ranges/float_ranges.h"
 #include "ir/elements.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "analysis/quantization/stored_numbers.h"
+#include "analysis/quantization.h"
 #include "passes/quantization/remove_qdq/pair.h"
 
 namespace onnx_rewrite {

@@ -1,7 +1,7 @@
 // Stored tensors, as a user sees them: also behind nodes that reshape or convert them.
 #pragma once
 
-#include "analysis/moves.h"
+#include "analysis/operators/kinds.h"
 #include "ir/node.h"
 
 namespace onnx_rewrite {

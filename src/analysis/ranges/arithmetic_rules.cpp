@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/ranges/rules.h"
 
 namespace onnx_rewrite {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/ranges/integer_tensors.h"
 #include "fail.h"
 #include "ir/model.h"

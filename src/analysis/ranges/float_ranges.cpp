@@ -5,7 +5,7 @@
 #include <limits>
 #include <string>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
 #include "ir/elements.h"
 #include "ir/float16.h"
@@ -133,5 +133,12 @@ bool is_finite(const Value* value, ShapeAnalysis& shapes, int budget) {
 Interval float_range_of(const Value& value) { return RangeSearch().of(&value); }
 
 bool is_always_finite(const Value& value, ShapeAnalysis& shapes) { return is_finite(&value, shapes, 64); }
+
+bool may_hold_negative_zero(const Value& value, ShapeAnalysis& shapes) {
+  const ElementType type = shapes.element_type(value);
+  if (type != ElementType::kUndefined && !is_floating(type)) return false;
+  const std::optional<double> number = constant_number(&value);
+  return !number || (*number == 0 && std::signbit(*number));
+}
 
 }  // namespace onnx_rewrite

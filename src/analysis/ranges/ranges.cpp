@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/ranges/integer_tensors.h"
 #include "analysis/ranges/rules.h"
 #include "analysis/walk.h"

@@ -10,7 +10,7 @@
 
 #include "analysis/ranges/assumed_range.h"
 #include "analysis/ranges/bounds.h"
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 
 namespace onnx_rewrite {
 

@@ -1,8 +1,8 @@
 // Operators whose results grow with the length of an axis.
 #include <cmath>
 
-#include "analysis/axis_lists.h"
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/axes.h"
 #include "analysis/ranges/rules.h"
 #include "analysis/ranges/sizes.h"
 

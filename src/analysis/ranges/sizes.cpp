@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/axis_lists.h"
+#include "analysis/operators/axes.h"
 
 namespace onnx_rewrite {
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "analysis/ranges/bounds.h"
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 
 namespace onnx_rewrite {
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 
 namespace onnx_rewrite {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/constants.h"
-#include "analysis/schemas.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/schemas.h"
 #include "analysis/shapes/onnx_inference.h"
 #include "analysis/shapes/rules.h"
 #include "analysis/shapes/sequences.h"

@@ -4,7 +4,7 @@
 #include <ranges>
 #include <string>
 
-#include "analysis/einsum.h"
+#include "analysis/operators/einsum.h"
 #include "analysis/shapes/rules.h"
 
 namespace onnx_rewrite {

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/declaration.h"
 
 namespace onnx_rewrite {

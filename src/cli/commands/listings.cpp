@@ -1,12 +1,10 @@
 // `passes`, `rules` and `targets`.
-#include "report/listings.h"
-
 #include <absl/strings/ascii.h>
 
 #include "cli/commands/commands.h"
 #include "cli/terminal.h"
 #include "report/json.h"
-#include "target/built_in.h"
+#include "report/listings.h"
 #include "target/load.h"
 
 namespace onnx_rewrite::cli {

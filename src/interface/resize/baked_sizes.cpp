@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "ir/node.h"
 
 namespace onnx_rewrite {

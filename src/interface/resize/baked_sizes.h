@@ -1,7 +1,7 @@
 // Signs that an exporter has worked a node's numbers out from the size that it traced.
 #pragma once
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 
 namespace onnx_rewrite {
 

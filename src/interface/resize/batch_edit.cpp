@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "interface/prune.h"
 #include "interface/resize/batch_size_uses.h"
 #include "interface/resize/size_lists.h"

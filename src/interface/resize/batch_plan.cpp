@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/constants.h"
-#include "analysis/effects.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/effects.h"
 #include "ir/order.h"
 
 namespace onnx_rewrite {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/shapes.h"
 #include "analysis/shapes/node_view.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/node.h"
 
 namespace onnx_rewrite {

@@ -1,7 +1,7 @@
 // The lanes of the operators that move elements.
 #include <algorithm>
 
-#include "analysis/shapes/permutation.h"
+#include "analysis/operators/axes.h"
 #include "interface/resize/lane_finder.h"
 #include "ir/elements.h"
 #include "ops/slice.h"

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <string>
 
-#include "analysis/effects.h"
+#include "analysis/operators/effects.h"
 #include "interface/resize/lane_finder.h"
 
 namespace onnx_rewrite {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/shapes/dim_functions.h"
 #include "interface/resize/size_change.h"
 #include "ir/elements.h"

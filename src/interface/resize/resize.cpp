@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <exception>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "fail.h"
 #include "interface/edits.h"
 #include "interface/prune.h"

@@ -6,7 +6,7 @@
 #include <array>
 #include <numeric>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/shapes/facts.h"
 #include "fail.h"
 

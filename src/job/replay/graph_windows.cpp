@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "io/proto/skeleton.h"
 
 namespace onnx_rewrite {

@@ -6,7 +6,7 @@
 #include <iterator>
 #include <utility>
 
-#include "analysis/schemas.h"
+#include "analysis/operators/schemas.h"
 #include "analysis/walk.h"
 #include "fail.h"
 #include "io/file/paths.h"

@@ -2,14 +2,14 @@
 
 #include <optional>
 
-#include "analysis/constants.h"
-#include "analysis/moves.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/ranges/integer_tensors.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
 #include "ops/builders.h"
+#include "rewrite/apply/redirect.h"
 #include "rewrite/builder.h"
-#include "rewrite/redirect.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <ranges>
 
-#include "rewrite/redirect.h"
+#include "rewrite/apply/redirect.h"
 
 namespace onnx_rewrite {
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/model.h"
 #include "rewrite/patch.h"
 

@@ -5,13 +5,13 @@
 #include <set>
 #include <utility>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/quantization.h"
 #include "ops/schema_fit.h"
+#include "rewrite/apply/applier.h"
+#include "rewrite/apply/obstacles.h"
 #include "rewrite/lowering/clean_up.h"
 #include "rewrite/lowering/target_guard.h"
-#include "rewrite/obstacles.h"
-#include "rewrite/orphans.h"
 #include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
@@ -151,7 +151,7 @@ Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
   // A runtime makes one kernel of a whole idiom, if it has such kernels. A node that fails has no such way
   // out.
   const bool may_fuse =
-      rejection->basis->severity != Severity::kFails &&
+      rejection->severity != Severity::kFails &&
       (supports(judge_.profile(), "Gelu") || supports(judge_.profile(), "LayerNormalization"));
   const std::optional<Refusal> idiom = may_fuse ? find_broken_idiom(node, context.idioms) : std::nullopt;
   std::optional<Patch> best;

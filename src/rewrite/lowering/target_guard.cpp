@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "rewrite/orphans.h"
-#include "rewrite/redirect.h"
+#include "rewrite/apply/applier.h"
+#include "rewrite/apply/redirect.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "rewrite/lowering/draft.h"
-#include "rewrite/rule_set.h"
+#include "rewrite/pass.h"
 #include "target/judge.h"
 
 namespace onnx_rewrite {

@@ -6,9 +6,9 @@
 #include <utility>
 #include <variant>
 
-#include "analysis/constants.h"
-#include "analysis/same_shape.h"
-#include "analysis/signed_zero.h"
+#include "analysis/constants/constants.h"
+#include "analysis/ranges/float_ranges.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/graph.h"
 #include "rewrite/pattern/literals.h"
 #include "rewrite/pattern/match.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "ir/elements.h"
 #include "ir/floats.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/constants.h"
-#include "analysis/schemas.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/schemas.h"
 #include "rewrite/pattern/literals.h"
 
 namespace onnx_rewrite::pattern {

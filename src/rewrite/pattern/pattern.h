@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/node.h"
 #include "rewrite/outcome.h"
 

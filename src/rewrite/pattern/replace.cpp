@@ -7,12 +7,12 @@
 #include <ranges>
 #include <utility>
 
-#include "analysis/effects.h"
+#include "analysis/operators/effects.h"
+#include "rewrite/apply/redirect.h"
 #include "rewrite/builder.h"
 #include "rewrite/pattern/literals.h"
 #include "rewrite/pattern/number_types.h"
 #include "rewrite/pattern/scratch_graph.h"
-#include "rewrite/redirect.h"
 
 namespace onnx_rewrite::pattern {
 namespace {

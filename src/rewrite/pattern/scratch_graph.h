@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/shapes.h"
+#include "analysis/shapes/shapes.h"
 #include "ir/model.h"
 #include "ops/schema_fit.h"
 #include "rewrite/patch.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/schemas.h"
+#include "analysis/operators/schemas.h"
 #include "ir/runtime_operators.h"
 #include "rewrite/pattern/scanner.h"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/schemas.h"
+#include "analysis/operators/schemas.h"
 #include "ir/operator.h"
 #include "ir/runtime_operators.h"
 #include "target/advice.h"

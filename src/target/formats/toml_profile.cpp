@@ -57,8 +57,6 @@ void set_limit(Limit<T>& limit, TomlEntry entry, T (*read)(TomlEntry), const Bas
   limit = is_unlimited(entry) ? Limit<T>() : Fact<T>{read(entry), basis};
 }
 
-constexpr std::string_view kNoFallback = "no other device";
-
 /// Lays one file over the profile that it extends.
 class ProfileReader {
  public:
@@ -67,9 +65,10 @@ class ProfileReader {
   void read(TomlFields& file) {
     if (const TomlEntry name = file["name"]) profile_.name = name.text();
     if (const TomlEntry summary = file["summary"]) profile_.summary = summary.text();
-    if (const TomlEntry fallback = file["fallback"])
-      profile_.fallback =
-          fallback.node->value_exact<bool>() == false ? std::string(kNoFallback) : fallback.text();
+    if (const TomlEntry fallback = file["fallback"]) {
+      profile_.has_fallback = fallback.node->value_exact<bool>() != false;
+      profile_.fallback = profile_.has_fallback ? fallback.text() : "no other device";
+    }
     if (const TomlEntry evidence = file["evidence"]) profile_.was_run = read_evidence(evidence);
     for (const TomlEntry source : file["sources"].members()) read_source(source);
     for (const TomlEntry pass : file["passes"].members())
@@ -280,25 +279,6 @@ Profile base_of(TomlEntry extends, const BaseLoader& load_base) {
 }
 
 }  // namespace
-
-void fail_without_fallback(Profile& profile) {
-  if (profile.fallback != kNoFallback) return;
-  const auto harden = [](Basis& basis) {
-    if (basis.severity == Severity::kFallsBack) basis.severity = Severity::kFails;
-  };
-  const auto harden_limits = [&](auto&... limits) { ((limits ? harden(limits->basis) : void()), ...); };
-  Limits& all = profile.limits;
-  harden_limits(all.max_rank, all.max_dimension, all.max_batch, all.types, all.other_operators,
-                all.dynamic_inputs, all.dynamic_shapes, all.empty_tensors);
-  for (OperatorFacts& op : std::views::values(profile.operators)) {
-    harden_limits(op.supported, op.types, op.output_types, op.min_opset, op.max_opset, op.min_rank,
-                  op.max_rank, op.max_inputs, op.max_outputs, op.constant_inputs, op.needs_one_of,
-                  op.empty_parts);
-    for (auto& types : std::views::values(op.input_types)) harden(types.basis);
-    for (auto& values : std::views::values(op.attributes)) harden(values.basis);
-    std::ranges::for_each(std::views::values(op.rejected_forms), harden);
-  }
-}
 
 Profile read_toml_profile(std::string_view text, const std::filesystem::path& path,
                           const BaseLoader& load_base) {

@@ -19,8 +19,4 @@ using BaseLoader = std::function<Profile(const std::string&)>;
 Profile read_toml_profile(std::string_view text, const std::filesystem::path& path,
                           const BaseLoader& load_base);
 
-/// With `fallback = false`, what would fall back fails. For the finished profile, since one that extends
-/// another may have a fallback again.
-void fail_without_fallback(Profile& profile);
-
 }  // namespace onnx_rewrite

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "verify/inputs/landmarks.h"
 
 namespace onnx_rewrite {

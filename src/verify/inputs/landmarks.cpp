@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include "analysis/constants.h"
+#include "analysis/constants/constants.h"
 #include "analysis/constants/parameters.h"
 #include "ir/elements.h"
 #include "ir/floats.h"

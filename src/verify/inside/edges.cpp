@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "analysis/attributes.h"
-#include "analysis/constants.h"
-#include "analysis/shapes.h"
+#include "analysis/constants/constants.h"
+#include "analysis/operators/attributes.h"
+#include "analysis/shapes/shapes.h"
 #include "interface/value_names.h"
 #include "verify/type_bridge.h"
 
