@@ -29,6 +29,7 @@ struct RewriteRequest {
   Pins pins;
   std::vector<const Pass*> passes;
   PassOptions pass_options;
+  bool converts_last = false;  ///< The other passes also run before the opset changes.
   CheckDepth check = CheckDepth::kStructure;
   SaveOptions save;                            ///< A dry run may leave the path empty.
   std::vector<std::filesystem::path> reports;  ///< Files that the caller will write, and no data file may be.

@@ -48,14 +48,8 @@ PipelineReport run_pipeline(std::unique_ptr<Model>& model, std::span<const Pass*
                             const PassOptions& options) {
   const auto editor =
       std::ranges::find_if(passes, [](const Pass* pass) { return pass->edit_interface != nullptr; });
-  PipelineReport report = editor == passes.end()
-                              ? run_passes(model, passes, options)
-                              : run_with_interface_edits(model, passes, options, editor - passes.begin());
-  for (const AssumedRange& range : options.assumed_ranges) {
-    const auto rests_on_it = [&](const PassReport& pass) { return pass.assumptions.contains(range.input); };
-    if (std::ranges::any_of(report.passes, rests_on_it)) report.assumptions.push_back(range);
-  }
-  return report;
+  return editor == passes.end() ? run_passes(model, passes, options)
+                                : run_with_interface_edits(model, passes, options, editor - passes.begin());
 }
 
 /// A node that is added later may read a tensor that an upload overwrites.
@@ -88,16 +82,21 @@ std::vector<const Pass*> pruning_passes(std::span<const Pass* const> passes) {
   return pruning;
 }
 
-PipelineReport run_after_pruning(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
-                                 const PassOptions& options) {
+/// Runs `early`, which are among the passes, and then all of them.
+PipelineReport run_in_two_rounds(std::unique_ptr<Model>& model, std::span<const Pass* const> early,
+                                 std::span<const Pass* const> passes, const PassOptions& options) {
   PassOptions without_growth = options;
   without_growth.may_grow = false;
-  PipelineReport pruned = run_passes(model, pruning_passes(passes), without_growth);
+  PipelineReport first = early.empty() ? PipelineReport() : run_passes(model, early, without_growth);
   PipelineReport report = run_pipeline(model, passes, options);
-  for (PassReport& earlier : pruned.passes) {
+  for (PassReport& earlier : first.passes) {
     PassReport& later = *std::ranges::find(report.passes, earlier.pass, &PassReport::pass);
     earlier.continue_with(later);
     later = std::move(earlier);
+  }
+  for (const AssumedRange& range : options.assumed_ranges) {
+    const auto rests_on_it = [&](const PassReport& pass) { return pass.assumptions.contains(range.input); };
+    if (std::ranges::any_of(report.passes, rests_on_it)) report.assumptions.push_back(range);
   }
   return report;
 }
@@ -105,7 +104,7 @@ PipelineReport run_after_pruning(std::unique_ptr<Model>& model, std::span<const 
 RewrittenModel rewrite_once(const InputFilePtr& input, const RewriteRequest& request,
                             std::span<const Pass* const> passes,
                             const std::function<void(const LoadedModel&)>& on_loaded,
-                            decltype(run_pipeline)* run) {
+                            std::span<const Pass* const> early) {
   RewrittenModel result{load_model(input)};
   if (on_loaded) on_loaded(result.loaded);
   std::optional<GraphBugs> bugs;  // The default passes bring none of them into play.
@@ -119,12 +118,12 @@ RewrittenModel rewrite_once(const InputFilePtr& input, const RewriteRequest& req
       pin_inputs(*result.loaded.model, interface.request.pins, request.check != CheckDepth::kNone);
   add_resized_inputs(*result.loaded.model, interface.map, result.pinned);
   complete_outputs(*result.loaded.model);
-  result.pipeline = run(result.loaded.model, passes, options);
+  result.pipeline = run_in_two_rounds(result.loaded.model, early, passes, options);
   if (result.pipeline.outgrew_limit) {
     result = {};
     RewriteRequest without_growth = request;
     without_growth.pass_options.may_grow = false;
-    return rewrite_once(input, without_growth, passes, {}, run);
+    return rewrite_once(input, without_growth, passes, {}, early);
   }
   report_interface(interface.report, *result.loaded.model, result.pipeline);
   if (!request.pins.empty() && result.pipeline.changed()) {
@@ -154,13 +153,16 @@ void turn_on(RewriteRequest& request, const Pass* pass) {
 RewrittenModel load_rewritten(const InputFilePtr& input, const RewriteRequest& request,
                               std::span<const Pass* const> passes,
                               const std::function<void(const LoadedModel&)>& on_loaded) {
+  std::vector<const Pass*> early;
+  if (request.converts_last)
+    std::ranges::remove_copy(passes, std::back_inserter(early), &pass_named(kConvertOpset));
   try {
-    return rewrite_once(input, request, passes, on_loaded, run_pipeline);
+    return rewrite_once(input, request, passes, on_loaded, early);
   } catch (const Error& error) {
     // The node that cannot go to the other opset may be one that folds away.
     const bool converts = request.pass_options.get<VersionOptions>().opset.has_value();
     if (error.kind() != ErrorKind::kUnreadableInput || !converts || pruning_passes(passes).empty()) throw;
-    return rewrite_once(input, request, passes, {}, run_after_pruning);
+    return rewrite_once(input, request, passes, {}, pruning_passes(passes));
   }
 }
 

@@ -53,11 +53,15 @@ class VersionSearch {
     if (is_too_new(first_ir_version_)) candidates_.insert(first_opset_);
     if (candidates_.empty()) return std::nullopt;
     const Standing first = best_ = standing_of(result_, request_);
+    const bool lowered_any =
+        lowering_has(result_, [](const PassReport& report) { return !report.applied.empty(); });
     while ((best_.blames_version || lowering_wants_other_opset(result_)) && !candidates_.empty()) {
       const int64_t nearest =
           std::ranges::min(candidates_, {}, [&](int64_t each) { return std::abs(each - first_opset_); });
       candidates_.erase(nearest);
-      if (tried_.insert(nearest).second) attempt(nearest);
+      if (!tried_.insert(nearest).second || attempt(nearest, /*converts_last=*/false)) continue;
+      // One lowering can hide from another what it needs to know, such as the range of an index.
+      if (lowered_any) attempt(nearest, /*converts_last=*/true);
     }
     return best_.beats(first) ? std::optional(sentence(first)) : std::nullopt;
   }
@@ -78,7 +82,8 @@ class VersionSearch {
     }
   }
 
-  void attempt(int64_t opset) {
+  /// Returns whether the result is the best so far.
+  bool attempt(int64_t opset, bool converts_last) {
     VersionOptions versions = given_;
     if (opset != first_opset_) versions.opset = opset;
     // Going down, the IR version follows by itself.
@@ -87,17 +92,19 @@ class VersionSearch {
     RewriteRequest request = request_;
     turn_on(request, &pass_named(kConvertOpset));
     request.pass_options.edit<VersionOptions>() = versions;
+    request.converts_last = converts_last;
     try {
       RewrittenModel moved = load_rewritten(result_.loaded.files.model, request, request.passes);
       note_candidates(moved);
       const Standing standing = standing_of(moved, request);
-      if (!standing.beats(best_)) return;
+      if (!standing.beats(best_)) return false;
       best_ = standing;
       result_ = std::move(moved);
       request_ = std::move(request);
+      return true;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kUnreadableInput)
-        throw;  // Else a node cannot follow, and the finding stays.
+      if (error.kind() != ErrorKind::kUnreadableInput) throw;
+      return false;  // A node cannot follow, and the finding stays.
     }
   }
 

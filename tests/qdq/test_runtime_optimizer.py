@@ -4,7 +4,8 @@ import numpy as np
 import onnxruntime as ort
 import pytest
 
-from tests.support.runtime import assert_identical, execute
+from tests.support.files import save
+from tests.support.runtime import assert_identical, assert_match, default_session, execute
 from tests.support.text_models import build_model
 
 pytestmark = pytest.mark.both_runtimes
@@ -51,3 +52,23 @@ def test_the_default_session_gives_the_same_bits(rewrite, tmp_path, name):
     row = rewrite(model_of(BODIES[name]), "wrap-qdq-rank")
     assert (row["applied"], row["caveats"]) == (1, [])
     assert_same_when_optimized(tmp_path)
+
+
+def weight_only(more):
+    return build_model(f"""g (float[1,3] x) => (float[1,2] y)
+        <float s = {{0.07}}, float t = {{0.07}}, uint8[3,2] w = {{15, 1, 0, 11, 12, 5}}, uint8[3,2] v = {{9, 8, 7, 6, 5, 4}}>
+        {{ d = DequantizeLinear (w, s)  y = MatMul (x, d)  {more} }}""")
+
+
+@pytest.mark.parametrize(
+    "dead_reader",
+    ["z = MatMul (x, d)", "e = DequantizeLinear (w, t)", "e = DequantizeLinear (v, s)", "z = Mul (x, t)"],
+)
+def test_a_layer_is_not_left_alone_with_its_weight_to_round_its_data(tool, tmp_path, dead_reader):
+    tool(save(weight_only(dead_reader), tmp_path / "in.onnx"), tmp_path / "out.onnx", "-O")
+    before, after = (default_session(tmp_path / name).run(None, FEEDS) for name in ("in.onnx", "out.onnx"))
+    assert_match(before, after, "rounding")
+
+
+def test_a_dead_node_beside_a_quantized_weight_still_goes(rewrite):
+    assert rewrite(weight_only("z = Neg (x)"), "simplify")["declined"] == []

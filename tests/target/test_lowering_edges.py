@@ -160,3 +160,21 @@ def test_sum_that_may_overflow_is_not_lowered(rewrite, profile, tmp_path, most, 
         status=None,
     )
     assert op_counts(onnx.load(tmp_path / "out.onnx"))["CumSum"] == is_lowered
+
+
+def test_opset_moves_after_a_lowering_that_needs_the_range_of_an_index(same, profile, tool, tmp_path):
+    path = profile("""format = 1
+        limits.types = ["float", "int32", "bool"]
+        operators = [{ names = ["ArgMin"], supported = false }]""")
+    text = """g (float[1,4,1] x) => (int64[1,4,1] square, int32[1,1] y) <int64 three = {3}, int64 big = {1073741824}> {
+        i = ArgMin (x)  square = Mul (i, i)  d = Div (square, three)  m = Mul (big, d)
+        s = ReduceSum <axes = [1], keepdims = 0> (m)  y = Cast <to = 6> (s) }"""
+    same(text, "-O", "--target", path, opset=8)
+    assert op_counts(onnx.load(tmp_path / "out.onnx"))["ArgMin"] == 0
+    tool(tmp_path / "out.onnx", "--dry-run", "-O", "--target", path, "--fail-if-changed")
+
+
+def test_product_of_doubles_does_not_become_a_conv(same, profile):
+    path = profile('format = 1\noperators = [{ names = ["MatMul", "Gemm"], supported = false }]')
+    text = "g (double[1,3,2] x) => (double[1,3,2] y) <double[2,2] w = {1, 2, 3, 4}> { y = MatMul (x, w) }"
+    same(text, "--target", path, "--skip-check", feeds={"x": RNG.normal(size=(1, 3, 2))})

@@ -116,3 +116,24 @@ def test_slices_of_a_large_input_are_not_split_again(same, tmp_path):
     text = "g (float[2, 64] x) => (float[2, 1] y) { r = Relu (x)  s = Softmax (r)  y = ReduceMax <axes = [1]> (s) }"
     same(text, "--max-tensor-bytes", "128")
     assert len(onnx.load(tmp_path / "out.onnx").graph.node) == 3
+
+
+def test_node_that_parts_two_casts_waits_for_uploads_too(rewrite):
+    text = """g (float[4] x, bool[4] m) => (bool[4] y, float[4] a, float[4] b) <float s = {0.013}, float t = {0.013}> {
+        i = Cast <to = 7> (x)  j = Identity (i)  k = Cast <to = 9> (j)  y = Xor (k, m)
+        n = Neg (x)  q = QuantizeLinear (n, s)  d = DequantizeLinear (q, s)  c = Concat <axis = 0> (d, d, d)
+        r = QuantizeLinear (c, s)  e = DequantizeLinear (r, s)  a, f, h = Split <axis = 0, num_outputs = 3> (e)
+        p = QuantizeLinear (h, s)  b = DequantizeLinear (p, t) }"""
+    report = rewrite(text, "--target", "webgpu", "--narrow-int64", opset=24)
+    assert "upload-race" not in [finding["code"] for finding in report["target"]["findings"]]
+
+
+def test_names_stay_short_however_many_uploads_a_node_waits_for(same, profile, tmp_path):
+    path = profile("""format = 1
+        limits.ordered-uploads = false
+        operators = [{ names = ["Softplus"], supported = false }]""")
+    count = range(8)
+    ports = [", ".join(f"float[4] {side}{i}" for i in count) for side in "xy"]
+    nodes = " ".join(f"p{i} = Softplus (x{i})  y{i} = Neg (p{i})" for i in count)
+    same(f"g ({ports[0]}) => ({ports[1]}) {{ {nodes} }}", "--target", path, "--no-lower")
+    assert max(len(node.output[0]) for node in onnx.load(tmp_path / "out.onnx").graph.node) < 16

@@ -38,6 +38,8 @@ void matmul_to_conv(Replacement& to) {
       to.rank(to.input(0)) < 2 || to.rank(to.input(1)) != 2 || !is_floating(to.type(to.input(0))) ||
       (to.node.is("Gemm") && !is_plain_gemm(to)))
     return;
+  if (to.type(to.input(0)) == ElementType::kDouble)
+    refuse("unsupported-type", "ONNX Runtime has no Conv of doubles");
   const bool is_transposed = to.attribute<int64_t>("transB") != 0;
   const int64_t columns = to.length(to.input(1), is_transposed ? 0 : 1);
   const Extents pixels = rows_as_pixels(to);
