@@ -195,12 +195,24 @@ class Bridge final : public onnx::InferenceContext {
   std::map<Dim, size_t, ByForm> places_;  // In `tokens_`.
 };
 
+/// ONNX would only copy the type and the shape, and the way through its messages is slow.
+bool is_like_its_input(NodeView& view) {
+  return view.input_count() == 1 && view.outputs().size() == 1 && view.attributes().empty() &&
+         view.has_input(0) && view.input(0).type != ElementType::kUndefined &&
+         view.node().is_one_of({"Abs", "Cos", "Erf", "Exp", "Identity", "Log", "Neg", "Relu", "Sigmoid",
+                                "Sin", "Sqrt", "Tanh"});
+}
+
 }  // namespace
 
 std::optional<std::string> infer_with_onnx(NodeView& view) {
   const Operator& op = view.node().op();
   const onnx::OpSchema* schema = find_schema(op.domain, op.name, view.opset());
   if (!schema) return std::nullopt;
+  if (is_like_its_input(view)) {
+    view.output() = {.type = view.input(0).type, .shape = view.input(0).shape};
+    return std::nullopt;
+  }
   Bridge bridge(view, *schema);
   try {
     if (bridge.can_infer()) bridge.infer();

@@ -1,12 +1,22 @@
 #include "job/replay/graph_windows.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/hash/hash.h>
+
 #include <algorithm>
+#include <ranges>
 #include <set>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
+#include "analysis/constants/constants.h"
+#include "analysis/operators/attributes.h"
 #include "analysis/shapes/shapes.h"
+#include "analysis/walk.h"
 #include "io/proto/skeleton.h"
 
 namespace onnx_rewrite {
@@ -20,9 +30,48 @@ void collect_reads(const onnx::NodeProto& node, std::set<std::string_view>& name
   }
 }
 
+size_t hash_of_value(const Value& value, ShapeAnalysis& shapes) {
+  constexpr uint64_t kLargestRead = 1024;
+  const TensorPtr constant = constant_of(&value);
+  const bool is_output = std::ranges::count(value.uses(), nullptr, &Use::node) > 0;
+  size_t hash = absl::HashOf(shapes.element_type(value), value.uses().size(), is_output, constant != nullptr,
+                             constant && constant->byte_size() <= kLargestRead ? hash_of(*constant) : 0,
+                             value.producer() ? output_index(value) : 0);
+  for (const Dim& dim : shapes.of(value).shape.value_or(Shape())) hash = absl::HashOf(hash, dim.number());
+  return hash;
+}
+
+/// For each node, a hash of it and of what it is computed from, further back than an optimizer's patterns go.
+std::vector<size_t> hash_neighbourhoods(const Graph& graph, ShapeAnalysis& shapes) {
+  constexpr int kDepth = 16;
+  absl::flat_hash_map<const Value*, size_t> of_value;
+  for_each_value(graph, [&](const Value& value) { of_value[&value] = hash_of_value(value, shapes); });
+  absl::flat_hash_map<const Node*, size_t> places;
+  std::vector<size_t> hashes;
+  std::vector<std::pair<size_t, size_t>> edges;  // Reader and producer, by the order of the readers.
+  for (const Node& node : graph.nodes()) {
+    size_t hash = absl::HashOf(&node.op(), hash_of_attributes(node), node.subgraphs());
+    for (const Value* input : node.inputs()) {
+      hash = absl::HashOf(hash, of_value[input]);
+      const auto producer = places.find(input ? input->producer() : nullptr);
+      if (producer != places.end()) edges.emplace_back(hashes.size(), producer->second);
+    }
+    for (const Value* output : node.outputs()) hash = absl::HashOf(hash, of_value[output]);
+    places[&node] = hashes.size();
+    hashes.push_back(hash);
+  }
+  for (int step = 0; step < kDepth; ++step) {
+    // Backwards, so that each step reaches one node further.
+    for (const auto& [reader, producer] : std::views::reverse(edges))
+      hashes[reader] = absl::HashOf(hashes[reader], hashes[producer]);
+  }
+  return hashes;
+}
+
 class WindowCutter {
  public:
-  WindowCutter(const Model& model, const onnx::GraphProto& whole) : whole_(whole), shapes_(model) {
+  WindowCutter(const Model& model, const onnx::GraphProto& whole, ShapeAnalysis& shapes)
+      : whole_(whole), shapes_(shapes) {
     for_each_value(model.graph(), [&](const Value& value) { sources_[value.name()].value = &value; });
     for (const onnx::ValueInfoProto& input : whole.input()) sources_[input.name()].input = &input;
     for (const onnx::TensorProto& tensor : whole.initializer()) sources_[tensor.name()].initializer = &tensor;
@@ -87,7 +136,7 @@ class WindowCutter {
   }
 
   const onnx::GraphProto& whole_;
-  ShapeAnalysis shapes_;
+  ShapeAnalysis& shapes_;
   std::unordered_map<std::string_view, Source> sources_;
 };
 
@@ -100,11 +149,19 @@ void for_each_window(const Model& model, const EncodedModel& encoded,
   onnx::ModelProto proto;
   if (!proto.ParseFromString(encoded.skeleton->read_all())) return;
   const onnx::GraphProto whole = std::move(*proto.mutable_graph());
-  WindowCutter cutter(model, whole);
+  ShapeAnalysis shapes(model);
+  WindowCutter cutter(model, whole, shapes);
+  const std::vector<size_t> neighbourhoods = hash_neighbourhoods(model.graph(), shapes);
+  absl::flat_hash_set<size_t> visited;
   EncodedModel window = encoded;
   for (int begin = 0; begin + kOverlap < whole.node_size(); begin += kLength - kOverlap) {
+    const int end = std::min(begin + kLength, whole.node_size());
+    const std::span own(neighbourhoods.begin() + (begin == 0 ? 0 : begin + kOverlap),
+                        neighbourhoods.begin() + end);
+    if (std::ranges::all_of(own, [&](size_t hash) { return visited.contains(hash); })) continue;
     proto.clear_graph();
-    if (!cutter.cut(begin, std::min(begin + kLength, whole.node_size()), *proto.mutable_graph())) continue;
+    if (!cutter.cut(begin, end, *proto.mutable_graph())) continue;
+    visited.insert(own.begin(), own.end());
     window.skeleton = bytes_in_memory(proto.SerializeAsString());
     if (!visit(window)) return;
   }

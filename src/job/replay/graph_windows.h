@@ -11,7 +11,8 @@ namespace onnx_rewrite {
 inline constexpr size_t kWindowNodes = 4000;
 
 /// Visits models of overlapping runs of the main graph's nodes, as long as `visit` returns true. `encoded` is
-/// `model`, with or without its weights. A run that reads a value of unknown type is left out.
+/// `model`, with or without its weights. A run is left out if it only repeats earlier ones, or reads a value
+/// of unknown type.
 void for_each_window(const Model& model, const EncodedModel& encoded,
                      const std::function<bool(const EncodedModel&)>& visit);
 
