@@ -154,17 +154,6 @@ const Node* affine_step(const Value& value, std::string_view op, const Norm& nor
 
 }  // namespace
 
-const Node* owned_producer(const Value* value, std::string_view op) {
-  const Node* node = producer_if(value, op);
-  return node && has_one_reader(*value) ? node : nullptr;
-}
-
-const Node* only_reader(const Value& value, std::string_view op) {
-  const Node* reader = has_one_reader(value) ? value.uses().front().node : nullptr;
-  return reader && reader->is(op) && reader->output(0) && &reader->graph() == &value.graph() ? reader
-                                                                                             : nullptr;
-}
-
 std::optional<HardGate> match_hard_gate(const Node& node, ShapeAnalysis& shapes) {
   const Product product(node);
   if (product.number == 1 || product.factors.size() > 2) return std::nullopt;

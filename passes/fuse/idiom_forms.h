@@ -40,14 +40,4 @@ std::optional<HardGate> match_hard_gate(const Node& node, ShapeAnalysis& shapes)
 std::optional<Gelu> match_gelu(const Node& node, ShapeAnalysis& shapes);
 std::optional<Norm> match_norm(const Node& node, ShapeAnalysis& shapes);
 
-/// The standard node that gives the value to its only reader. Else null.
-const Node* owned_producer(const Value* value, std::string_view op);
-
-/// The only reader, if it is such a node of the same graph. Else null.
-const Node* only_reader(const Value& value, std::string_view op);
-
-inline const Value* other_operand(const Node& node, const Value* operand) {
-  return node.input(node.input(0) == operand ? 1 : 0);
-}
-
 }  // namespace onnx_rewrite::fuse

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "analysis/constants/parameters.h"
+#include "analysis/walk.h"
 #include "passes/fuse/idiom_forms.h"
 #include "passes/fuse/speed_rule.h"
 #include "passes/tune/rules.h"
@@ -45,9 +46,9 @@ bool is_in_idiom(Replacement& to, const Node& inner) {
 
 /// The `s` of `x * s`, where that is worth adding 1 to. Else null.
 const Value* small_scale_of(const Value* x, const Value* product, Replacement& to) {
-  const Node* mul = fuse::owned_producer(product, "Mul");
+  const Node* mul = owned_producer(product, "Mul");
   if (!mul || std::ranges::count(mul->inputs(), x) != 1) return nullptr;
-  const Value* scale = fuse::other_operand(*mul, x);
+  const Value* scale = other_operand(*mul, x);
   return scale && are_small_beside(*x, {scale}, to.shapes) && !is_in_idiom(to, *mul) ? scale : nullptr;
 }
 
@@ -78,11 +79,11 @@ void respell_norm(Replacement& to) {
 
 void multiply_small_factors_first(Replacement& to) {
   for (const size_t side : {0, 1}) {
-    const Node* inner = fuse::owned_producer(to.node.input(side), "Mul");
+    const Node* inner = owned_producer(to.node.input(side), "Mul");
     if (!inner || !inner->input(1) || !is_plain_float_node(to)) continue;
     const Value* outer_factor = to.node.input(1 - side);
     for (const Value* data : inner->inputs()) {
-      const Value* factor = fuse::other_operand(*inner, data);
+      const Value* factor = other_operand(*inner, data);
       // Stored factors are the folds' matter.
       if ((is_parameter(factor) && is_parameter(outer_factor)) ||
           is_broadcast_to(*data, *to.node.output(0), to.shapes) ||
@@ -99,12 +100,12 @@ void merge_scaled_residual(Replacement& to) {
   for (const size_t side : {0, 1}) {
     const Value* x = to.node.input(side);
     const Value* rest = to.node.input(1 - side);
-    const Node* shifting = fuse::owned_producer(rest, "Add");
+    const Node* shifting = owned_producer(rest, "Add");
     for (const Value* product : shifting ? shifting->inputs() : ValueList(&rest, 1)) {
       const Value* scale = small_scale_of(x, product, to);
       if (!scale || !is_plain_float_node(to) || (shifting && !shifting->input(1))) continue;
       const Operand scaled = to.call("Mul", {x, to.call("Add", {scale, to.scalar(1, ElementType::kFloat)})});
-      to.give(shifting ? to.call("Add", {scaled, fuse::other_operand(*shifting, product)}) : scaled);
+      to.give(shifting ? to.call("Add", {scaled, other_operand(*shifting, product)}) : scaled);
       return;
     }
   }

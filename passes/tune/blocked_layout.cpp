@@ -3,19 +3,23 @@
 #include <algorithm>
 
 #include "analysis/constants/constants.h"
-#include "passes/fuse/idiom_forms.h"
+#include "analysis/walk.h"
 #include "passes/tune/rules.h"
 #include "rewrite/builder.h"
 
 namespace onnx_rewrite::tune {
 namespace {
 
-/// Other counts are padded, or fall back, and lose more than they gain.
-bool fills_blocks(const Dims& weight, int64_t groups) {
+/// Other counts of channels are padded, or fall back. With less work for each element, the change of layout
+/// costs more than it gains.
+bool gains_from_blocks(const Dims& weight, int64_t groups) {
   constexpr int64_t kBlock = 16;
-  const bool is_depthwise = weight[1] == 1 && weight[0] == groups;
-  return groups > 0 && weight[0] % kBlock == 0 &&
-         (is_depthwise || (weight[1] % kBlock == 0 && weight[0] / groups % kBlock == 0));
+  constexpr int64_t kLeastDepthwiseKernel = 7;
+  constexpr int64_t kLeastProducts = 96;
+  if (groups < 1 || weight[0] % kBlock != 0) return false;
+  if (weight[1] == 1 && weight[0] == groups) return weight[2] >= kLeastDepthwiseKernel;
+  return weight[1] % kBlock == 0 && weight[0] / groups % kBlock == 0 && weight[2] > 2 &&
+         weight[1] * weight[2] >= kLeastProducts;
 }
 
 void add_unit_height(NewNode& conv) {
@@ -31,8 +35,8 @@ void add_unit_height(NewNode& conv) {
 
 void conv_1d_to_2d(Replacement& to) {
   const TensorPtr weight = constant_of(to.node.input(1));
-  if (!weight || weight->type != ElementType::kFloat || weight->dims.size() != 3 || weight->dims[2] < 2 ||
-      !fills_blocks(weight->dims, to.attribute<int64_t>("group", 1)))
+  if (!weight || weight->type != ElementType::kFloat || weight->dims.size() != 3 ||
+      !gains_from_blocks(weight->dims, to.attribute<int64_t>("group", 1)))
     return;
   const auto is_convolved = [](const Use& use) { return use.node && use.node->is("Conv") && use.index == 1; };
   if (!std::ranges::all_of(to.input(1).uses(), is_convolved)) return;  // It would be stored twice.
@@ -47,7 +51,7 @@ void conv_1d_to_2d(Replacement& to) {
   // The runtime fuses these into the Conv, if nothing stands between.
   const Node* last = &to.node;
   for (const std::string_view op : {"LeakyRelu", "Relu", "Sigmoid", "Tanh"}) {
-    const Node* activation = fuse::only_reader(*to.node.output(0), op);
+    const Node* activation = only_reader(*to.node.output(0), op);
     if (!activation) continue;
     NewNode moved = to.clone_and_replace(*(last = activation));
     moved.inputs = {result};
@@ -55,20 +59,6 @@ void conv_1d_to_2d(Replacement& to) {
   }
   to.give(to.squeeze(result, {2}), last->output(0));
   to.place_at(*last);
-}
-
-void mean_to_global_pool(Replacement& to) {
-  const auto centers = [](const Use& use) { return use.node && use.node->is("Sub"); };
-  if (to.shapes.element_type(to.input(0)) != ElementType::kFloat || to.shapes.rank(to.input(0)) != 4 ||
-      reduced_axes(to.node, to.shapes) != Dims{2, 3} || to.attribute<int64_t>("keepdims", 1) != 1)
-    return;
-  // A pool refuses an empty image, and a norm has to stay whole.
-  if (std::ranges::any_of(Dims{1, 2, 3},
-                          [&](int64_t axis) { return to.shapes.dim(to.input(0), axis).bounds().low < 1; }) ||
-      std::ranges::any_of(to.node.output(0)->uses(), centers) ||
-      !to.context.idioms.containing(to.node).empty())
-    return;
-  to.give(to.call("GlobalAveragePool", {&to.input(0)}));
 }
 
 void resize_by_scales(Replacement& to) {

@@ -17,7 +17,6 @@ Rewrite leave_batch_size_open;
 Rewrite lift_tiny_probabilities;
 
 Rewrite conv_1d_to_2d;
-Rewrite mean_to_global_pool;
 Rewrite resize_by_scales;
 
 Rewrite tiles_to_transpose;

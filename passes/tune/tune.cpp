@@ -35,8 +35,6 @@ std::vector<Rule> tuning_rules() {
                    lift_tiny_probabilities, {"Softmax"}),
           cpu_rule("conv-1d-to-2d", "Run a Conv over one axis with the kernels for images", conv_1d_to_2d,
                    {"Conv"}),
-          cpu_rule("mean-to-global-pool", "Write a mean over an image as a GlobalAveragePool",
-                   mean_to_global_pool, {"ReduceMean"}),
           cpu_rule("resize-by-scales", "Give a Resize whole scales in place of computed sizes",
                    resize_by_scales, {"Resize"}, kExact),
           cpu_rule("tiles-to-transpose", "Write a Concat of all the tiles of a tensor as a Transpose",

@@ -1,3 +1,5 @@
+// Exporters differ in the order of the steps and in how they spell each, so these match by structure, and
+// look at few constants. A false match costs no more than a fold.
 #include "analysis/idioms.h"
 
 #include <array>
@@ -7,9 +9,7 @@
 
 #include "analysis/constants/constants.h"
 #include "analysis/constants/parameters.h"
-
-// Exporters differ in the order of the steps and in how they spell each, so these match by structure, and
-// look at few constants. A false match costs no more than a fold.
+#include "analysis/walk.h"
 
 namespace onnx_rewrite {
 namespace {
@@ -17,10 +17,6 @@ namespace {
 using OperatorNames = std::initializer_list<std::string_view>;
 
 std::optional<double> scalar_of(const Value* value) { return constant_number(stored_source(value)); }
-
-const Value* other_operand(const Node& node, const Value* operand) {
-  return node.input(node.input(0) == operand ? 1 : 0);
-}
 
 /// The nodes of an idiom so far, and the values at which it goes on. Those are several where a merge of
 /// common subexpressions has left two idioms with one beginning.

@@ -41,4 +41,21 @@ inline size_t input_index(const Value& value) {
 
 inline bool has_one_reader(const Value& value) { return value.uses().size() == 1; }
 
+/// The standard node that gives the value to its only reader. Else null.
+inline const Node* owned_producer(const Value* value, std::string_view op) {
+  const Node* node = producer_if(value, op);
+  return node && has_one_reader(*value) ? node : nullptr;
+}
+
+/// The only reader, if it is such a node of the same graph. Else null.
+inline const Node* only_reader(const Value& value, std::string_view op) {
+  const Node* reader = has_one_reader(value) ? value.uses().front().node : nullptr;
+  const bool fits = reader && reader->is(op) && reader->output(0) && &reader->graph() == &value.graph();
+  return fits ? reader : nullptr;
+}
+
+inline const Value* other_operand(const Node& node, const Value* operand) {
+  return node.input(node.input(0) == operand ? 1 : 0);
+}
+
 }  // namespace onnx_rewrite

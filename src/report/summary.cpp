@@ -151,8 +151,10 @@ std::string summary(const RewriteReport& report) {
 std::string summary(const Verification& verification) {
   std::vector<Row> rows;
   rows.reserve(verification.outputs.size() + 1);
-  for (const OutputDifference& output : verification.outputs)
-    rows.push_back({fmt::format("output '{}'", output.name), difference_text(output.difference)});
+  for (const OutputDifference& output : verification.outputs) {
+    if (verification.is_complete || !output.difference.fault.empty())
+      rows.push_back({fmt::format("output '{}'", output.name), difference_text(output.difference)});
+  }
   if (!verification.bridged.empty())
     rows.push_back({"narrower in B", fmt::format("{}", fmt::join(verification.bridged, ", "))});
   rows.push_back({"results", verdict_text(verification)});

@@ -12,13 +12,17 @@ Candidate::Candidate(const Original& source, const LoadedModel& loaded, Promise 
       paths_(*loaded.model),
       types_(*loaded.model) {
   for (size_t i = 0; i < original.trials().size(); ++i) {
-    if (only_trial.value_or(i) == i) trials_.push_back(i);
+    if (only_trial.value_or(i) == i && !(is_approximate() && original.trials()[i].is_degenerate))
+      trials_.push_back(i);
   }
 }
 
+bool Candidate::is_approximate() const {
+  return promise.fidelity == Fidelity::kLossy || original.setup().options.atol;
+}
+
 bool Candidate::is_fair(size_t trial) const {
-  const bool minds_size = promise.fidelity == Fidelity::kLossy || original.setup().options.atol;
-  return !minds_size || !original.trials()[trial].is_far_fetched;
+  return !is_approximate() || !original.trials()[trial].is_far_fetched;
 }
 
 Bound Candidate::bound_for(const Value& originals, const Value& own, Fidelity tightest) const {

@@ -52,6 +52,8 @@ class Candidate {
   const ModelRunner runner;
 
  private:
+  bool is_approximate() const;
+
   Paths paths_;
   TypeBridge types_;
   std::vector<size_t> trials_;

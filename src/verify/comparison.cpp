@@ -3,12 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <limits>
-#include <map>
-#include <set>
 #include <utility>
 
+#include "verify/excuses.h"
 #include "verify/inside/inner_check.h"
 #include "verify/weak_outputs.h"
 
@@ -24,22 +21,14 @@ RunRecord record_of(const Trial& trial) {
   return record;
 }
 
-/// An output that breaks its bound in one run.
-struct Breach {
-  size_t trial;
-  size_t output;
-  RunValue actual;
-  Bound bound;
-  Difference difference;
-};
-
 class Comparison {
  public:
   Comparison(Candidate& candidate, Verification& verification)
       : candidate_(candidate),
         original_(candidate.original),
         verification_(verification),
-        inner_(candidate) {}
+        inner_(candidate),
+        excuses_(original_, inner_) {}
 
   /// Leaves a reason if the models differ.
   void run() {
@@ -50,8 +39,8 @@ class Comparison {
     // Another tool may have written out the optimizer's own kernels, with their effect on inner values.
     const bool is_optimizers_doing =
         candidate_.promise.values == Promise::Values::kUnknown && !breaches.empty() &&
-        std::ranges::all_of(breaches,
-                            [&](const Breach& breach) { return is_within_optimizers_effect(breach); });
+        std::ranges::all_of(
+            breaches, [&](const Breach& breach) { return excuses_.is_within_optimizers_effect(breach); });
     const bool is_wrong_inside = inner && inner->is_wrong && judges_inside() && !is_optimizers_doing;
     if (verification_.reason.empty() && !is_wrong_inside) excuse(breaches, Optimizer::kOff);
     for (const Breach& breach : breaches)
@@ -100,6 +89,7 @@ class Comparison {
       }
     } catch (const RuntimeFailure& failure) {
       verification_.differing_trial = running;
+      if (optimizer == Optimizer::kOff) verification_.is_complete = false;
       verification_.reason = running ? fmt::format("it does not run{} {}: {}", where,
                                                    trial_text(original_.trials()[*running]), failure.what())
                                      : fmt::format("it does not load{}: {}", where, failure.what());
@@ -170,102 +160,15 @@ class Comparison {
       return breach.bound.fidelity != Fidelity::kExact && !breach.bound.is_custom();
     };
     if (breaches.empty() || !std::ranges::all_of(breaches, is_excusable)) return;
-    const auto excuse_if = [&](Excuse why, const auto& holds) {
-      std::erase_if(breaches, [&](Breach& breach) {
-        if (!holds(breach)) return false;
-        breach.difference.fault.clear();
-        total_for(breach.output, optimizer).include(breach.difference);
-        Excuse& known = verification_.outputs[breach.output].excuse;
-        known = std::max(known, why);
-        return true;
-      });
-    };
-    excuse_if(Excuse::kSensitivity,
-              [&](const Breach& breach) { return is_within_optimizers_effect(breach); });
-    // An output that was sensitive with the optimizer off is not worth this run again.
-    const bool is_sensitive =
-        optimizer != Optimizer::kOff && std::ranges::all_of(breaches, [&](const Breach& breach) {
-          return jittered_.front().contains(breach.trial);
-        });
-    const auto past_steps =
-        run_past_steps(is_sensitive ? std::set<size_t>() : trials_of(breaches), optimizer);
-    excuse_if(Excuse::kStep, [&](const Breach& breach) {
-      const auto outputs = past_steps.find(breach.trial);
-      return outputs != past_steps.end() &&
-             compare(plain_output(breach), outputs->second[breach.output], breach.bound).fault.empty();
+    excuses_.find(breaches, optimizer, judges_inside());
+    std::erase_if(breaches, [&](Breach& breach) {
+      if (breach.excuse == Excuse::kNone) return false;
+      breach.difference.fault.clear();
+      total_for(breach.output, optimizer).include(breach.difference);
+      Excuse& known = verification_.outputs[breach.output].excuse;
+      known = std::max(known, breach.excuse);
+      return true;
     });
-    for (int sample = 0; sample < kJitterSamples && !breaches.empty(); ++sample) {
-      const auto& jittered = run_jittered(trials_of(breaches), sample);
-      excuse_if(Excuse::kSensitivity, [&](const Breach& breach) {
-        const auto outputs = jittered.find(breach.trial);
-        if (outputs == jittered.end()) return false;
-        const RunValue& disturbed = outputs->second[breach.output];
-        return is_within_sensitivity(plain_output(breach), breach.actual, disturbed, breach.bound) ||
-               is_left_to_inner_values(breach, disturbed);
-      });
-    }
-  }
-
-  /// Where the rounding of floats moves an output by a hundredth, as it does the phase of a waveform, any
-  /// float16 model gives another one. It only has to be finite, unless the inputs have blown up the
-  /// original's.
-  bool is_left_to_inner_values(const Breach& breach, const RunValue& disturbed) const {
-    constexpr double kLeastCosineIfStable = 0.99995;
-    const Bound finite{.atol = std::numeric_limits<double>::infinity()};
-    const RunValue& plain = plain_output(breach);
-    if (breach.bound.fidelity != Fidelity::kLossy || verification_.inner_values == 0 || !judges_inside() ||
-        !plain.tensor)
-      return false;
-    const Difference own = compare(plain, disturbed, finite);
-    return own.fault.empty() && own.cosine < kLeastCosineIfStable && is_floating(plain.tensor->type) &&
-           (holds_mask(*plain.tensor) || compare(plain, breach.actual, finite).fault.empty());
-  }
-
-  /// The optimizer's own kernels for quantized layers round differently. A large effect is a bug of the
-  /// optimizer.
-  bool is_within_optimizers_effect(const Breach& breach) const {
-    const std::vector<RunValue>& defaults = original_.trials()[breach.trial].default_outputs;
-    if (defaults.empty()) return false;
-    const RunValue& plain = plain_output(breach);
-    const RunValue& optimized = defaults[breach.output];
-    return compare(plain, optimized, {Fidelity::kLossy}).fault.empty() &&
-           (is_within_sensitivity(plain, breach.actual, optimized, breach.bound) ||
-            is_within_sensitivity(optimized, breach.actual, plain, breach.bound));
-  }
-
-  const RunValue& plain_output(const Breach& breach) const {
-    return original_.trials()[breach.trial].outputs[breach.output];
-  }
-
-  static std::set<size_t> trials_of(std::span<const Breach> breaches) {
-    std::set<size_t> trials;
-    for (const Breach& breach : breaches) trials.insert(breach.trial);
-    return trials;
-  }
-
-  /// A run that fails here, or in the next function, only excuses nothing.
-  std::map<size_t, std::vector<RunValue>> run_past_steps(const std::set<size_t>& trials,
-                                                         Optimizer optimizer) {
-    try {
-      if (!trials.empty() && judges_inside()) return inner_.run_past_steps(trials, optimizer);
-    } catch (const RuntimeFailure&) {
-      return {};
-    }
-    return {};
-  }
-
-  const std::map<size_t, std::vector<RunValue>>& run_jittered(std::set<size_t> trials, int sample) {
-    auto& outputs = jittered_.at(sample);
-    std::erase_if(trials, [&](size_t trial) { return outputs.contains(trial); });
-    if (trials.empty()) return outputs;
-    try {
-      IsolatedSession session = original_.open_jittered(Rounding::kOwn, sample);
-      for (const size_t trial : trials)
-        outputs.emplace(trial, original_.run(session, original_.trials()[trial]).outputs);
-    } catch (const RuntimeFailure&) {
-      return outputs;
-    }
-    return outputs;
   }
 
   void compare_default_sessions() {
@@ -306,8 +209,7 @@ class Comparison {
   const Original& original_;
   Verification& verification_;
   InnerCheck inner_;
-  std::array<std::map<size_t, std::vector<RunValue>>, kJitterSamples>
-      jittered_;  // Outputs, by sample and trial.
+  Excuses excuses_;
 };
 
 }  // namespace

@@ -52,8 +52,6 @@ Seeding choose_seeding(const Model& original, const Model& candidate, uint64_t s
   return {seed, std::ranges::all_of(random_nodes(candidate), is_known)};
 }
 
-bool has_random_operators(const Model& model) { return !random_nodes(model).empty(); }
-
 bool seed_random_operators(Model& model, const Seeding& seeding) {
   std::vector<const Node*> nodes = random_nodes(model);
   std::erase_if(nodes, [](const Node* node) { return node->attribute("seed") != nullptr; });

@@ -16,8 +16,6 @@ struct Seeding {
 /// By name if the names say which operator of `candidate` is which of `original`.
 Seeding choose_seeding(const Model& original, const Model& candidate, uint64_t seed);
 
-bool has_random_operators(const Model& model);
-
 /// Returns whether any operator lacked a seed.
 bool seed_random_operators(Model& model, const Seeding& seeding);
 

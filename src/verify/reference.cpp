@@ -187,6 +187,12 @@ class TrialSearch {
     if (interface_.has_branches || any_input(may_be_negative))
       vary("negative values", &Recipe::spread, Spread::kNegative);
     if (any_input(&InputSpec::is_mask)) vary("padded masks", &Recipe::pads_masks, true);
+    if ((is_quick() || any_input(&InputSpec::is_mask)) && try_padding(base, sizing))
+      reference_.trials.back().is_degenerate = true;
+    for (const Sizing& longer :
+         is_quick() ? long_sizings(interface_, shapes_, sizing) : std::vector<Sizing>()) {
+      if (try_further(base, "long inputs", longer) == Attempt::kAccepted) break;
+    }
     try_sensitive_values(base, sizing);
     if (!given_.feeds.empty()) return;
     for (const Overrides overrides : {Overrides::kFloats, Overrides::kIntegers}) {
@@ -199,6 +205,17 @@ class TrialSearch {
             "some inputs were tested only at their defaults. Pass other values with --test-data");
       }
     }
+  }
+
+  /// Returns whether it added a trial.
+  bool try_padding(Scenario scenario, const Sizing& sizing) {
+    const size_t before = reference_.trials.size();
+    const auto has_rows = [&](const auto& entry) {
+      return takes_padding(interface_.input(entry.first, ""), entry.second);
+    };
+    scenario.recipe.pads_front = true;
+    if (std::ranges::any_of(sizing.shapes, has_rows)) try_further(scenario, "padding in front", sizing);
+    return reference_.trials.size() > before;
   }
 
   void try_sensitive_values(const Scenario& base, const Sizing& sizing) {

@@ -16,6 +16,7 @@ struct Trial {
   std::vector<RunValue> outputs;
   double seconds = 0;
   bool is_far_fetched = false;  ///< Nothing in the model says that it expects values of this size.
+  bool is_degenerate = false;   ///< Some rows are zero or wholly masked, and what comes of them is arbitrary.
   Feeds original_feeds;
   std::vector<RunValue> default_outputs;  ///< Those of a default session. Empty if that fails.
 };

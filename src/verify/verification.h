@@ -69,6 +69,7 @@ struct Verification {
   uint64_t seed = 0;
   std::vector<RunRecord> runs;
   std::vector<OutputDifference> outputs;  ///< With the optimizer off.
+  bool is_complete = true;                ///< False if the second model did not finish a run.
   std::optional<Difference> default_sessions;
   size_t inner_values = 0;  ///< How many were compared.
   std::vector<std::string> branches_not_run;

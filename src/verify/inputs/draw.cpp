@@ -264,6 +264,8 @@ class Drawer {
       values.front() = 1;
       values.back() = 0;
     }
+    if (recipe_.pads_front && takes_padding(input, dims))
+      std::fill_n(values.begin(), input.is_mask() ? 1 : dims.back(), 0);
     return pack(type, dims, values);
   }
 
@@ -280,6 +282,12 @@ bool takes_large_values(const InputSpec& input, const Dims& dims) {
     return false;
   const ElementType type = input.type->tensor.element;
   return float_range(type) || (is_integer(type) && bit_width(type) > 8);
+}
+
+bool takes_padding(const InputSpec& input, const Dims& dims) {
+  if (!input.type || dims.empty() || element_count(dims) < 2) return false;
+  return input.is_mask() ||
+         (is_floating(input.type->tensor.element) && !input.is_divisor && element_count(dims) > dims.back());
 }
 
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,

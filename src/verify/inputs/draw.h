@@ -23,7 +23,8 @@ enum class Overrides { kNone, kFloats, kIntegers };
 
 struct Recipe {
   Spread spread = Spread::kMixed;
-  bool pads_masks = false;                 ///< A mask ends in a zero, and is not all ones.
+  bool pads_masks = false;  ///< A mask ends in a zero, and is not all ones.
+  bool pads_front = false;  ///< A mask begins with a zero, and other floats with a row of zeros.
   Overrides overrides = Overrides::kNone;  ///< Which inputs that have a default get another value.
   std::map<std::string, double> choices;   ///< An input that has choices and is not here takes its first.
   std::optional<size_t> landmark;          ///< Each input that has so many is drawn around that one.
@@ -32,6 +33,9 @@ struct Recipe {
 
 /// Whether `Recipe::is_large` applies to it. Settings, indices and masks keep their values.
 bool takes_large_values(const InputSpec& input, const Dims& dims);
+
+/// Whether `Recipe::pads_front` applies to it.
+bool takes_padding(const InputSpec& input, const Dims& dims);
 
 /// A value for each input of `sizing` and each overridden one, unless it is `given`.
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,

@@ -13,6 +13,7 @@ constexpr auto kExtents = std::to_array<int64_t>({32, 64, 48, 128, 224, 256, 512
 
 /// Which dynamic dimensions grow. The others get the size of the batch.
 enum class Layout {
+  kApart,      ///< As the next, and inputs that name their sizes differently get different ones.
   kUneven,     ///< All but the first axis, and not all alike, so that mixing up two axes shows.
   kEven,       ///< All but the first axis.
   kEmptyPast,  ///< The same, with nothing in a decoder's cache.
@@ -64,6 +65,7 @@ class ShapeFiller {
   Dims shape_of(const InputSpec& input) {
     if (!input.type->tensor.shape) return input.choices.empty() ? Dims{sizing_.extent} : Dims{};
     const std::vector<StatedDim>& shape = *input.type->tensor.shape;
+    const size_t symbols_before = symbols_.size();
     Dims dims;
     for (const StatedDim& dim : shape) {
       int64_t size = dim.size.value_or(free_size(input, dim.symbol, dims.size(), shape.size()));
@@ -71,6 +73,7 @@ class ShapeFiller {
       if (!dim.size && is_named) size = symbols_.try_emplace(dim.symbol, size).first->second;
       dims.push_back(size);
     }
+    if (layout_ == Layout::kApart && !has_past_ && symbols_.size() > symbols_before) ++offset_;
     return dims;
   }
 
@@ -84,7 +87,9 @@ class ShapeFiller {
     const int64_t past = layout_ == Layout::kEmptyPast ? 0 : extent;
     if (has_past_ && (mentions(symbol, "total") || mentions(symbol, "+"))) return past + extent;
     if (mentions(symbol, "past") || mentions(input.name, "past")) return past;
-    return layout_ == Layout::kUneven && is_last && rank > 2 ? 2 * extent : extent;
+    const bool is_uneven = layout_ == Layout::kApart || layout_ == Layout::kUneven;
+    const bool is_named = !symbol.empty() && symbol != "?";
+    return (is_uneven && is_last && rank > 2 ? 2 * extent : extent) + (is_named ? offset_ : 0);
   }
 
   const Interface& interface_;
@@ -92,6 +97,7 @@ class ShapeFiller {
   Layout layout_;
   Sizing sizing_;
   std::map<std::string, int64_t> symbols_;
+  int64_t offset_ = 0;
   bool has_past_ = false;
 };
 
@@ -166,11 +172,26 @@ std::vector<Sizing> second_sizings(const Interface& interface, const InputShapes
   const int64_t nearby = extent + std::min<int64_t>(5, (extent / 4) + 1);
   for (const int64_t batch : {2, 1}) {
     for (const int64_t other : {nearby, 2 * extent, extent}) {
-      list.add(batch, other, {kUneven, kEven, kEmptyPast, kLastAxis});
+      list.add(batch, other, {kApart, kUneven, kEven, kEmptyPast, kLastAxis});
     }
   }
   for (const int64_t other : {nearby, 2 * extent}) list.add(1, other, {kAll});
   return list.take();
+}
+
+std::vector<Sizing> long_sizings(const Interface& interface, const InputShapes& given, const Sizing& first) {
+  using enum Layout;
+  constexpr double kMostGrowth = 20;  // One axis grows, and no image.
+  SizingList list(interface, given);
+  list.exclude(first);
+  for (const int64_t extent : {400, 100}) {
+    if (extent > first.extent) list.add(1, extent, {kEven, kEmptyPast, kAll});
+  }
+  std::vector<Sizing> sizings = list.take();
+  std::erase_if(sizings, [&](const Sizing& sizing) {
+    return total_elements(sizing.shapes) > kMostGrowth * total_elements(first.shapes);
+  });
+  return sizings;
 }
 
 }  // namespace onnx_rewrite

@@ -28,4 +28,7 @@ std::vector<Sizing> first_sizings(const Interface& interface, const InputShapes&
 /// Those that differ from `first`, as much as possible to begin with.
 std::vector<Sizing> second_sizings(const Interface& interface, const InputShapes& given, const Sizing& first);
 
+/// Sequences that outgrow the usual windows and caps, the longest first.
+std::vector<Sizing> long_sizings(const Interface& interface, const InputShapes& given, const Sizing& first);
+
 }  // namespace onnx_rewrite

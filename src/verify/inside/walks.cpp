@@ -9,8 +9,8 @@ namespace {
 /// Some changes to its operand leave its result as it is, whatever the input.
 bool can_ignore_changes(const Node& node) {
   return node.op().name.ends_with("Normalization") ||
-         node.is_one_of({"ArgMax", "ArgMin", "Div", "Gather", "Hardmax", "LogSoftmax", "Slice", "Softmax",
-                         "Sub", "TopK", "Where"});
+         node.is_one_of({"ArgMax", "ArgMin", "Clip", "Div", "Gather", "Hardmax", "LogSoftmax", "Max", "Min",
+                         "Relu", "Slice", "Softmax", "Sub", "TopK", "Where"});
 }
 
 /// Those of the node, or of the one in the main graph that holds it.

@@ -63,18 +63,19 @@ def gated_residual(s: Scope) -> Value:
 
 
 def temporal_conv(s: Scope) -> Value:
-    groups, pads = s.rng.choice([1, 16]), s.rng.choice([[1, 1], [2, 0]])
-    x, weight = s.input(F32, (1, 16, s.rng.choice([3, "W"]))), s.weight(F32, [16, 16 // groups, 3], 0.2)
+    groups, pads = s.rng.choice([1, 16]), s.rng.choice([[3, 3], [6, 0]])
+    x, weight = s.input(F32, (1, 16, s.rng.choice([3, "W"]))), s.weight(F32, [16, 16 // groups, 7], 0.1)
     y = s.emit("Conv", x, weight, rounds=True, group=groups, pads=pads)
     return s.emit(s.rng.choice(["Relu", "Tanh", "Neg"]), y)
 
 
 def guarded_attention(s: Scope) -> Value:
     x = s.input(F32, (2, 4, 4))
-    scores = step(s, "Add", step(s, "MatMul", x, x), s.constant([0, 0, s.rng.choice([-100, -1e4]), 0], F32))
+    q, v = (step(s, "MatMul", x, s.weight(F32, [4, 4], 0.3)) for _ in range(2))
+    scores = step(s, "Add", step(s, "MatMul", q, q), s.constant([0, 0, s.rng.choice([-100, -1e4]), 0], F32))
     weights = s.emit("Softmax", scores, axis=2)
     guarded = s.emit("Where", s.emit("IsNaN", weights, dtype=BOOL), s.constant(0, F32), weights, dtype=F32)
-    return step(s, "MatMul", guarded, x)
+    return step(s, "MatMul", guarded, v)
 
 
 def shuffled(s: Scope) -> Value:
