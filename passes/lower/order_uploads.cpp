@@ -53,6 +53,19 @@ const Value& operand_to_delay(const UploadRace& race, ShapeAnalysis& shapes) {
   return scalar == operands.end() ? *race.victim : **scalar;
 }
 
+/// The other readers of the value in the reader's idiom.
+std::vector<const Node*> fellow_readers(const UploadRace& race, const Value& value, Idioms& idioms) {
+  std::vector<const Node*> fellows;
+  const std::string_view idiom = idioms.containing(*race.reader);
+  for (const Use& use : idiom.empty() ? std::span<const Use>() : value.uses()) {
+    if (use.node && use.node != race.reader && &use.node->graph() == &race.reader->graph() &&
+        idioms.containing(*use.node) == idiom && std::ranges::count(fellows, use.node) == 0 &&
+        is_still_open({race.upload, race.victim, use.node}))
+      fellows.push_back(use.node);
+  }
+  return fellows;
+}
+
 Outcome wait_for_upload(const UploadRace& race, Route route, Context& context) {
   return lower::refusing_on_decline([&] {
     lower::Replacement to(*race.reader, context);
@@ -61,8 +74,14 @@ Outcome wait_for_upload(const UploadRace& race, Route route, Context& context) {
       lower::refuse("unsupported-form", "it has subgraphs, and cannot wait for '{}'", race.upload->name());
     const Value& delayed = operand_to_delay(race, to.shapes);
     NewNode reader = to.copy();
-    std::ranges::replace(reader.inputs, &delayed,
-                         after_upload(to, delayed, false_after(to, *race.upload, route)), &Operand::existing);
+    const Operand later = after_upload(to, delayed, false_after(to, *race.upload, route));
+    std::ranges::replace(reader.inputs, &delayed, later, &Operand::existing);
+    // A runtime fuses an idiom only if all its nodes read the same value.
+    for (const Node* other : fellow_readers(race, delayed, context.idioms)) {
+      NewNode twin = to.clone_and_replace(*other);
+      std::ranges::replace(twin.inputs, &delayed, later, &Operand::existing);
+      to.add(std::move(twin));
+    }
     if (race.reader->is("Identity")) {
       to.give(reader.inputs.front());
     } else {

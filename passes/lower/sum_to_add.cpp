@@ -20,7 +20,7 @@ Outcome sum_to_add(const Node& sum, Context& context) {
   }
   if (terms.size() == 1) return bypass(sum, *terms.front(), "it has one input");
   Builder builder(sum);
-  if (builder.opset() < 7) return decline("old-opset", "ONNX Runtime has no Add before opset 7");
+  if (builder.opset() < 7) return decline(kOpsetCode, "ONNX Runtime has no Add before opset 7");
 
   Operand total = terms.front();
   if (terms.size() > 2) {

@@ -48,12 +48,12 @@ void LoopDetector::fail_unsettled(std::string_view symptom) const {
     if (2 * round > rounds_)
       culprits.push_back(fmt::format("'{}' ({}:{})", rule->name, rule->file, rule->line));
   }
-  fail(
-      ErrorKind::kUsage,
-      "the {} {} still {} {}, so nothing was written. A replacement matches a pattern again, or another rule "
-      "or pass undoes it. Add a condition that the replacement does not meet",
-      culprits.size() == 1 ? "rule" : "rules", fmt::join(culprits, " and "),
-      culprits.size() == 1 ? "fires" : "fire", symptom);
+  fail(ErrorKind::kUsage,
+       "the {} {} still {} {}, so nothing was written. If a replacement matches a pattern again, add a "
+       "condition that it does not meet. If a pass undoes it, turn that off: --no-fuse keeps an activation "
+       "or a norm spelled out",
+       culprits.size() == 1 ? "rule" : "rules", fmt::join(culprits, " and "),
+       culprits.size() == 1 ? "fires" : "fire", symptom);
 }
 
 }  // namespace onnx_rewrite

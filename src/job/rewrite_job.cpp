@@ -6,6 +6,7 @@
 #include "fail.h"
 #include "io/file/paths.h"
 #include "io/writer.h"
+#include "job/replay/cure_converted.h"
 #include "job/rewritten_model.h"
 #include "job/same_results.h"
 #include "job/target_check.h"

@@ -12,6 +12,7 @@
 #include "passes/convert/opset/options.h"
 #include "passes/pipeline.h"
 #include "rewrite/driver.h"
+#include "rewrite/suggestions.h"
 #include "runtime_bugs/guards.h"
 
 namespace onnx_rewrite {
@@ -125,6 +126,7 @@ RewrittenModel rewrite_once(const InputFilePtr& input, const RewriteRequest& req
     without_growth.pass_options.may_grow = false;
     return rewrite_once(input, without_growth, passes, {}, early);
   }
+  name_idle_user_rules(options, result.pipeline);
   report_interface(interface.report, *result.loaded.model, result.pipeline);
   if (!request.pins.empty() && result.pipeline.changed()) {
     // The passes may have let the pinned sizes reach further.

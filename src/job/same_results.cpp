@@ -32,11 +32,13 @@ InterfacePhase interface_of(const InputFilePtr& input, const RewriteRequest& req
   return edit_interface(loaded.model, request);
 }
 
-std::string advice(const std::optional<RewriteStep>& culprit) {
+std::string advice(const std::optional<RewriteStep>& culprit, bool has_run) {
   if (!culprit) return "No rule is to blame, so please report it as a fault in onnx-rewrite";
-  const std::string_view otherwise = culprit->pass->fidelity == Fidelity::kExact
-                                         ? "and please report it as a fault in onnx-rewrite"
-                                         : "or allow the error with --atol and --rtol if it is acceptable";
+  const Fidelity fidelity = culprit->pass->fidelity;
+  std::string_view otherwise = "and please report it as a fault in onnx-rewrite";
+  if (fidelity == Fidelity::kUnproven) otherwise = "or correct it";
+  if (fidelity != Fidelity::kExact && has_run)
+    otherwise = "or allow the error with --atol and --rtol if it is acceptable";
   const std::string place = culprit->node.empty() ? "" : fmt::format(" at the node '{}'", culprit->node);
   return fmt::format("The first difference comes from the rule {0}{1}. Turn it off with --skip-rule {0}, {2}",
                      culprit->rule, place, otherwise);
@@ -71,8 +73,9 @@ void require_same_results(const Runtime& runtime, const SourceFiles& input,
     verification.first_differing_rule = culprit->rule;
     verification.first_differing_node = culprit->node;
   }
-  fail(ErrorKind::kBadResult, "the result breaks the {} bound, so nothing was written: {}. {}",
-       verification.bound, verification.reason, advice(culprit));
+  fail(ErrorKind::kBadResult, "the result {}, so nothing was written: {}. {}",
+       verification.is_complete ? fmt::format("breaks the {} bound", verification.bound) : "fails",
+       verification.reason, advice(culprit, verification.is_complete));
 }
 
 }  // namespace onnx_rewrite

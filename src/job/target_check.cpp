@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "job/proposals.h"
+#include "job/replay/cure_converted.h"
 #include "job/rewritten_model.h"
 #include "job/version_move.h"
 #include "onnx_rewrite/error.h"

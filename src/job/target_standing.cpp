@@ -41,6 +41,12 @@ bool lowering_has(const RewrittenModel& result, const std::function<bool(const P
   });
 }
 
+bool leaves_a_race(const RewrittenModel& result) {
+  return std::ranges::any_of(result.pipeline.passes, [](const PassReport& report) {
+    return report.pass->phase == Phase::kSchedule && !report.declined.empty();
+  });
+}
+
 /// A lowering may leave arithmetic on constants, and a runtime cannot fold what it has no kernel for.
 void fold_what_is_left(RewrittenModel& result, RewriteRequest& request) {
   const Pass* pass = &pass_named("fold-constants");

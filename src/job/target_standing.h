@@ -25,6 +25,9 @@ Standing standing_of(const RewrittenModel& result, const RewriteRequest& request
 /// Whether the report of the lowering has that trait.
 bool lowering_has(const RewrittenModel& result, const std::function<bool(const PassReport&)>& trait);
 
+/// Whether some node could not be made to wait for an upload.
+bool leaves_a_race(const RewrittenModel& result);
+
 /// Each may replace the result, and then adds its pass to the request.
 void fold_what_is_left(RewrittenModel& result, RewriteRequest& request);
 void inline_for_uploads(RewrittenModel& result, RewriteRequest& request);

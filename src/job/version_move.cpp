@@ -1,8 +1,5 @@
 #include "job/version_move.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/strip.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <set>
@@ -11,7 +8,6 @@
 #include "fail.h"
 #include "io/ir_needs.h"
 #include "io/proto/schemas.h"
-#include "job/replay/cure.h"
 #include "job/target_standing.h"
 #include "passes/convert/opset/options.h"
 #include "passes/pipeline.h"
@@ -29,11 +25,7 @@ bool may_convert(const RewriteRequest& request) {
 
 /// The nodes that order uploads may be ones that the target has only at other opsets.
 bool lowering_wants_other_opset(const RewrittenModel& result) {
-  const auto leaves_a_race = [](const PassReport& report) {
-    return report.pass->phase == Phase::kSchedule && !report.declined.empty();
-  };
-  return std::ranges::any_of(result.pipeline.passes, leaves_a_race) ||
-         lowering_has(result, [](const PassReport& report) {
+  return leaves_a_race(result) || lowering_has(result, [](const PassReport& report) {
            return std::ranges::count(report.declined, kOpsetCode, &Remark::code) > 0;
          });
 }
@@ -132,12 +124,6 @@ class VersionSearch {
   std::set<int64_t> tried_;
 };
 
-/// Whether the runtime's complaint is only that it is older than the model.
-bool is_about_versions(std::string_view complaint) {
-  return absl::StrContains(complaint, "is till opset") ||
-         absl::StrContains(complaint, "supported IR version");
-}
-
 }  // namespace
 
 std::optional<std::string> move_for_target(RewrittenModel& result, RewriteRequest& request) {
@@ -147,32 +133,6 @@ std::optional<std::string> move_for_target(RewrittenModel& result, RewriteReques
   if (move) inline_for_uploads(result, request);  // The move may have brought a race.
   fold_what_is_left(result, request);
   return move;
-}
-
-bool asks_for_versions(const RewriteRequest& request) {
-  const auto& versions = request.pass_options.get<VersionOptions>();
-  return versions.opset || versions.ir_version;
-}
-
-bool cure_converted(RewrittenModel& result, RewriteRequest& request, LoadCheck& check, bool asked_for) {
-  const RewriteRequest uncured = request;
-  cure(result, request, check);
-  const auto report =
-      std::ranges::find(result.pipeline.passes, &pass_named(kConvertOpset), &PassReport::pass);
-  if (report == result.pipeline.passes.end() || report->declined.empty()) return true;
-  if (!asked_for) return false;
-  const std::string complaint(absl::StripPrefix(report->declined.front().detail, "after this rewrite, "));
-  if (request.check != CheckDepth::kNone && !is_about_versions(complaint)) {
-    fail(ErrorKind::kUnreadableInput,
-         "after the conversion, {}. Choose another opset, or pass --skip-check to write it anyway",
-         complaint);
-  }
-  request = uncured;
-  result = load_rewritten(result.loaded.files.model, request, request.passes);
-  result.warnings.push_back(is_about_versions(complaint)
-                                ? "the result is newer than this ONNX Runtime reads, so it had no test load"
-                                : complaint);
-  return true;
 }
 
 }  // namespace onnx_rewrite

@@ -1,5 +1,6 @@
 #include "ops/schema_fit.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <onnx/defs/schema.h>
 
@@ -105,6 +106,28 @@ std::optional<std::string> find_schema_fault(const Node& node, ShapeAnalysis& sh
   if (!is_onnx_operator(node.op().domain, node.op().name)) return std::nullopt;
   const std::optional<std::string> misfit = find_misfit(node, shapes);
   return misfit ? "it " + *misfit : shapes.objection_to(node);
+}
+
+std::optional<std::string> find_misfit_at_every_opset(std::string_view op,
+                                                      std::span<const Attribute> attributes, int64_t inputs,
+                                                      bool may_have_more) {
+  std::optional<std::string> newest_misfit;
+  for (const onnx::OpSchema* schema = find_schema("", op, newest_opset("").value_or(0)); schema;
+       schema = find_schema("", op, schema->since_version() - 1)) {
+    std::optional<std::string> misfit =
+        find_count_misfit(inputs, may_have_more ? 0 : schema->min_input(), schema->max_input(), "input");
+    for (const Attribute& attribute : attributes) {
+      const auto formal = schema->attributes().find(attribute.name);
+      if (formal == schema->attributes().end() || has_kind(attribute, formal->second.type)) continue;
+      misfit =
+          fmt::format("takes a value of the kind {} for '{}'",
+                      absl::AsciiStrToLower(onnx::AttributeProto::AttributeType_Name(formal->second.type)),
+                      attribute.name);
+    }
+    if (!misfit) return std::nullopt;
+    if (!newest_misfit) newest_misfit = std::move(misfit);
+  }
+  return newest_misfit;
 }
 
 bool has_operator(std::string_view op, int64_t opset) {

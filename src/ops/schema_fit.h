@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,5 +25,10 @@ bool has_attribute(std::string_view op, int64_t opset, const std::string& name);
 
 /// Whether leaving the attribute out means the same at that opset.
 bool is_default(const Attribute& attribute, std::string_view op, int64_t opset);
+
+/// Why no version of a standard operator takes so many inputs, or attributes of those kinds.
+std::optional<std::string> find_misfit_at_every_opset(std::string_view op,
+                                                      std::span<const Attribute> attributes, int64_t inputs,
+                                                      bool may_have_more);
 
 }  // namespace onnx_rewrite

@@ -30,7 +30,7 @@ OrRefusal<SplitParts> known(const Node& split, std::vector<int64_t> sizes) {
 OrRefusal<SplitParts> from_input(const Node& split, ShapeAnalysis& shapes) {
   const Value& sizes = *split.input(1);
   if (split.graph().opset() < 13)
-    return decline("old-opset", "it takes its sizes as an input, in the form of opset 1");
+    return decline(kOpsetCode, "it takes its sizes as an input, in the form of opset 1");
   if (auto constant = constant_integers(&sizes)) return known(split, *std::move(constant));
   if (const auto& contents = shapes.of(sizes).contents) {
     if (auto computed = numbers_of(*contents);

@@ -1,7 +1,6 @@
 #include "rewrite/driver.h"
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -12,6 +11,7 @@
 #include "rewrite/apply/obstacles.h"
 #include "rewrite/lowering/target_guard.h"
 #include "rewrite/pass.h"
+#include "rewrite/suggestions.h"
 #include "runtime_bugs/guards.h"
 #include "stopwatch.h"
 
@@ -171,29 +171,6 @@ bool edit_whole_model(std::unique_ptr<Model>& model, Phase phase, const PassOpti
   return fired;
 }
 
-std::vector<std::string> suggest(const Model& model, std::span<const Pass* const> passes) {
-  std::vector<std::string> sentences;
-  for (const Pass* pass : passes) {
-    const Suggestion& suggestion = pass->suggestion;
-    if (!suggestion.applies_to) continue;
-    const size_t count = count_nodes_if(model, suggestion.applies_to);
-    if (count > 0)
-      sentences.push_back(fmt::format("{} {}", count, count == 1 ? suggestion.for_one : suggestion.for_many));
-  }
-  return sentences;
-}
-
-void suggest_opsets(PipelineReport& pipeline) {
-  std::map<std::string_view, int> counts;
-  for (const PassReport& report : pipeline.passes) {
-    for (const Remark& remark : report.declined) {
-      if (remark.code == kFasterOpsetCode) ++counts[remark.detail];
-    }
-  }
-  for (const auto& [advice, count] : counts)
-    pipeline.suggestions.push_back(fmt::format("{} ({} here)", advice, count));
-}
-
 }  // namespace
 
 PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* const> passes,
@@ -210,8 +187,7 @@ PipelineReport run_passes(std::unique_ptr<Model>& model, std::span<const Pass* c
        ++round)
     Driver(*model, options).run(stages, pipeline);
   edit_whole_model(model, Phase::kAnnotate, options, pipeline);
-  pipeline.suggestions = suggest(*model, options.unmentioned);
-  if (!options.target) suggest_opsets(pipeline);  // A target chooses its opset itself.
+  add_suggestions(*model, options, pipeline);
   return pipeline;
 }
 

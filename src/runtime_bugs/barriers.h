@@ -14,11 +14,11 @@ class Barriers {
  public:
   Barriers(Model& model, const Profile* target) : drafts_(model), shapes_(model), target_(target) {}
 
-  /// Puts `op` before the node's first input. Nothing if the graph or the target cannot take it.
-  std::optional<Patch> before(const Node& node, std::string_view op) {
+  /// Puts `op` before one of the node's inputs. Nothing if the graph or the target cannot take it.
+  std::optional<Patch> before(const Node& node, std::string_view op, size_t input = 0) {
     Builder builder(node);
     NewNode copy = builder.clone_and_replace(node);
-    copy.inputs.front() = builder.call(op, {node.input(0)});
+    copy.inputs[input] = builder.call(op, {node.input(input)});
     builder.add(std::move(copy));
     return if_allowed(builder.finish(""));
   }

@@ -12,10 +12,7 @@ namespace onnx_rewrite::runtime_bugs {
 std::optional<Refusal> find_fragile_branch(const Patch& patch, Context& context);
 std::optional<Refusal> find_faulty_propagation(const Patch& patch, ShapeAnalysis& shapes);
 std::optional<Refusal> find_summed_scan_slice(const Patch& patch, ShapeAnalysis& shapes);
-std::optional<Refusal> find_packed_matmul(const Patch& patch, Context& context);
-
-/// Whether the optimizer would treat a layer otherwise if this constant got a further reader.
-bool is_packable_operand(const Value& constant);
+std::optional<Refusal> find_dropped_weight_barrier(const Patch& patch);
 
 // Seen in one node that would become int32 or float16. A patch narrows a whole region, which can go round
 // that node.
@@ -43,6 +40,22 @@ void name_sliced_axes(const Value& value, StatedType& type, ShapeAnalysis& shape
 
 /// States those axes outside functions. Returns whether it changed the model.
 bool state_sliced_axes(Model& model);
+
+/// Whether the optimizer would treat a layer otherwise if this constant got a further reader.
+bool is_packable_operand(const Value& constant);
+
+class PackedLayers {
+ public:
+  /// `input` is the model before the passes.
+  PackedLayers(const Model& input, const Profile* target);
+
+  /// Returns whether it changed the model. Sets `fault` if a layer has to stay that would newly be packed.
+  bool unpack(Model& model, std::optional<Refusal>& fault) const;
+
+ private:
+  const Profile* target_;
+  std::set<size_t> weights_before_;
+};
 
 class SkippedCasts {
  public:

@@ -23,6 +23,7 @@ class GraphBugs {
 
  private:
   runtime_bugs::SkippedCasts casts_;
+  runtime_bugs::PackedLayers layers_;
   const Profile* target_;
   std::vector<size_t> counts_before_;
 };

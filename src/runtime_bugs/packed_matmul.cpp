@@ -1,140 +1,203 @@
 // Versions: 1.32.
-// Seen: the optimizer turns a MatMul or a Gemm of a dequantized weight into MatMulNBits, which rounds the
-// other operand to 8 bits. It does so only if nothing else reads the weight, its scale or its dequantized
-// form. Equal constants of up to 8 elements count as one. Done: -O neither starts nor ends such sharing, so
-// the layer stays as exact, or as fast, as it was.
+// Seen: once it has inlined the functions, the optimizer turns a MatMul or a Gemm of a dequantized weight
+// into MatMulNBits, which rounds the other operand to 8 bits. It does so only if nothing else reads the
+// weight, its scale or its dequantized form. Equal constants of up to 8 elements count as one. Done: layers
+// that round in the input are left alone. Any other that would gets a Max of one input before its weight.
+// Where none can go, the rewrite is declined. Equal weights and scales of such layers are not merged, which
+// would slow them down.
 #include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
 
 #include <algorithm>
 #include <map>
 #include <vector>
 
 #include "analysis/constants/constants.h"
-#include "analysis/constants/equal_tensors.h"
+#include "analysis/operators/attributes.h"
 #include "analysis/quantization.h"
 #include "analysis/walk.h"
 #include "rewrite/apply/applier.h"
+#include "runtime_bugs/barriers.h"
 #include "runtime_bugs/bugs.h"
+#include "runtime_bugs/no_ops.h"
 
 namespace onnx_rewrite::runtime_bugs {
 namespace {
 
-/// The DequantizeLinear of the node's weight, if the other operand is not quantized.
-const Node* packable_weight(const Node& node) {
-  if (!node.is_one_of({"MatMul", "Gemm"}) || !node.input(0) || !node.input(1)) return nullptr;
-  const Node* source = node.input(1)->producer();
-  if (!is_dequantize(source) || is_dequantize(node.input(0)->producer())) return nullptr;
-  const TensorPtr weight = constant_of(source->input(0));
-  const bool is_packable = weight && weight->dims.size() == 2 && is_integer(weight->type) &&
-                           bit_width(weight->type) <= 8 && constant_of(source->input(1));
-  return is_packable ? source : nullptr;
+bool is_product(const Node* node) {
+  return node && node->is_one_of({"MatMul", "Gemm"}) && node->input(0) && node->input(1);
 }
 
-/// For each small constant of the graph that has equals, all of them.
-absl::flat_hash_map<const Value*, std::vector<const Value*>> equal_small_constants(const Graph& graph) {
-  constexpr int64_t kMostMerged = 8;
-  std::vector<const Value*> values;
-  std::vector<TensorPtr> tensors;
-  const auto note = [&](const Value* value) {
-    TensorPtr tensor = value && !value->is_removed() ? constant_of(value) : nullptr;
-    if (!tensor || tensor->element_count() > kMostMerged) return;
-    values.push_back(value);
-    tensors.push_back(std::move(tensor));
-  };
-  std::ranges::for_each(graph.initializers(), note);
-  for (const Node& node : graph.nodes()) note(node.is("Constant") ? node.output(0) : nullptr);
-  absl::flat_hash_map<const Value*, std::vector<const Value*>> equals;
-  for (const std::vector<size_t>& group : group_equal_tensors(tensors)) {
-    // Only a few readers more or less can matter, and a list for each member of a large group is quadratic.
-    constexpr size_t kMostListed = 16;
-    for (const size_t member : group) {
-      for (size_t i = 0; i < std::min(group.size(), kMostListed); ++i)
-        equals[values[member]].push_back(values[group[i]]);
-    }
-  }
-  return equals;
+/// Of one whose data is not quantized.
+bool is_weight_of_product(const Use& use) {
+  return is_product(use.node) && use.index == 1 && !is_dequantize(use.node->input(0)->producer());
 }
 
-/// The layers of one graph that would be packed but for further readers of their operands.
-class SharedLayers {
+struct RoundingLayer {
+  const Node* node;
+  size_t weight;  ///< A hash of its content, which outlives names.
+  bool has_quantized_data;
+};
+
+/// Reads the model as the optimizer has it: with functions inlined, and without no-ops.
+class LayerSearch {
  public:
-  struct Layer {
-    const Node* node;
-    const Node* dequantizer;
-    std::vector<const Value*> operands;  ///< With their equals.
-  };
-
-  explicit SharedLayers(const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      if (const Node* source = packable_weight(node))
-        layers_.push_back({&node, source, {source->output(0), source->input(0), source->input(1)}});
-    }
-    if (layers_.empty()) return;
-    auto equals = equal_small_constants(graph);
-    for (size_t i = 0; i < layers_.size(); ++i) {
-      Layer& layer = layers_[i];
-      for (const Value* constant : layer.dequantizer->inputs().first(2))
-        layer.operands.insert(layer.operands.end(), equals[constant].begin(), equals[constant].end());
-      for (const Value* operand : layer.operands) by_operand_[operand].push_back(i);
-    }
+  explicit LayerSearch(const Model& model) : shapes_(model) {
+    const auto is_dequantizer = [](const Node& node) { return is_dequantize(&node); };
+    if (count_nodes_if(model, is_dequantizer) > 0) count_reads(model.graph(), main_);
   }
 
-  /// A layer whose operands have no other reader once the patch is applied, and have one now.
-  const Node* exposed_by(const Patch& patch) const {
-    constexpr size_t kPlenty = 256;
-    if (layers_.empty()) return nullptr;
-    const std::vector<const Node*> gone = nodes_gone_with(patch, kPlenty);
-    for (const Node* node : gone) {
-      for (const Value* input : node->inputs()) {
-        const auto found = by_operand_.find(input);
-        if (found == by_operand_.end()) continue;
-        for (const size_t index : found->second) {
-          if (is_left_alone(layers_[index], patch, gone)) return layers_[index].node;
-        }
-      }
+  std::vector<RoundingLayer> run() {
+    std::vector<RoundingLayer> layers;
+    for (const auto& [node, call] : products_) {
+      if (const std::optional<RoundingLayer> layer = examine(*node, *call)) layers.push_back(*layer);
     }
-    return nullptr;
+    return layers;
   }
 
  private:
-  static bool is_left_alone(const Layer& layer, const Patch& patch, std::span<const Node* const> gone) {
-    const auto goes = [&](const Node* node) { return std::ranges::count(gone, node) > 0; };
-    if (layer.node->is_removed() || goes(layer.node) || goes(layer.dequantizer)) return false;
-    const auto stays = [&](const Use& use) {
-      return use.node != layer.node && use.node != layer.dequantizer && !goes(use.node);
-    };
-    return std::ranges::none_of(layer.operands, [&](const Value* operand) {
-      const auto reads_it = [&](const NewNode& node) {
-        return std::ranges::count(node.inputs, operand, &Operand::existing) > 0;
-      };
-      return std::ranges::any_of(operand->uses(), stays) || std::ranges::any_of(patch.nodes, reads_it) ||
-             std::ranges::count(patch.redirects, operand, &Redirect::to) > 0;
+  /// One call of a function, or the main graph.
+  struct Call {
+    const Node* node = nullptr;
+    Call* caller = nullptr;
+    int depth = 0;
+    std::map<const Node*, Call> callees;
+  };
+
+  struct Inlined {
+    const Value* value;
+    Call* call;
+
+    const Node* producer() const { return value ? value->producer() : nullptr; }
+  };
+
+  /// Null past the limits, which stop a function that calls itself.
+  Call* callee(const Node& node, Call& call) {
+    constexpr int kDeepest = 64;
+    constexpr size_t kMostCalls = 1 << 18;
+    if (!node.op().function) return nullptr;
+    if (!call.callees.contains(&node) && (call.depth >= kDeepest || ++calls_ > kMostCalls)) return nullptr;
+    return &call.callees.try_emplace(&node, Call{&node, &call, call.depth + 1}).first->second;
+  }
+
+  const Value* operand_if_removed(const Node& node) {
+    const bool is_idle_cast = node.is("Cast") && node.input(0) && node.output(0) &&
+                              shapes_.element_type(*node.input(0)) != ElementType::kUndefined &&
+                              shapes_.element_type(*node.input(0)) == shapes_.element_type(*node.output(0));
+    return is_idle_cast ? node.input(0) : operand_of_no_op(&node);
+  }
+
+  Inlined resolve(const Value* value, Call* call) {
+    while (value) {
+      const Node* producer = value->producer();
+      if (value->is_graph_input() && !value->graph().owner() && call->node) {
+        value = call->node->input(input_index(*value));
+        call = call->caller;
+      } else if (Call* inner = producer ? callee(*producer, *call) : nullptr) {
+        const auto& outputs = producer->op().function->body->outputs();
+        value = output_index(*value) < outputs.size() ? outputs[output_index(*value)].value : nullptr;
+        call = inner;
+      } else if (const Value* operand = producer ? operand_if_removed(*producer) : nullptr) {
+        value = operand;
+      } else {
+        break;
+      }
+    }
+    return {value, call};
+  }
+
+  int& reads_of(const Inlined& inlined) {
+    constexpr int64_t kMostMerged = 8;
+    const TensorPtr constant = constant_of(inlined.value);
+    const bool is_merged = constant && constant->element_count() <= kMostMerged;
+    return reads_[is_merged ? absl::HashOf(hash_of(*constant), inlined.value->graph().owner())
+                            : absl::HashOf(inlined.value, inlined.call)];
+  }
+
+  void count_reads(const Graph& body, Call& call) {
+    for_each_graph(body, [&](const Graph& graph) {
+      for (const Declaration& output : graph.outputs()) {
+        if (graph.is_main() || graph.owner()) ++reads_of(resolve(output.value, &call));
+      }
+    });
+    for_each_node(body, [&](const Node& node) {
+      if (Call* inner = callee(node, call)) {
+        count_reads(*node.op().function->body, *inner);
+      } else if (!operand_if_removed(node)) {
+        for (const Value* input : node.inputs()) ++reads_of(resolve(input, &call));
+        if (is_product(&node)) products_.emplace_back(&node, &call);
+      }
     });
   }
 
-  std::vector<Layer> layers_;
-  absl::flat_hash_map<const Value*, std::vector<size_t>> by_operand_;
+  std::optional<RoundingLayer> examine(const Node& node, Call& call) {
+    Inlined operand = resolve(node.input(1), &call);
+    bool is_alone = reads_of(operand) == 1;
+    bool is_transposed = node.attribute_or<int64_t>("transB", 0) == 1;
+    for (; producer_if(operand.value, "Transpose"); is_transposed = !is_transposed) {
+      operand = resolve(operand.producer()->input(0), operand.call);
+      is_alone = is_alone && reads_of(operand) == 1;
+    }
+    if (!is_dequantize(operand.producer())) return std::nullopt;
+    const Inlined stored = resolve(operand.producer()->input(0), operand.call);
+    const Inlined scale = resolve(operand.producer()->input(1), operand.call);
+    const TensorPtr weight = constant_of(stored.value);
+    if (!weight || weight->dims.size() != 2 || !is_integer(weight->type) || bit_width(weight->type) > 8)
+      return std::nullopt;
+    const bool is_plain =
+        node.is("MatMul") || (!is_transposed && node.attribute_or<int64_t>("transA", 0) == 0 &&
+                              node.attribute_or<float>("alpha", 1) == 1.0F);
+    const bool is_packed =
+        is_plain && is_alone && constant_of(scale.value) && reads_of(stored) == 1 && reads_of(scale) == 1;
+    const bool has_quantized_data = is_dequantize(resolve(node.input(0), &call).producer());
+    if (!is_packed && !has_quantized_data) return std::nullopt;
+    return RoundingLayer{&node, hash_of(*weight), has_quantized_data};
+  }
+
+  ShapeAnalysis shapes_;
+  Call main_;
+  size_t calls_ = 0;
+  absl::flat_hash_map<size_t, int> reads_;
+  std::vector<std::pair<const Node*, Call*>> products_;
 };
 
 }  // namespace
 
-std::optional<Refusal> find_packed_matmul(const Patch& patch, Context& context) {
-  const Graph& graph = patch.subject->graph();
-  auto& by_graph = context.memory<std::map<const Graph*, SharedLayers>>();
-  const Node* layer = by_graph.try_emplace(&graph, graph).first->second.exposed_by(patch);
-  if (!layer) return std::nullopt;
-  return decline("runtime-optimizer",
-                 "ONNX Runtime's optimizer would then round the data of the {} '{}' to 8 bits",
-                 layer->op().name, layer->label());
+PackedLayers::PackedLayers(const Model& input, const Profile* target) : target_(target) {
+  for (const RoundingLayer& layer : LayerSearch(input).run()) weights_before_.insert(layer.weight);
+}
+
+bool PackedLayers::unpack(Model& model, std::optional<Refusal>& fault) const {
+  const std::vector<RoundingLayer> layers = LayerSearch(model).run();
+  Barriers barriers(model, target_);
+  Applier applier(model);
+  bool changed = false;
+  for (const auto& [node, weight, has_quantized_data] : layers) {
+    if (has_quantized_data || weights_before_.contains(weight) || node->is_removed()) continue;
+    if (const std::optional<Patch> patch = barriers.before(*node, "Max", 1)) {
+      applier.apply(*patch);
+      changed = true;
+    } else {
+      fault = decline("runtime-optimizer",
+                      "ONNX Runtime's optimizer would round the data of the {} '{}' to 8 bits",
+                      node->op().name, node->label());
+    }
+  }
+  return changed;
+}
+
+std::optional<Refusal> find_dropped_weight_barrier(const Patch& patch) {
+  const Node& node = *patch.subject;
+  if (patch.redirects.empty() || !node.is("Max") || node.inputs().size() != 1 || !node.output(0) ||
+      std::ranges::none_of(node.output(0)->uses(), is_weight_of_product))
+    return std::nullopt;
+  return decline("runtime-optimizer", "it may keep ONNX Runtime from rounding the data of a layer to 8 bits");
 }
 
 bool is_packable_operand(const Value& constant) {
   return std::ranges::any_of(constant.uses(), [](const Use& use) {
-    const auto packs_it = [&](const Use& next) {
-      return next.node && packable_weight(*next.node) == use.node;
-    };
     return is_dequantize(use.node) && use.index < 2 && use.node->output(0) &&
-           std::ranges::any_of(use.node->output(0)->uses(), packs_it);
+           std::ranges::any_of(use.node->output(0)->uses(), is_weight_of_product);
   });
 }
 

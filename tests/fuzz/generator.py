@@ -203,6 +203,8 @@ def make_case(recipe: Recipe, passes: Passes, jitter: int | None = None) -> Case
         stand_in, edits = disguise(profile_rng, model, bool(pin_flags))
     profile = random_profile(profile_rng, model) if has_profile else None
     # Without the CPU as a fallback, its fusions are beside the point.
-    has_fallback = not any(word in (profile or "") for word in ('"fails"', '"dla"'))
-    counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator and has_fallback and not conversion
+    fuses = not any(word in (profile or "") for word in ('"fails"', '"dla"'))
+    # A profile that leaves a part of an idiom to the CPU uploads its inner values, and nodes have to wait for those.
+    fuses &= "ordered-uploads = false" not in (profile or "")
+    counts_fusions = draft.idiom_depths == {0} and not draft.has_fused_operator and fuses and not conversion
     return Case(model, outputs, flags, runs, has_data_file, may_refuse_pins, stand_in, edits, counts_fusions, profile)

@@ -88,6 +88,7 @@ def test_a_second_run_changes_nothing(job):
             "RandomNormal node",
         ),
         ("(float[1,3] x) => (int64[2] y) { y = Shape (x) }", "Shape node 'y'"),
+        ("(float[1,3] x) => (int64 y) { s = Shape (x)  y = MatMul (s, s) }", "MatMul node 'y'"),
         ("(float[1,3] x) => (float[1,3] y) { n = Size (x)  f = Cast <to = 1> (n)  y = Div (x, f) }", "Cast node 'f'"),
         ("(float[1,3] x) => (float[1,3] y) { y = l.Plugin (x) }", "l.Plugin node 'y'"),
         (

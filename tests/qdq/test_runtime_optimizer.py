@@ -1,10 +1,12 @@
 """Wrapped models under ONNX Runtime's default optimizer, which repeats Q/DQ nodes past Squeeze and Unsqueeze."""
 
 import numpy as np
+import onnx
 import onnxruntime as ort
 import pytest
 
 from tests.support.files import save
+from tests.support.graphs import op_counts
 from tests.support.runtime import assert_identical, assert_match, default_session, execute
 from tests.support.text_models import build_model
 
@@ -70,5 +72,42 @@ def test_a_layer_is_not_left_alone_with_its_weight_to_round_its_data(tool, tmp_p
     assert_match(before, after, "rounding")
 
 
-def test_a_dead_node_beside_a_quantized_weight_still_goes(rewrite):
-    assert rewrite(weight_only("z = Neg (x)"), "simplify")["declined"] == []
+LINEAR = '<domain: "local", opset_import: ["" : 17]> Linear (a, b) => (c) { c = @ (a, b) }'
+EXPOSED_LAYERS = {
+    "cast": ("e = CastLike (d, x)  y = MatMul (x, e)", "", ["-O"]),
+    "opset": ("e = CastLike (d, x)  y = MatMul (x, e)", "", ["--opset", "14"]),
+    "einsum": ('y = Einsum <equation = "ab,bc->ac"> (x, d)', "", ["--target", "no-products.toml"]),
+    "transposed": ("e = Transpose (d)  y = Gemm (x, e)", "", ["--target", "no-products.toml"]),
+    "in-a-function": (
+        "y = local.Linear (x, d)",
+        LINEAR.replace("@", "Gemm <transB = 1>"),
+        ["--target", "no-products.toml"],
+    ),
+    "second-call": ("z = local.Linear (x, d)  y = local.Linear (x, d)", LINEAR.replace("@", "MatMul"), ["-O"]),
+    "cut": ("z = Neg (d)  y = MatMul (x, d)", "", ["--outputs", "y"]),
+}
+
+
+def square_layer(body, functions):
+    return build_model(f"""<ir_version: 10, opset_import: ["" : 17, "local" : 1]> g (float[1,3] x) => (float[1,3] y)
+        <float s = {{0.07}}, uint8[3,3] w = {{15, 1, 0, 11, 12, 5, 9, 8, 7}}>
+        {{ d = DequantizeLinear (w, s)  {body} }} {functions}""")
+
+
+@pytest.mark.parametrize("name", EXPOSED_LAYERS)
+def test_no_edit_makes_a_layer_round_its_data(tool, tmp_path, monkeypatch, name):
+    body, functions, flags = EXPOSED_LAYERS[name]
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "no-products.toml").write_text(
+        'format = 1\noperators = [{ names = ["Gemm", "Einsum"], supported = false }]'
+    )
+    tool(save(square_layer(body, functions), tmp_path / "in.onnx"), "out.onnx", *flags)
+    before, after = (default_session(path).run(None, FEEDS) for path in ("in.onnx", "out.onnx"))
+    assert_match(before, after, "rounding")
+    tool("out.onnx", "--dry-run", *flags, "--fail-if-changed")
+
+
+def test_a_layer_that_rounds_in_the_input_gets_no_barrier(tool, tmp_path):
+    model = square_layer("n = Neg (x)  i = Identity (d)  y = local.Linear (x, i)", LINEAR.replace("@", "MatMul"))
+    tool(save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx", "-O", "--inline-functions")
+    assert "Max" not in op_counts(onnx.load(tmp_path / "out.onnx"))

@@ -116,7 +116,6 @@ def test_match_reaches_out_of_a_subgraph(apply):
         ("y = Gelu (x)", "float", "old-opset"),
         ("y = Exp (x)", "int32", "old-opset"),
         ("y = Concat (x)", "float", "old-opset"),
-        ("y = Elu <alpha = 1> (x)", "float", "old-opset"),
         ("y = Add (x, Cast <to = double> (x))", "float", "old-opset"),
         ("y = Mul (x, 0.5)", "int32", "unfit-number"),
         ("y = Mul (x, -1)", "uint32", "unfit-number"),

@@ -59,6 +59,11 @@ def failure(tool, rule_file, tmp_path):
         (HEAD + "match { y = Neg (x) }\nreplace { y = Abs (y) }", 4, "'y' is not defined"),
         (HEAD + "match { y = Neg (x) }\nreplace { x = Abs (x)  y = Abs (x) }", 4, "Use another name"),
         (HEAD + "match { y = Neg (x) }\nreplace { y = trt.Plugin (x) }", 4, "import trt 1"),
+        (HEAD + "match { y = com.microsoft.QuikGelu (x) } replace { y = x }", 3, "Did you mean 'QuickGelu'"),
+        (HEAD + "match { y = com.microsft.Gelu (x) } replace { y = x }", 3, "Did you mean 'com.microsoft'"),
+        (HEAD + "match { y = Neg (x) }\nreplace { y = Add (x) }", 4, "Add needs 2 inputs"),
+        (HEAD + "match { y = Neg (x, z) } replace { y = x }", 3, "Neg has no input number 2"),
+        (HEAD + "match { y = Neg (x) }\nreplace { y = Elu <alpha = 1> (x) }", 4, "of the kind float"),
         (HEAD + DOUBLE + 'rule mine "Again"\n' + DOUBLE, 5, "already, at my.rules:2"),
         ((HEAD + DOUBLE).encode("utf-16"), 1, "UTF-8"),
         ("\ufeff" + (HEAD + DOUBLE + "# Next\noops").replace("\n", "\r\n"), 6, "found 'oops'"),
@@ -169,3 +174,9 @@ def test_rule_of_the_manual(rewrite, rule_file, text):
         assert same_words(result.text, case.after), result.text
         assert not result.report["warnings"]
         onnx.checker.check_model(result.model)
+
+
+def test_rule_that_matches_nothing_is_named(tool, rule_file, tmp_path):
+    onnx.save(build_model(GRAPH.replace("Add", "Mul")), tmp_path / "in.onnx")
+    done = tool(tmp_path / "in.onnx", "--dry-run", "--rules", rule_file(HEAD + DOUBLE))
+    assert "your rule 'mine' matched no node" in done.stdout + done.stderr

@@ -193,7 +193,8 @@ def test_a_repair_for_the_runtime_needs_no_int64(same, profile):
     assert not remarks(same(text, "--target", path, "-O", "--no-lower"), "simplify", "declined")
 
 
-def test_gemm_with_a_quantized_weight_stays(without):
+@pytest.mark.parametrize(("lacking", "refusals"), [("Gemm", []), ("Gemm Max", ["runtime-optimizer"])])
+def test_gemm_with_a_quantized_weight_does_not_come_to_round_its_data(without, lacking, refusals):
     text = """g (float[2,8] x) => (float[2,1] y) <uint8[1,8] q = {7,4,6,13,14,13,1,2}, float s = {0.03}> {
         w = DequantizeLinear (q, s)  y = Gemm <alpha = 0.5, transB = 1> (x, w) }"""
-    assert codes(without("Gemm", text)) == ["quantized"]
+    assert codes(without(lacking, text)) == refusals

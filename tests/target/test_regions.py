@@ -137,3 +137,25 @@ def test_names_stay_short_however_many_uploads_a_node_waits_for(same, profile, t
     nodes = " ".join(f"p{i} = Softplus (x{i})  y{i} = Neg (p{i})" for i in count)
     same(f"g ({ports[0]}) => ({ports[1]}) {{ {nodes} }}", "--target", path, "--no-lower")
     assert max(len(node.output[0]) for node in onnx.load(tmp_path / "out.onnx").graph.node) < 16
+
+
+def test_gelu_that_waits_for_an_upload_stays_whole(same, profile, tmp_path):
+    path = profile(
+        'format = 1\nlimits.ordered-uploads = false\noperators = [{ names = ["Softplus"], supported = false }]'
+    )
+    text = """g (float[4] a, float[4] b) => (float[4] y, float[4] z) <float root = {1.4142135}, float one = {1}, float half = {0.5}> {
+        p = Softplus (a)  d = Div (p, root)  e = Erf (d)  s = Add (e, one)  m = Mul (p, s)  y = Mul (m, half)
+        q = Softplus (b)  z = Neg (q) }"""
+    assert "order-uploads" in remarks(same(text, "--target", path, "--no-lower"), "rewrites", "rule")
+    nodes = {node.output[0]: node for node in onnx.load(tmp_path / "out.onnx").graph.node}
+    assert nodes["d"].input[0] == nodes["m"].input[0] != "p"
+
+
+def test_rewrite_is_declined_if_its_race_cannot_be_settled(same, profile):
+    path = profile(
+        'format = 1\nlimits.ordered-uploads = false\noperators = [{ names = ["Det", "Sum", "Where"], supported = false }]'
+    )
+    text = """g (float[4,2,2] a, float[4] b) => (float[4] p, float[4] q) {
+        d = Det (a)  p = Sum (d, d)  s = Sin (b)  q = Exp (s) }"""
+    report = same(text, "--target", path)
+    assert (report["target"]["verdict"], remarks(report, "declined", "code").count("target")) == ("falls-back", 1)

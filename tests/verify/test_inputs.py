@@ -123,3 +123,33 @@ def test_values_reach_the_splits_of_a_tree(verify):
             nodes_truenodeids = [1,0,0], nodes_falsenodeids = [2,0,0], target_treeids = [0,0],
             target_nodeids = [1,2], target_ids = [0,0], target_weights = [1.0,@]> (s)}"""
     verify(text.replace("@", "2.0"), text.replace("@", "3.0"), status=1)
+
+
+UNSEEN_ON_USUAL_INPUTS = {
+    "sizes-of-two-inputs": (
+        "g (float[1,S] q, float[1,T] k) => (float[1,S] y) { n = Size(@) f = Cast<to = 1>(n) y = Mul(q, f) }",
+        "q",
+        "k",
+    ),
+    "window": (
+        "g (float[1,S] x) => (float[1,?] y) <int64[1] b = {0}, int64[1] e = {@}, int64[1] a = {1}> { y = Slice(x, b, e, a) }",
+        "128",
+        "4096",
+    ),
+    "left-padding": (
+        "g (float[1,S] x, int64[1,S] mask) => (float[1,S] y) <int64 a = {1}, int64[1] z = {0}> { g = Gather<axis = 1>(mask, z) f = Cast<to = 1>(g) y = @ }",
+        "Mul(x, f)",
+        "Identity(x)",
+    ),
+    "row-of-zeros": (
+        "g (float[4,8] x) => (float[4,8] y) <float e = {@}> { n = ReduceL2<axes = [1]>(x) m = Max(n, e) y = Div(x, m) }",
+        "1e-12",
+        "0",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNSEEN_ON_USUAL_INPUTS)
+def test_difference_that_needs_unusual_inputs_is_found(verify, name):
+    text, right, wrong = UNSEEN_ON_USUAL_INPUTS[name]
+    assert verify(text.replace("@", right), text.replace("@", wrong), status=1)["status"] == "mismatch"

@@ -147,3 +147,9 @@ def test_ranks_of_near_ties_may_change_in_float16(tool, save):
         <int64[1] k = {50}, float f = {0.03}> {
         t = MatMul(x, w_a) m = Mul(t, f) s = Sigmoid(m) v, i = TopK(s, k) y = GatherElements<axis = 1>(t, i)}"""
     assert "before a step" in tool(save("in.onnx", text), "--dry-run", "--float16", "--verify").stdout
+
+
+def test_difference_that_a_clip_removes_is_only_shown(verify):
+    text = HEAD + "<float low = {0}, float high = {6}> {h = MatMul(x, w_a) t = @ y = Clip(t, low, high)}"
+    result = verify(text.replace("@", "Relu(h)"), text.replace("@", "Min(h, high)"))
+    assert result["first_differing_value"] == "t"

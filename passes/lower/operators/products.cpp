@@ -3,7 +3,6 @@
 #include <map>
 
 #include "analysis/operators/einsum.h"
-#include "analysis/quantization.h"
 #include "passes/lower/operators/rules.h"
 
 namespace onnx_rewrite::lower {
@@ -17,9 +16,6 @@ void gemm_to_matmul(Replacement& to) {
     const auto factor = to.attribute<float>(name, 1);
     return factor == 1 ? term : to.call("Mul", {term, to.scalar(factor, to.type(to.input(0)))});
   };
-  if (is_dequantize(to.input(1).producer()) && !is_dequantize(to.input(0).producer()))
-    refuse("quantized",
-           "ONNX Runtime would fuse a MatMul with its quantized weight, and round its data to 8 bits");
   if (to.attribute<int64_t>("transA") != 0 && to.rank(to.input(0)) != 2) return;
   const Operand result = scaled(to.call("MatMul", {operand(0, "transA"), operand(1, "transB")}), "alpha");
   const bool has_bias = to.node.input(2) && to.attribute<float>("beta", 1) != 0;

@@ -69,21 +69,10 @@ void require_sum_to_fit(const Replacement& to, const Dims& axes) {
   if (!whole.contains(sum)) refuse("overflow", "its sum may lie anywhere in {}", bounds_text(sum));
 }
 
-/// The last of the running sums, which unlike a float is exact.
 void reduce_sum_to_cumsum(Replacement& to) {
   if (!is_integer(to.type(to.input(0)))) return;
-  const Dims axes = axes_to_reduce(to, to.node);
-  require_sum_to_fit(to, axes);
-  Operand sum = &to.input(0);
-  Extents reduced = to.extents(to.input(0));
-  for (const int64_t axis : axes) {
-    reduced[axis] = 1;
-    if (to.shapes.dim(to.input(0), axis).bounds().low < 1)
-      sum =
-          to.concat({sum, to.call("Expand", {to.scalar(0, to.type(to.input(0))), to.sizes(reduced)})}, axis);
-    sum = to.gather(to.call("CumSum", {sum, to.integer(axis, "axis")}), to.integers(Dims{-1}, "last"), axis);
-  }
-  to.give(to.squeeze(sum, keeps_axes(to.node) ? Dims() : axes));
+  require_sum_to_fit(to, axes_to_reduce(to, to.node));
+  to.give(last_running_sum(to, to.node, &to.input(0), to.type(to.input(0))));
 }
 
 void flip_cumsum(Replacement& to) {
@@ -188,6 +177,20 @@ void add_zero_bias(Replacement& to) {
 }
 
 }  // namespace
+
+Operand last_running_sum(Replacement& to, const Node& reduction, Operand terms, ElementType type) {
+  const Value& data = *reduction.input(0);
+  const Dims axes = axes_to_reduce(to, reduction);
+  Extents reduced = to.extents(data);
+  for (const int64_t axis : axes) {
+    reduced[axis] = 1;
+    if (to.shapes.dim(data, axis).bounds().low < 1)
+      terms = to.concat({terms, to.call("Expand", {to.scalar(0, type), to.sizes(reduced)})}, axis);
+    terms =
+        to.gather(to.call("CumSum", {terms, to.integer(axis, "axis")}), to.integers(Dims{-1}, "last"), axis);
+  }
+  return to.squeeze(terms, keeps_axes(reduction) ? Dims() : axes);
+}
 
 Operand position_of_extreme(Replacement& to, const Node& search) {
   const Value& data = *search.input(0);

@@ -130,7 +130,7 @@ Extents Replacement::extents(const Value& value) const {
 }
 
 void Replacement::require_opset(int64_t first) const {
-  if (opset() < first) refuse("old-opset", "its replacement needs opset {}", first);
+  if (opset() < first) refuse(kOpsetCode, "its replacement needs opset {}", first);
 }
 
 Operand Replacement::scalar(double number, ElementType element) {

@@ -60,6 +60,9 @@ ElementType index_type(const Replacement& to);
 /// What a GatherND makes of these indices, by a Gather.
 Operand gather_flat(Replacement& to, const Node& gather_nd, Operand indices);
 
+/// What a ReduceSum makes of these integers, by a CumSum. It is exact, and wraps around.
+Operand last_running_sum(Replacement& to, const Node& reduction, Operand terms, ElementType type);
+
 /// What an ArgMax or an ArgMin gives, as floats.
 Operand position_of_extreme(Replacement& to, const Node& search);
 

@@ -236,6 +236,8 @@ class Carrier {
     if (producer.is("Cast")) return whole_numbers(*producer.input(0), carrier);
     const Dims inputs = region_.carried_inputs(producer, carrier);
     if (inputs.empty()) return to_.cast(carry(value, kByValue), carrier);
+    if (producer.is("ReduceSum") && !supports(to_.context.judge->profile(), "ReduceSum", carrier))
+      return last_running_sum(to_, producer, carry(*producer.input(0), carrier), carrier);
     NewNode twin = carried_twin(producer, inputs, carrier);
     for (const Value* output : producer.outputs())
       twin.outputs.push_back(carried_[{output, carrier}] = to_.fresh(type_name(carrier)));

@@ -97,7 +97,7 @@ OrRefusal<Layout> choose_layout(const Node& split, SplitParts::Kind kind, size_t
     return decline("depends-on-caller", "some calls of its function leave out the axis '{}'",
                    reference->name);
   return decline(
-      "old-opset",
+      kOpsetCode,
       "its axis length is known only at run time, and at opset {} Split takes no computed sizes. Export "
       "the model at opset 13 or later",
       opset);

@@ -33,7 +33,7 @@ std::optional<AffineStep> AffineStep::match(const Node* node) {
 
 OrRefusal<TensorPtr> AffineStep::read_constant(ShapeAnalysis& shapes) const {
   if (node->graph().opset() < 7) {
-    return decline("old-opset",
+    return decline(kOpsetCode,
                    "before opset 7, {} broadcasts by rules of its own. Export the model at a later one",
                    node->op().name);
   }

@@ -43,7 +43,7 @@ OrRefusal<LinearLayer> describe_product(LinearLayer layer, ShapeAnalysis& shapes
                    node.label(), fmt::join(dims, ","));
   }
   if (node.is("Gemm") && node.graph().opset() < 7)
-    return decline("old-opset",
+    return decline(kOpsetCode,
                    "before opset 7, Gemm broadcasts by rules of its own. Export the model at a later one");
   const std::optional<int64_t> rank = node.is("Gemm") ? 2 : shapes.rank(*layer_input(&node));
   const bool is_on_left = layer.weight_index == 0;

@@ -23,8 +23,13 @@ bool takes_as_number(const Node& node, size_t input, const BatchPlan& plan, Shap
 /// Arithmetic on sizes whose result inference cannot follow may carry the batch size anywhere.
 bool loses_track(const Node& node, ShapeAnalysis& traced) {
   if (node.is("SequenceConstruct")) return true;
-  if (!node.is_one_of({"Abs", "Add", "Cast", "Div", "Mod", "Mul", "Pow", "Sub"}) || !node.output(0))
-    return false;
+  const bool computes =
+      node.op().name.starts_with("Reduce") ||
+      node.is_one_of({"Abs",        "Add",  "BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr",
+                      "BitwiseXor", "Cast", "Clip",     "CumSum",     "Div",        "Einsum",
+                      "MatMul",     "Max",  "Min",      "Mod",        "Mul",        "Neg",
+                      "Pow",        "Relu", "Sign",     "Sub"});
+  if (!computes || !node.output(0)) return false;
   const Facts& result = traced.of(*node.output(0));
   return result.contents ? !std::ranges::all_of(*result.contents, &Dim::is_known)
                          : small_count(result.shape).has_value();

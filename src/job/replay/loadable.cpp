@@ -15,6 +15,7 @@
 #include "job/interface_flaws.h"
 #include "job/replay/graph_windows.h"
 #include "job/replay/without_weights.h"
+#include "job/target_standing.h"
 #include "job/validity.h"
 
 namespace onnx_rewrite {
@@ -68,6 +69,8 @@ LoadCheck::LoadCheck(const RewrittenModel& result, const RewriteRequest& request
       runtime_options_(request.pass_options.runtime),
       storage_(storage_of(request.save)),
       is_large_(result.loaded.files.total_size() > kMostBytesToLoad) {
+  without_passes_ = request;
+  without_passes_.passes.clear();
   if (request.check == CheckDepth::kNone) return;
   const Model& model = *result.loaded.model;
   // A user's rule may bring in an operator that only another runtime has.
@@ -85,6 +88,7 @@ LoadCheck::LoadCheck(const RewrittenModel& result, const RewriteRequest& request
 
 std::optional<Refusal> LoadCheck::find_fault(const RewrittenModel& candidate) {
   if (candidate.runtime_bug) return candidate.runtime_bug;
+  if (auto fault = find_new_race(candidate)) return fault;
   if (auto fault = find_inference_fault(*candidate.loaded.model)) return fault;
   try {
     return optimizer_ ? find_load_fault(candidate.loaded) : std::nullopt;
@@ -96,6 +100,14 @@ std::optional<Refusal> LoadCheck::find_fault(const RewrittenModel& candidate) {
     optimizer_.reset();
     return std::nullopt;
   }
+}
+
+std::optional<Refusal> LoadCheck::find_new_race(const RewrittenModel& candidate) {
+  if (!leaves_a_race(candidate)) return std::nullopt;
+  if (!input_has_race_)
+    input_has_race_ = standing_of(load_rewritten(input_, without_passes_, {}), without_passes_).has_race;
+  if (*input_has_race_) return std::nullopt;
+  return decline(kTargetCode, "an upload could overwrite a tensor whose reader cannot be made to wait");
 }
 
 std::optional<Refusal> LoadCheck::find_inference_fault(const Model& model) {

@@ -26,6 +26,7 @@ class LoadCheck {
   const Runtime& runtime();
 
  private:
+  std::optional<Refusal> find_new_race(const RewrittenModel& candidate);
   std::optional<Refusal> find_inference_fault(const Model& model);
   std::optional<Refusal> find_load_fault(const LoadedModel& candidate);
   TestLoad load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage);
@@ -37,6 +38,8 @@ class LoadCheck {
 
   InputFilePtr input_;
   RuntimeOptions runtime_options_;
+  RewriteRequest without_passes_;
+  std::optional<bool> input_has_race_;
   ExternalData storage_;
   bool is_large_;
   bool infers_ = false;

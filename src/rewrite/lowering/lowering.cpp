@@ -105,7 +105,7 @@ class TargetGuard::Lowering {
   std::optional<Refusal> find_flaw(std::span<const Node* const> nodes) const {
     for (const Node* node : nodes) {
       if (std::optional<std::string> fault = find_schema_fault(*node, context_.shapes)) {
-        return decline("old-opset", "its replacement needs {}, but at opset {} {}", node->op().name,
+        return decline(kOpsetCode, "its replacement needs {}, but at opset {} {}", node->op().name,
                        node->graph().opset(), *fault);
       }
       if (is_quantized_ && leaves_quantization(*node)) {

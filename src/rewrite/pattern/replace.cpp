@@ -145,7 +145,7 @@ class Replacer {
 
   std::optional<Refusal> find_flaw(const NewNode& node, const Node& twin) {
     if (const std::optional<std::string> fault = scratch().find_fault(twin)) {
-      return decline("old-opset", "its replacement needs a {} that opset {} does not have: {}", node.op,
+      return decline(kOpsetCode, "the {} of its replacement does not fit opset {}: {}", node.op,
                      builder_.opset(), *fault);
     }
     for (size_t i = 0; i < node.outputs.size() && is_unproven(); ++i) {
@@ -184,7 +184,7 @@ class Replacer {
   OrRefusal<Twins> constant_for(const Call& call, size_t index, const Numbers& numbers) {
     constexpr int64_t kFirstWithFullBroadcasting = 8;
     if (!numbers.is_list && builder_.opset() < kFirstWithFullBroadcasting)
-      return decline("old-opset", "a number in its replacement needs the broadcasting of opset 8");
+      return decline(kOpsetCode, "a number in its replacement needs the broadcasting of opset 8");
     const ElementType type = type_of_number(call, index, builder_.opset(), types_around(call));
     if (type == ElementType::kUndefined)
       return decline("unknown-type",

@@ -7,7 +7,9 @@
 
 #include "analysis/operators/schemas.h"
 #include "ir/runtime_operators.h"
+#include "ops/schema_fit.h"
 #include "rewrite/pattern/scanner.h"
+#include "target/formats/operator_spelling.h"
 
 namespace onnx_rewrite::pattern {
 namespace {
@@ -98,18 +100,20 @@ class ReplacementCheck {
   NameSet produced_;
 };
 
-void validate_operator(const Call& call, std::string_view file) {
+/// `written` are the attributes that go into a model. In a pattern, 1 also matches 1.0.
+void validate_operator(const Call& call, std::span<const Attribute> written, std::string_view file) {
+  if (const auto mistake = find_misspelling({.domain = call.domain, .name = call.op}))
+    fail_at(file, call.line, "{}", *mistake);
   if (!call.domain.empty() || is_runtime_operator("", call.op)) return;
-  if (!is_onnx_operator("", call.op)) {
-    fail_at(file, call.line, "ONNX has no operator '{0}'. Write one of another domain as in my.domain.{0}",
-            call.op);
-  }
   const std::set<std::string> known = attribute_names("", call.op);
   for (const Attribute& attribute : call.attributes) {
     if (known.contains(attribute.name)) continue;
     fail_at(file, call.line, "{} has no attribute '{}'. It has {}", call.op, attribute.name,
             known.empty() ? "none" : fmt::to_string(fmt::join(known, ", ")));
   }
+  if (const auto misfit =
+          find_misfit_at_every_opset(call.op, written, std::ssize(call.inputs), call.allows_more_inputs))
+    fail_at(file, call.line, "{} {}", call.op, *misfit);
 }
 
 }  // namespace
@@ -134,8 +138,8 @@ void validate_replacement(const Form& form, const TextRule& rule) { ReplacementC
 
 void validate_operators(const TextRule& rule) {
   for (const Form& form : rule.forms) {
-    for (const Call& call : form.pattern.calls) validate_operator(call, rule.file);
-    for (const Call& call : form.replacement.calls) validate_operator(call, rule.file);
+    for (const Call& call : form.pattern.calls) validate_operator(call, {}, rule.file);
+    for (const Call& call : form.replacement.calls) validate_operator(call, call.attributes, rule.file);
   }
 }
 

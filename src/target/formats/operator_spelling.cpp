@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <string>
@@ -52,30 +53,27 @@ std::string advice_on_operator(const Operator& op) {
   return known.empty() ? "Check its spelling and case" : advice_among(op.name, known);
 }
 
-/// Throws for a near miss.
-bool is_checked_domain(std::string_view domain, TomlEntry place) {
-  constexpr size_t kMostSlips = 2;
-  for (const std::string_view known : kCheckedDomains) {
-    if (domain == known) return true;
-    if (edit_distance(domain, known) <= kMostSlips)
-      place.reject(fmt::format("there is no domain '{}'. Did you mean '{}'?", domain, known));
-  }
-  return domain.empty();
-}
-
 }  // namespace
 
-void require_known_operator(TomlEntry name) {
-  const Operator op = operator_written_as(name.text());
+std::optional<std::string> find_misspelling(const Operator& op) {
+  constexpr size_t kMostSlips = 2;
   if (absl::AsciiStrToLower(op.domain) == "ai.onnx")
-    name.reject(fmt::format("write '{}' without its domain", name.text()));
-  if (!is_checked_domain(op.domain, name)) return;
-  if (is_onnx_operator(op.domain, op.name) || is_runtime_operator(op.domain, op.name)) return;
+    return fmt::format("write '{}.{}' without its domain", op.domain, op.name);
+  const auto near = std::ranges::find_if(
+      kCheckedDomains, [&](std::string_view known) { return edit_distance(op.domain, known) <= kMostSlips; });
+  if (near == kCheckedDomains.end() && !op.domain.empty()) return std::nullopt;
+  if (!op.domain.empty() && op.domain != *near)
+    return fmt::format("there is no domain '{}'. Did you mean '{}'?", op.domain, *near);
+  if (is_onnx_operator(op.domain, op.name) || is_runtime_operator(op.domain, op.name)) return std::nullopt;
   if (!op.domain.empty())
-    name.reject(fmt::format("{} has no operator '{}'. {}", op.domain, op.name, advice_on_operator(op)));
-  name.reject(fmt::format(
+    return fmt::format("{} has no operator '{}'. {}", op.domain, op.name, advice_on_operator(op));
+  return fmt::format(
       "ONNX has no operator '{}', and one of another domain is written like com.microsoft.Gelu. {}", op.name,
-      advice_on_operator(op)));
+      advice_on_operator(op));
+}
+
+void require_known_operator(TomlEntry name) {
+  if (const auto mistake = find_misspelling(operator_written_as(name.text()))) name.reject(*mistake);
 }
 
 void require_known_attribute(std::string_view attribute, TomlEntry place,
