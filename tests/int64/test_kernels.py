@@ -10,7 +10,7 @@ from tests.support.runtime import is_oldest_runtime
 from tests.support.tool import ROOT
 
 NEWEST_OPSET = 23
-TABLE = (ROOT / "passes" / "lower" / "narrow_int64" / "operators.cpp").read_text()
+TABLE = (ROOT / "passes" / "lower" / "narrow_int64" / "sites.cpp").read_text()
 FIRST_KERNELS = {
     op: NEWEST_OPSET + 1 if first == "kNever" else int(first)
     for first, ops in re.findall(r"add\(k\w+,\s+(\w+),\s+\{(.*?)\}\)", TABLE, re.DOTALL)

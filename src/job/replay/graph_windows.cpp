@@ -5,11 +5,11 @@
 #include <absl/hash/hash.h>
 
 #include <algorithm>
+#include <future>
 #include <ranges>
 #include <set>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -137,7 +137,7 @@ class WindowCutter {
 
   const onnx::GraphProto& whole_;
   ShapeAnalysis& shapes_;
-  std::unordered_map<std::string_view, Source> sources_;
+  absl::flat_hash_map<std::string_view, Source> sources_;
 };
 
 }  // namespace
@@ -146,12 +146,13 @@ void for_each_window(const Model& model, const EncodedModel& encoded,
                      const std::function<bool(const EncodedModel&)>& visit) {
   constexpr int kLength = kWindowNodes;
   constexpr int kOverlap = 200;  // So that neighbours meet in some window.
+  ShapeAnalysis shapes(model);
+  auto hashing = std::async(std::launch::async, [&] { return hash_neighbourhoods(model.graph(), shapes); });
   onnx::ModelProto proto;
   if (!proto.ParseFromString(encoded.skeleton->read_all())) return;
   const onnx::GraphProto whole = std::move(*proto.mutable_graph());
-  ShapeAnalysis shapes(model);
   WindowCutter cutter(model, whole, shapes);
-  const std::vector<size_t> neighbourhoods = hash_neighbourhoods(model.graph(), shapes);
+  const std::vector<size_t> neighbourhoods = hashing.get();
   absl::flat_hash_set<size_t> visited;
   EncodedModel window = encoded;
   for (int begin = 0; begin + kOverlap < whole.node_size(); begin += kLength - kOverlap) {

@@ -74,7 +74,7 @@ class WeightRemover {
 
 EncodedModel without_weights(EncodedModel model) {
   onnx::ModelProto proto;
-  if (!proto.ParseFromString(model.skeleton->read_all())) return model;
+  if (model.detached.empty() || !proto.ParseFromString(model.skeleton->read_all())) return model;
   WeightRemover(*proto.mutable_graph(), model.detached).strip(*proto.mutable_graph());
   model.skeleton = bytes_in_memory(proto.SerializeAsString());
   return model;
