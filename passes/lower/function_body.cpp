@@ -3,16 +3,59 @@
 //   y = HardSwish(x)   =>   y = Mul(x, HardSigmoid(x))
 #include "passes/lower/function_body.h"
 
+#include <algorithm>
+#include <functional>
+#include <map>
 #include <optional>
+#include <string_view>
+#include <utility>
 
 #include "analysis/operators/effects.h"
 #include "analysis/operators/schemas.h"
 #include "io/operator_body.h"
-#include "rewrite/lowering/instantiate.h"
+#include "ir/graph.h"
+#include "rewrite/builder.h"
 #include "rewrite/refusals.h"
 
 namespace onnx_rewrite {
 namespace {
+
+/// The value of an attribute that a body refers to by name. Null leaves it out.
+using AttributeLookup = std::function<const AttributeValue*(std::string_view name)>;
+
+std::vector<Attribute> resolved_attributes(const Node& node, const AttributeLookup& attribute_named) {
+  std::vector<Attribute> attributes;
+  for (const Attribute& attribute : node.attributes()) {
+    const auto* reference = attribute.as<AttributeReference>();
+    const AttributeValue* value = reference ? attribute_named(reference->name) : &attribute.value;
+    if (value) attributes.push_back({attribute.name, *value});
+  }
+  return attributes;
+}
+
+/// Adds the nodes of a function's body, which has no subgraphs. It may be of another model. The last node
+/// replaces the builder's subject. An output that `outputs` omits gets a fresh value.
+void instantiate(Builder& builder, const Graph& body, const Operands& inputs, const Operands& outputs,
+                 const AttributeLookup& attribute_named) {
+  std::map<const Value*, Operand> operands{{nullptr, {}}};
+  for (size_t i = 0; i < body.inputs().size(); ++i)
+    operands[body.inputs()[i].value] = i < inputs.size() ? inputs[i] : Operand();
+  for (size_t i = 0; i < std::min(body.outputs().size(), outputs.size()); ++i) {
+    if (outputs[i].existing || outputs[i].fresh) operands[body.outputs()[i].value] = outputs[i];
+  }
+  for (const Node& node : body.nodes()) {
+    NewNode added{.op = node.op().name,
+                  .attributes = resolved_attributes(node, attribute_named),
+                  .domain = node.op().domain,
+                  .replaces = node.next() ? nullptr : &builder.subject()};
+    for (const Value* input : node.inputs()) added.inputs.push_back(operands.at(input));
+    for (const Value* output : node.outputs()) {
+      if (!operands.contains(output)) operands[output] = builder.fresh(output->name());
+      added.outputs.push_back(operands.at(output));
+    }
+    builder.add(std::move(added));
+  }
+}
 
 /// Other rules replace these, whose bodies lose the variance under a large mean, or overflow.
 bool has_own_rule(const Node& node) {

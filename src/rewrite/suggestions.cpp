@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/walk.h"
+#include "rewrite/driver.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -408,8 +408,9 @@ def test_pairs_that_leave_a_branch_are_kept_from_merging(rewrite):
     text = """g (float[9,W] x) => (float[9,W] y)
         <float fine = {0.013}, float coarse = {0.1}, uint8 z = {133}, int64 first = {0}, int64 nine = {9}> {
         s = Shape (x)  n = Gather (s, first)  c = Equal (n, nine)
-        y = If (c) <then_branch = a () => (float[9,W] t) { q = QuantizeLinear (x, fine, z)  d = DequantizeLinear (q, fine, z)
-                                           r = QuantizeLinear (d, coarse, z)  t = DequantizeLinear (r, coarse, z) },
+        y = If (c) <then_branch = a () => (float[9,W] t) {
+                        q = QuantizeLinear (x, fine, z)  d = DequantizeLinear (q, fine, z)
+                        r = QuantizeLinear (d, coarse, z)  t = DequantizeLinear (r, coarse, z) },
                     else_branch = b () => (float[9,W] e) { e = Neg (x) }> }"""
     rewrite(text, "-O")
     feeds = {"x": random_floats(9).reshape(9, 1)}

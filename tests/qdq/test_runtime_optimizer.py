@@ -58,7 +58,8 @@ def test_the_default_session_gives_the_same_bits(rewrite, tmp_path, name):
 
 def weight_only(more):
     return build_model(f"""g (float[1,3] x) => (float[1,2] y)
-        <float s = {{0.07}}, float t = {{0.07}}, uint8[3,2] w = {{15, 1, 0, 11, 12, 5}}, uint8[3,2] v = {{9, 8, 7, 6, 5, 4}}>
+        <float s = {{0.07}}, float t = {{0.07}},
+         uint8[3,2] w = {{15, 1, 0, 11, 12, 5}}, uint8[3,2] v = {{9, 8, 7, 6, 5, 4}}>
         {{ d = DequantizeLinear (w, s)  y = MatMul (x, d)  {more} }}""")
 
 

@@ -182,5 +182,6 @@ def test_product_of_doubles_does_not_become_a_conv(same, profile):
 
 def test_low_bits_of_a_sum_do_not_saturate(same):
     text = """g (int64[2,2] x) => (int32[2,1] y) <int64 three = {3}, int64 most = {2147483647}> {
-        d = Div (x, three)  c = Less (d, three)  w = Where (c, most, d)  s = ReduceSum <axes = [1]> (w)  y = Cast <to = 6> (s) }"""
+        d = Div (x, three)  c = Less (d, three)  w = Where (c, most, d)
+        s = ReduceSum <axes = [1]> (w)  y = Cast <to = 6> (s) }"""
     same(text, *WEBGPU, opset=11, feeds={"x": np.full((2, 2), 2**32)})

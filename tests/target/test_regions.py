@@ -143,7 +143,8 @@ def test_gelu_that_waits_for_an_upload_stays_whole(same, profile, tmp_path):
     path = profile(
         'format = 1\nlimits.ordered-uploads = false\noperators = [{ names = ["Softplus"], supported = false }]'
     )
-    text = """g (float[4] a, float[4] b) => (float[4] y, float[4] z) <float root = {1.4142135}, float one = {1}, float half = {0.5}> {
+    text = """g (float[4] a, float[4] b) => (float[4] y, float[4] z)
+        <float root = {1.4142135}, float one = {1}, float half = {0.5}> {
         p = Softplus (a)  d = Div (p, root)  e = Erf (d)  s = Add (e, one)  m = Mul (p, s)  y = Mul (m, half)
         q = Softplus (b)  z = Neg (q) }"""
     assert "order-uploads" in remarks(same(text, "--target", path, "--no-lower"), "rewrites", "rule")
@@ -153,7 +154,9 @@ def test_gelu_that_waits_for_an_upload_stays_whole(same, profile, tmp_path):
 
 def test_rewrite_is_declined_if_its_race_cannot_be_settled(same, profile):
     path = profile(
-        'format = 1\nlimits.ordered-uploads = false\noperators = [{ names = ["Det", "Sum", "Where"], supported = false }]'
+        """format = 1
+        limits.ordered-uploads = false
+        operators = [{ names = ["Det", "Sum", "Where"], supported = false }]"""
     )
     text = """g (float[4,2,2] a, float[4] b) => (float[4] p, float[4] q) {
         d = Det (a)  p = Sum (d, d)  s = Sin (b)  q = Exp (s) }"""

@@ -132,17 +132,19 @@ UNSEEN_ON_USUAL_INPUTS = {
         "k",
     ),
     "window": (
-        "g (float[1,S] x) => (float[1,?] y) <int64[1] b = {0}, int64[1] e = {@}, int64[1] a = {1}> { y = Slice(x, b, e, a) }",
+        "g (float[1,S] x) => (float[1,?] y) <int64[1] b = {0}, int64[1] e = {@}, int64[1] a = {1}>"
+        "{ y = Slice(x, b, e, a) }",
         "128",
         "4096",
     ),
     "left-padding": (
-        "g (float[1,S] x, int64[1,S] mask) => (float[1,S] y) <int64 a = {1}, int64[1] z = {0}> { g = Gather<axis = 1>(mask, z) f = Cast<to = 1>(g) y = @ }",
+        "g (float[1,S] x, int64[1,S] mask) => (float[1,S] y) <int64 a = {1}, int64[1] z = {0}>"
+        "{ g = Gather<axis = 1>(mask, z) f = Cast<to = 1>(g) y = @ }",
         "Mul(x, f)",
         "Identity(x)",
     ),
     "row-of-zeros": (
-        "g (float[4,8] x) => (float[4,8] y) <float e = {@}> { n = ReduceL2<axes = [1]>(x) m = Max(n, e) y = Div(x, m) }",
+        "g (float[4,8] x) => (float[4,8] y) <float e = {@}>{ n = ReduceL2<axes = [1]>(x) m = Max(n, e) y = Div(x, m) }",
         "1e-12",
         "0",
     ),

@@ -59,7 +59,7 @@ std::optional<std::string> find_misspelling(const Operator& op) {
   constexpr size_t kMostSlips = 2;
   if (absl::AsciiStrToLower(op.domain) == "ai.onnx")
     return fmt::format("write '{}.{}' without its domain", op.domain, op.name);
-  const auto near = std::ranges::find_if(
+  const auto* const near = std::ranges::find_if(
       kCheckedDomains, [&](std::string_view known) { return edit_distance(op.domain, known) <= kMostSlips; });
   if (near == kCheckedDomains.end() && !op.domain.empty()) return std::nullopt;
   if (!op.domain.empty() && op.domain != *near)
