@@ -153,3 +153,10 @@ def test_difference_that_a_clip_removes_is_only_shown(verify):
     text = HEAD + "<float low = {0}, float high = {6}> {h = MatMul(x, w_a) t = @ y = Clip(t, low, high)}"
     result = verify(text.replace("@", "Relu(h)"), text.replace("@", "Min(h, high)"))
     assert result["first_differing_value"] == "t"
+
+
+@pytest.mark.parametrize(("shift", "status"), [("Sub(m, eps)", 1), ("Add(eps, m)", 0), ("Sub(m, minus)", 0)])
+def test_epsilon_that_rounding_hides_is_compared(verify, shift, status):
+    text = HEAD + "<float eps = {1e-9}, float minus = {-1e-9}> {m = Exp(x) v = @ y = Sqrt(v)}"
+    result = verify(text.replace("@", "Add(m, eps)"), text.replace("@", shift), "--trust-names", status=status)
+    assert result["first_differing_value"] == ("v" if status else None)

@@ -1,9 +1,13 @@
 #include "verify/inside/inner_check.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <unordered_map>
 
+#include "analysis/constants/constants.h"
 #include "verify/inside/walks.h"
 
 namespace onnx_rewrite {
@@ -16,6 +20,35 @@ StatedType type_to_feed(const InnerValue& inner, ElementType element) {
     if (content) ranks.insert(content->dims.size());
   }
   return {element, ranks.size() == 1 ? std::optional(std::vector<StatedDim>(*ranks.begin())) : std::nullopt};
+}
+
+/// `operand + amount`.
+struct Shift {
+  std::string_view operand;
+  double amount;
+};
+
+std::optional<Shift> shift_of(const Value& value) {
+  const Node* node = value.producer();
+  if (!node || !node->is_one_of({"Add", "Sub"}) || !node->input(0) || !node->input(1)) return std::nullopt;
+  const size_t data = node->is("Add") && constant_of(node->input(0)) ? 1 : 0;
+  const std::optional<double> number = constant_number(node->input(1 - data));
+  if (!number || constant_of(node->input(data))) return std::nullopt;
+  return Shift{node->input(data)->name(), node->is("Add") ? *number : -*number};
+}
+
+/// A wrong epsilon drowns in the rounding of usual data, and shows on small data only. So it is read, not
+/// run.
+std::optional<std::string> find_other_shift(const Value& original, const Value& own) {
+  constexpr double kRoundingOfConstants = 1e-6;
+  const std::optional<Shift> wanted = shift_of(original);
+  const std::optional<Shift> actual = shift_of(own);
+  if (!wanted || !actual || wanted->operand != actual->operand) return std::nullopt;
+  const bool differs =
+      std::abs(actual->amount - wanted->amount) > kRoundingOfConstants * std::abs(wanted->amount);
+  if (!differs) return std::nullopt;
+  return fmt::format("adds {:.7g} to '{}' in place of {:.7g}", actual->amount, wanted->operand,
+                     wanted->amount);
 }
 
 }  // namespace
@@ -46,6 +79,7 @@ InnerCheck::InnerCheck(Candidate& candidate) : candidate_(candidate) {
 std::optional<InnerDifference> InnerCheck::run() {
   if (pairs_.empty()) return std::nullopt;
   const std::vector<Suspect> first_of_trials = run_freely();
+  if (auto difference = find_other_constant()) return difference;
   std::set<size_t> trials;
   for (const Suspect& suspect : first_of_trials) trials.insert(suspect.trial);
   if (trials.empty()) return std::nullopt;
@@ -71,6 +105,19 @@ std::optional<InnerDifference> InnerCheck::run() {
   };
   const auto first = std::ranges::find_if(suspects, differs_freely);
   return first == suspects.end() ? std::nullopt : std::optional(difference_of(*first, false));
+}
+
+std::optional<InnerDifference> InnerCheck::find_other_constant() const {
+  const Promise& promise = candidate_.promise;
+  if (promise.values != Promise::Values::kKept || promise.fidelity == Fidelity::kLossy ||
+      !candidate_.original.edits().new_names.empty())
+    return std::nullopt;
+  for (const Pair& pair : pairs_) {
+    const auto fault =
+        is_floating(pair.type) ? find_other_shift(*pair.inner->value, *pair.own) : std::nullopt;
+    if (fault) return InnerDifference{pair.inner->value, candidate_.trials().front(), *fault, true};
+  }
+  return std::nullopt;
 }
 
 /// Returns the first difference of each trial that has one.

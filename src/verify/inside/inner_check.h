@@ -58,6 +58,7 @@ class InnerCheck {
     std::string fault;
   };
 
+  std::optional<InnerDifference> find_other_constant() const;
   std::vector<Suspect> run_freely();
   std::vector<Suspect> run_by_region(const std::set<size_t>& trials);
   Rounding rounding_of(const Pair& pair) const;
