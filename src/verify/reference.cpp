@@ -187,8 +187,8 @@ class TrialSearch {
     if (interface_.has_branches || any_input(may_be_negative))
       vary("negative values", &Recipe::spread, Spread::kNegative);
     if (any_input(&InputSpec::is_mask)) vary("padded masks", &Recipe::pads_masks, true);
-    if ((is_quick() || any_input(&InputSpec::is_mask)) && try_padding(base, sizing))
-      reference_.trials.back().is_degenerate = true;
+    try_padding(base, FrontPadding::kMasks, "masks padded in front", sizing);
+    if (is_quick()) try_padding(base, FrontPadding::kRows, "a row of zeros", sizing);
     for (const Sizing& longer :
          is_quick() ? long_sizings(interface_, shapes_, sizing) : std::vector<Sizing>()) {
       if (try_further(base, "long inputs", longer) == Attempt::kAccepted) break;
@@ -207,15 +207,14 @@ class TrialSearch {
     }
   }
 
-  /// Returns whether it added a trial.
-  bool try_padding(Scenario scenario, const Sizing& sizing) {
+  void try_padding(Scenario scenario, FrontPadding padding, std::string_view variant, const Sizing& sizing) {
     const size_t before = reference_.trials.size();
-    const auto has_rows = [&](const auto& entry) {
-      return takes_padding(interface_.input(entry.first, ""), entry.second);
+    const auto is_padded = [&](const auto& entry) {
+      return takes_padding(padding, interface_.input(entry.first, ""), entry.second);
     };
-    scenario.recipe.pads_front = true;
-    if (std::ranges::any_of(sizing.shapes, has_rows)) try_further(scenario, "padding in front", sizing);
-    return reference_.trials.size() > before;
+    scenario.recipe.front_padding = padding;
+    if (std::ranges::any_of(sizing.shapes, is_padded)) try_further(scenario, variant, sizing);
+    if (reference_.trials.size() > before) reference_.trials.back().is_degenerate = true;
   }
 
   void try_sensitive_values(const Scenario& base, const Sizing& sizing) {

@@ -144,7 +144,7 @@ UNSEEN_ON_USUAL_INPUTS = {
         "Identity(x)",
     ),
     "row-of-zeros": (
-        "g (float[4,8] x) => (float[4,8] y) <float e = {@}>{ n = ReduceL2<axes = [1]>(x) m = Max(n, e) y = Div(x, m) }",
+        "g (float[N,8] x) => (float[N,8] y) <float e = {@}>{ n = ReduceL2<axes = [1]>(x) m = Max(n, e) y = Div(x, m) }",
         "1e-12",
         "0",
     ),

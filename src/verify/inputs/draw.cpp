@@ -264,7 +264,7 @@ class Drawer {
       values.front() = 1;
       values.back() = 0;
     }
-    if (recipe_.pads_front && takes_padding(input, dims))
+    if (takes_padding(recipe_.front_padding, input, dims))
       std::fill_n(values.begin(), input.is_mask() ? 1 : dims.back(), 0);
     return pack(type, dims, values);
   }
@@ -284,10 +284,11 @@ bool takes_large_values(const InputSpec& input, const Dims& dims) {
   return float_range(type) || (is_integer(type) && bit_width(type) > 8);
 }
 
-bool takes_padding(const InputSpec& input, const Dims& dims) {
-  if (!input.type || dims.empty() || element_count(dims) < 2) return false;
-  return input.is_mask() ||
-         (is_floating(input.type->tensor.element) && !input.is_divisor && element_count(dims) > dims.back());
+bool takes_padding(FrontPadding padding, const InputSpec& input, const Dims& dims) {
+  if (!input.type || element_count(dims) < 2) return false;
+  if (input.is_mask()) return padding == FrontPadding::kMasks;
+  return padding == FrontPadding::kRows && is_floating(input.type->tensor.element) && !input.is_divisor &&
+         dims.size() > 1 && element_count(dims) >= kFewestSamples;
 }
 
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,

@@ -21,10 +21,13 @@ enum class Spread {
 
 enum class Overrides { kNone, kFloats, kIntegers };
 
+/// Which inputs begin with zeros: masks with one, or other floats with a row.
+enum class FrontPadding { kNone, kMasks, kRows };
+
 struct Recipe {
   Spread spread = Spread::kMixed;
   bool pads_masks = false;  ///< A mask ends in a zero, and is not all ones.
-  bool pads_front = false;  ///< A mask begins with a zero, and other floats with a row of zeros.
+  FrontPadding front_padding = FrontPadding::kNone;
   Overrides overrides = Overrides::kNone;  ///< Which inputs that have a default get another value.
   std::map<std::string, double> choices;   ///< An input that has choices and is not here takes its first.
   std::optional<size_t> landmark;          ///< Each input that has so many is drawn around that one.
@@ -34,8 +37,7 @@ struct Recipe {
 /// Whether `Recipe::is_large` applies to it. Settings, indices and masks keep their values.
 bool takes_large_values(const InputSpec& input, const Dims& dims);
 
-/// Whether `Recipe::pads_front` applies to it.
-bool takes_padding(const InputSpec& input, const Dims& dims);
+bool takes_padding(FrontPadding padding, const InputSpec& input, const Dims& dims);
 
 /// A value for each input of `sizing` and each overridden one, unless it is `given`.
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,
