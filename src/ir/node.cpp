@@ -1,8 +1,20 @@
 #include "ir/node.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace onnx_rewrite {
+namespace {
+
+uint64_t next_value_id() {
+  static std::atomic<uint64_t> count = 0;
+  return count++;
+}
+
+}  // namespace
+
+Value::Value(const Graph& graph, std::string_view name, std::pmr::memory_resource* memory)
+    : id_(next_value_id()), name_(name), graph_(&graph), uses_(memory) {}
 
 bool Node::is_one_of(std::initializer_list<std::string_view> standard_ops) const {
   return is_standard() && std::ranges::find(standard_ops, op_->name) != standard_ops.end();

@@ -27,8 +27,10 @@ struct Use {
 
 class Value {
  public:
-  Value(const Graph& graph, std::string_view name, std::pmr::memory_resource* memory)
-      : name_(name), graph_(&graph), uses_(memory) {}
+  Value(const Graph& graph, std::string_view name, std::pmr::memory_resource* memory);
+
+  /// Counts up as values are made, through all models.
+  uint64_t id() const { return id_; }
 
   std::string_view name() const { return name_; }
   const Graph& graph() const { return *graph_; }
@@ -59,6 +61,7 @@ class Value {
  private:
   friend class Graph;
 
+  uint64_t id_;
   std::string_view name_;
   const Graph* graph_;
   const Node* producer_ = nullptr;

@@ -52,7 +52,7 @@ class Driver {
   /// The folds that add to the model wait until the others are done.
   void settle_with_growth(std::span<Stage> stages, PipelineReport& pipeline) {
     pipeline.settled = settle(stages);
-    if (options_.may_grow && growth_.has_waiting_folds()) {
+    if (options_.may_grow && growth_.is_worth_opening()) {
       growth_.open();
       pipeline.settled = settle(stages);
     }

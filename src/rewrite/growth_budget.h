@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_map>
 
 namespace onnx_rewrite {
+
+class Node;
 
 /// What all the folds of a run may add to the model between them.
 ///
@@ -18,23 +21,25 @@ class GrowthBudget {
   /// A result up to this size takes about the room of the node that it replaces, and does not count.
   uint64_t negligible_bytes() const;
 
-  /// Whether folds that add this much can be made. If not, it notes that they wait.
-  bool allows(uint64_t bytes);
+  /// Whether folds that add this much can be made. If not, it notes that they wait at that node.
+  bool allows(const Node& asker, uint64_t bytes);
 
   void spend(uint64_t bytes) { spent_ += bytes; }
 
   void open() { is_open_ = true; }
-  void forget_waiting_folds() { has_waiting_folds_ = false; }
-  bool has_waiting_folds() const { return has_waiting_folds_; }
+  void forget_waiting_folds() { waiting_.clear(); }
+
+  /// Whether folds wait that may all fit.
+  bool is_worth_opening() const;
 
   /// Whether some folds were made and others were not.
-  bool is_split() const { return has_waiting_folds_ && spent_ > 0; }
+  bool is_split() const { return !waiting_.empty() && spent_ > 0; }
 
  private:
   uint64_t limit_;
   uint64_t spent_ = 0;
   bool is_open_ = false;
-  bool has_waiting_folds_ = false;
+  std::unordered_map<const Node*, uint64_t> waiting_;
 };
 
 }  // namespace onnx_rewrite

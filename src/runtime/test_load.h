@@ -19,8 +19,8 @@ struct TestLoad {
   bool fails() const { return outcome == Outcome::kFails; }
 };
 
-/// Loads the models in turn in one child process, since the runtime's optimizer may crash. The child gets a
-/// minute, and ends when this process does.
+/// Loads the models in child processes, since the runtime's optimizer may crash. A child gets a minute, and
+/// ends when this process does.
 TestLoad test_load(const Runtime& runtime, const std::vector<std::filesystem::path>& models,
                    Optimizer optimizer);
 

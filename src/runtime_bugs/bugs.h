@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <unordered_map>
 
 #include "rewrite/builder.h"
 #include "rewrite/pass.h"
@@ -54,7 +55,7 @@ class PackedLayers {
 
  private:
   const Profile* target_;
-  std::set<size_t> weights_before_;
+  std::unordered_map<size_t, std::vector<TensorPtr>> weights_before_;  // One for each layer, by identity.
 };
 
 class SkippedCasts {

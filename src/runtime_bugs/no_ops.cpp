@@ -13,13 +13,17 @@ const Value* operand_of_no_op(const Node* node) {
                                                                                        : nullptr;
 }
 
+const Value* operand_if_removed(const Node& node, ShapeAnalysis& shapes) {
+  if (!node.is("Cast") || !node.input(0) || !node.output(0)) return operand_of_no_op(&node);
+  const ElementType type = shapes.element_type(*node.input(0));
+  return type != ElementType::kUndefined && type == shapes.element_type(*node.output(0)) ? node.input(0) : nullptr;
+}
+
 const Node* sole_reader(const Node& node, ShapeAnalysis& shapes) {
   for (const Value* value = node.output(0); value && value->uses().size() == 1;) {
     const Node* reader = value->uses().front().node;
     if (!reader || !reader->output(0)) break;
-    const bool is_idle_cast =
-        reader->is("Cast") && shapes.element_type(*reader->output(0)) == shapes.element_type(*value);
-    if (!is_idle_cast && operand_of_no_op(reader) != value) return reader;
+    if (operand_if_removed(*reader, shapes) != value) return reader;
     value = reader->output(0);
   }
   return nullptr;

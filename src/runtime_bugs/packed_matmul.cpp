@@ -1,10 +1,11 @@
 // Versions: 1.32.
 // Seen: once it has inlined the functions, the optimizer turns a MatMul or a Gemm of a dequantized weight
 // into MatMulNBits, which rounds the other operand to 8 bits. It does so only if nothing else reads the
-// weight, its scale or its dequantized form. Equal constants of up to 8 elements count as one. Done: layers
-// that round in the input are left alone. Any other that would gets a Max of one input before its weight.
-// Where none can go, the rewrite is declined. Equal weights and scales of such layers are not merged, which
-// would slow them down.
+// weight, its scale or its dequantized form. Equal constants of up to 8 elements count as one.
+//
+// Done: layers that round in the input are left alone. Any other that would gets a Max of one input before
+// its weight. Where none can go, the rewrite is declined. Equal weights and scales of such layers are not
+// merged, which would slow them down.
 #include <absl/container/flat_hash_map.h>
 #include <absl/hash/hash.h>
 
@@ -35,9 +36,14 @@ bool is_weight_of_product(const Use& use) {
 
 struct RoundingLayer {
   const Node* node;
-  size_t weight;  ///< A hash of its content, which outlives names.
+  TensorPtr weight;
   bool has_quantized_data;
 };
+
+/// It outlives the name. A small tensor may be copied, as by the inliner, and a large one keeps its bytes.
+size_t identity_of(const Tensor& weight) {
+  return weight.byte_size() <= kHashedBytes ? hash_of(weight) : absl::HashOf(weight.bytes, weight.dims);
+}
 
 /// Reads the model as the optimizer has it: with functions inlined, and without no-ops.
 class LayerSearch {
@@ -80,13 +86,6 @@ class LayerSearch {
     return &call.callees.try_emplace(&node, Call{&node, &call, call.depth + 1}).first->second;
   }
 
-  const Value* operand_if_removed(const Node& node) {
-    const bool is_idle_cast = node.is("Cast") && node.input(0) && node.output(0) &&
-                              shapes_.element_type(*node.input(0)) != ElementType::kUndefined &&
-                              shapes_.element_type(*node.input(0)) == shapes_.element_type(*node.output(0));
-    return is_idle_cast ? node.input(0) : operand_of_no_op(&node);
-  }
-
   Inlined resolve(const Value* value, Call* call) {
     while (value) {
       const Node* producer = value->producer();
@@ -97,7 +96,7 @@ class LayerSearch {
         const auto& outputs = producer->op().function->body->outputs();
         value = output_index(*value) < outputs.size() ? outputs[output_index(*value)].value : nullptr;
         call = inner;
-      } else if (const Value* operand = producer ? operand_if_removed(*producer) : nullptr) {
+      } else if (const Value* operand = producer ? operand_if_removed(*producer, shapes_) : nullptr) {
         value = operand;
       } else {
         break;
@@ -123,7 +122,7 @@ class LayerSearch {
     for_each_node(body, [&](const Node& node) {
       if (Call* inner = callee(node, call)) {
         count_reads(*node.op().function->body, *inner);
-      } else if (!operand_if_removed(node)) {
+      } else if (!operand_if_removed(node, shapes_)) {
         for (const Value* input : node.inputs()) ++reads_of(resolve(input, &call));
         if (is_product(&node)) products_.emplace_back(&node, &call);
       }
@@ -151,7 +150,7 @@ class LayerSearch {
         is_plain && is_alone && constant_of(scale.value) && reads_of(stored) == 1 && reads_of(scale) == 1;
     const bool has_quantized_data = is_dequantize(resolve(node.input(0), &call).producer());
     if (!is_packed && !has_quantized_data) return std::nullopt;
-    return RoundingLayer{&node, hash_of(*weight), has_quantized_data};
+    return RoundingLayer{&node, weight, has_quantized_data};
   }
 
   ShapeAnalysis shapes_;
@@ -164,16 +163,20 @@ class LayerSearch {
 }  // namespace
 
 PackedLayers::PackedLayers(const Model& input, const Profile* target) : target_(target) {
-  for (const RoundingLayer& layer : LayerSearch(input).run()) weights_before_.insert(layer.weight);
+  for (const RoundingLayer& layer : LayerSearch(input).run())
+    weights_before_[identity_of(*layer.weight)].push_back(layer.weight);
 }
 
 bool PackedLayers::unpack(Model& model, std::optional<Refusal>& fault) const {
   const std::vector<RoundingLayer> layers = LayerSearch(model).run();
+  absl::flat_hash_map<size_t, int64_t> added;  // Layers with that weight.
+  for (const RoundingLayer& layer : layers) ++added[identity_of(*layer.weight)];
+  for (const auto& [identity, weights] : weights_before_) added[identity] -= std::ssize(weights);
   Barriers barriers(model, target_);
   Applier applier(model);
   bool changed = false;
   for (const auto& [node, weight, has_quantized_data] : layers) {
-    if (has_quantized_data || weights_before_.contains(weight) || node->is_removed()) continue;
+    if (has_quantized_data || node->is_removed() || added[identity_of(*weight)] <= 0) continue;
     if (const std::optional<Patch> patch = barriers.before(*node, "Max", 1)) {
       applier.apply(*patch);
       changed = true;

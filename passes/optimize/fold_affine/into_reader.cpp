@@ -95,7 +95,7 @@ Outcome fold_run(const LinearLayer& layer, const Run& run, FoldSweep& sweep) {
   const TensorPtr addend = obstacle && run.nodes.size() > 1 ? shift_before_scale(run.affine, layer) : nullptr;
   if (obstacle && !addend) return *obstacle;
   const uint64_t added_bytes = bytes_added_by(layer, run.affine);
-  if (auto refusal = sweep.find_excess(added_bytes)) return *refusal;
+  if (auto refusal = sweep.find_excess(*layer.node, added_bytes)) return *refusal;
   const OrRefusal<FoldedParameters> folded =
       absorb_before(layer, addend ? run.affine.without_shift() : run.affine);
   if (!folded) return folded.refusal();

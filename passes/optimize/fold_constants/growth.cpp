@@ -123,7 +123,7 @@ class Judge {
     uint64_t total = 0;
     for (const double added : growth)
       total += added > negligible && added <= limit ? static_cast<uint64_t>(added) : 0;
-    const bool is_affordable = budget_.allows(total);
+    const bool is_affordable = total == 0 || budget_.allows(node(0), total);
     if (is_affordable) verdict_.added_bytes = total;
     for (size_t step = 0; step < size(); ++step) {
       const double added = growth[folds_.root(step)];

@@ -27,11 +27,13 @@ SizeIndex::SizeIndex(const Model& model, ShapeAnalysis& shapes) : shapes_(shapes
 }
 
 void SizeIndex::number(const Graph& graph) {
-  for (const Declaration& input : graph.inputs()) value_order_[input.value] = 0;
+  for (const Declaration& input : graph.inputs()) places_.assign(*input.value, {});
   for (const Node& node : graph.nodes()) {
-    node_order_.emplace(&node, node_order_.size());
+    const size_t before = nodes_counted_++;
     for (const Graph* subgraph : node.subgraphs()) number(*subgraph);
-    for (const Value* output : node.outputs()) value_order_[output] = node_order_.size();
+    for (const Value* output : node.outputs()) {
+      if (output) places_.assign(*output, {before, nodes_counted_});
+    }
   }
 }
 
@@ -61,14 +63,14 @@ void SizeIndex::add(const Node& node) {
 
 std::vector<const Value*> SizeIndex::readable(const Table& table, const Node& reader, Key key) const {
   std::vector<const Value*> values;
-  const auto place = node_order_.find(&reader);
-  if (place == node_order_.end()) return values;
+  const Place* place = places_.find(*reader.output(0));
+  if (!place) return values;
   for (key.graph = &reader.graph(); key.graph; key.graph = key.graph->parent()) {
     const auto found = table.find(key);
     if (found == table.end()) continue;
     std::ranges::copy_if(found->second, std::back_inserter(values), [&](const Value* value) {
-      const auto defined = value_order_.find(value);
-      return !value->is_removed() && defined != value_order_.end() && defined->second <= place->second;
+      const Place* defined = places_.find(*value);
+      return !value->is_removed() && defined && defined->after_producer <= place->before_producer;
     });
   }
   return values;

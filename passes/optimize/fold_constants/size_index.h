@@ -4,10 +4,10 @@
 #include <map>
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "rewrite/pass.h"
+#include "ir/value_map.h"
 
 namespace onnx_rewrite::fold {
 
@@ -51,15 +51,21 @@ class SizeIndex {
   };
   using Table = std::map<Key, std::vector<const Value*>>;
 
+  /// By one count of the nodes of all graphs, which stays true when a branch is unwrapped. `Node::position`
+  /// has ties.
+  struct Place {
+    size_t before_producer = 0;
+    size_t after_producer = 0;  ///< And its subgraphs.
+  };
+
   void number(const Graph& graph);
   static void add_by_size(Table& table, const Graph& graph, const Value& value, std::span<const Dim> sizes);
   static void insert(Table& table, Key key, const Value& value);
   std::vector<const Value*> readable(const Table& table, const Node& reader, Key key) const;
 
   ShapeAnalysis& shapes_;
-  // One count through all graphs, which stays true when a branch is unwrapped. `Node::position` has ties.
-  std::unordered_map<const Node*, size_t> node_order_;
-  std::unordered_map<const Value*, size_t> value_order_;
+  size_t nodes_counted_ = 0;
+  ValueMap<Place> places_;
   Table by_contents_;
   Table tensors_by_size_;
   Table lists_by_size_;

@@ -131,7 +131,7 @@ Outcome fold_together(std::span<const RouteFold> folds, FoldSweep& sweep) {
   const Affine affine = on_all_channels(folds);
   uint64_t added_bytes = bytes_added_by(layer, affine);
   for (const RouteFold& fold : folds) added_bytes += fold.addend_bytes;
-  if (auto refusal = sweep.find_excess(added_bytes)) return *refusal;
+  if (auto refusal = sweep.find_excess(*layer.node, added_bytes)) return *refusal;
   const OrRefusal<FoldedParameters> folded = absorb_after(layer, affine);
   if (!folded) return folded.refusal();
   sweep.spend(added_bytes);

@@ -16,9 +16,9 @@ std::optional<Refusal> FoldSweep::find_harm(const Nodes& removed, const Value& c
   return discontinuities_.find_behind(changed);
 }
 
-std::optional<Refusal> FoldSweep::find_excess(uint64_t bytes) {
+std::optional<Refusal> FoldSweep::find_excess(const Node& layer, uint64_t bytes) {
   GrowthBudget& budget = context_.growth;
-  if (bytes <= budget.negligible_bytes() || (bytes <= budget.limit() && budget.allows(bytes)))
+  if (bytes <= budget.negligible_bytes() || (bytes <= budget.limit() && budget.allows(layer, bytes)))
     return std::nullopt;
   return too_large(static_cast<double>(bytes), budget);
 }

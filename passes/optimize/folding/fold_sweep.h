@@ -18,8 +18,8 @@ class FoldSweep {
   /// Why these nodes have to stay, or `changed` has to keep its last bit.
   std::optional<Refusal> find_harm(const Nodes& removed, const Value& changed);
 
-  /// Why the model has no room for that many more bytes. If it has, `spend` them once the fold is certain.
-  std::optional<Refusal> find_excess(uint64_t bytes);
+  /// Why the layer has no room for that many more bytes. If it has, `spend` them once the fold is certain.
+  std::optional<Refusal> find_excess(const Node& layer, uint64_t bytes);
   void spend(uint64_t bytes);
 
   ShapeAnalysis& shapes;

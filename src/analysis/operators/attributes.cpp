@@ -43,8 +43,7 @@ bool is_same_attribute(const Attribute& a, const Attribute& b) {
 }  // namespace
 
 size_t hash_of(const Tensor& tensor) {
-  constexpr uint64_t kMostRead = 1024;
-  std::string start(tensor.bytes ? std::min(tensor.bytes->size(), kMostRead) : 0, '\0');
+  std::string start(tensor.bytes ? std::min(tensor.bytes->size(), kHashedBytes) : 0, '\0');
   if (!start.empty()) tensor.bytes->read(0, start);
   return absl::HashOf(tensor.type, tensor.dims, start, tensor.strings);
 }

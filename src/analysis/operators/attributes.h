@@ -7,6 +7,8 @@
 
 namespace onnx_rewrite {
 
+inline constexpr uint64_t kHashedBytes = 1024;
+
 /// Reads only the start of a large tensor.
 size_t hash_of(const Tensor& tensor);
 size_t hash_of_attributes(const Node& node);

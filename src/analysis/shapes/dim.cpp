@@ -130,6 +130,7 @@ std::strong_ordering compare_forms(const Dim& a, const Dim& b) {
     const auto order = compare_products(x, y);
     return order != 0 ? order : x.coefficient <=> y.coefficient;
   };
+  if (a.terms().data() == b.terms().data()) return a.constant() <=> b.constant();
   const auto order = std::lexicographical_compare_three_way(
       a.terms().begin(), a.terms().end(), b.terms().begin(), b.terms().end(), compare_terms);
   return order != 0 ? order : a.constant() <=> b.constant();
@@ -139,6 +140,9 @@ bool is_same(const Dim& a, const Dim& b) { return a.is_known() && b.is_known() &
 
 Dim operator+(const Dim& a, const Dim& b) {
   if (!a.is_known() || !b.is_known()) return {};
+  if (a.number() == 0 || b.number() == 0) return a.number() == 0 ? b : a;
+  if (int64_t total = 0; a.number() && b.number())
+    return __builtin_add_overflow(a.constant(), b.constant(), &total) ? Dim() : total;
   std::vector<Term> terms = all_terms(a);
   terms.insert(terms.end(), b.terms().begin(), b.terms().end());
   return Dim::of(std::move(terms), b.constant(), safely(sum(a.bounds(), b.bounds())));
@@ -149,6 +153,9 @@ Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }
 Dim operator*(const Dim& a, const Dim& b) {
   if (a.number() == 0 || b.number() == 0) return 0;
   if (!a.is_known() || !b.is_known()) return {};
+  if (a.number() == 1 || b.number() == 1) return a.number() == 1 ? b : a;
+  if (int64_t total = 0; a.number() && b.number())
+    return __builtin_mul_overflow(a.constant(), b.constant(), &total) ? Dim() : total;
   std::vector<Term> terms;
   const std::vector<Term> right_terms = all_terms(b);
   for (const Term& left : all_terms(a)) {

@@ -50,6 +50,11 @@ Facts facts_of(const TensorPtr& constant) {
   return facts;
 }
 
+bool has_known_numbers(const Facts& facts) {
+  return facts.contents &&
+         std::ranges::all_of(*facts.contents, [](const Dim& element) { return element.number().has_value(); });
+}
+
 TensorPtr tensor_of_contents(const Facts& facts) {
   const auto numbers = facts.contents ? numbers_of(*facts.contents) : std::nullopt;
   if (!numbers || bit_width(facts.type) < 8) return nullptr;

@@ -28,6 +28,9 @@ struct Facts {
 
 Facts facts_of(const TensorPtr& constant);
 
+/// Whether the contents are followed, and are all numbers.
+bool has_known_numbers(const Facts& facts);
+
 /// Null unless the contents are all numbers, of a type that takes whole bytes.
 TensorPtr tensor_of_contents(const Facts& facts);
 

@@ -41,32 +41,33 @@ bool has_inference(const Node& node) {
 }  // namespace
 
 const Facts& Frame::of(const Value& value) {
-  if (!facts_.contains(&value)) resolve(value);
-  return facts_.at(&value);
+  if (const Facts* known = facts_.find(value)) return *known;
+  resolve(value);
+  return *facts_.find(value);
 }
 
 void Frame::bind(const Value& value, Facts facts) {
   settle(facts);
-  facts_[&value] = std::move(facts);
+  facts_.assign(value, std::move(facts));
 }
 
 /// With a stack of its own, since a graph may be 100,000 nodes deep.
 void Frame::resolve(const Value& value) {
   std::vector<const Value*> pending{&value};
   const auto postpone = [&](const Value* needed) {
-    if (needed && !facts_.contains(needed)) pending.push_back(needed);
+    if (needed && !facts_.find(*needed)) pending.push_back(needed);
   };
   while (!pending.empty()) {
     const Value& next = *pending.back();
     const size_t height = pending.size();
-    const Node* node = facts_.contains(&next) ? nullptr : node_that_defines(next);
+    const Node* node = facts_.find(next) ? nullptr : node_that_defines(next);
     if (node) {
       std::ranges::for_each(node->inputs(), postpone);
       std::ranges::for_each(captured_values(*node), postpone);
       if (pending.size() > height) continue;
       infer(*node);
     }
-    if (!facts_.contains(&next)) bind(next, facts_without_node(next));
+    if (!facts_.find(next)) bind(next, facts_without_node(next));
     pending.pop_back();
   }
 }
@@ -87,14 +88,15 @@ std::vector<Facts> Frame::run(const Graph& graph, std::vector<Facts> inputs) {
 }
 
 void Frame::infer(const Node& node) {
-  std::vector<Facts> outputs(node.outputs().size());
+  std::vector<Facts> outputs;
   const bool has_rules = has_inference(node);
   if (node.is("Constant") && constant_of(node.output(0))) {
-    outputs[0] = facts_without_node(*node.output(0));
+    outputs.push_back(facts_without_node(*node.output(0)));
   } else if (std::optional<NodeView> view = has_rules ? view_of(node) : std::nullopt) {
     infer_operator(*view);
     outputs = std::move(view->outputs());
   }
+  outputs.resize(node.outputs().size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!node.output(i)) continue;
     const bool is_unexplained =
@@ -120,6 +122,7 @@ std::optional<NodeView> Frame::view_of(const Node& node) {
     if (given) attributes.push_back({attribute.name, given->value});
   }
   std::vector<const Facts*> inputs;
+  inputs.reserve(node.inputs().size());
   for (const Value* input : node.inputs())
     inputs.push_back(input && !is_left_out(*input) ? &of(*input) : nullptr);
   return NodeView(node, std::move(inputs), std::move(attributes), state_.dim_equalities);
@@ -137,7 +140,7 @@ void Frame::infer_operator(NodeView& view) {
   }
   std::optional<std::string> objection;
   if (node.subgraphs().empty()) {
-    objection = infer_with_onnx(view);
+    objection = state_.memo.infer(view);
     if (!objection) shape_rules().apply(view);
     if (!objection && node.is("SequenceAt")) infer_sequence_item(view, *this);
     if (!objection && node.is("ConcatFromSequence")) infer_joined_sequence(view, *this);

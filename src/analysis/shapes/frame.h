@@ -6,8 +6,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/shapes/inference_memo.h"
 #include "analysis/shapes/node_view.h"
 #include "ir/model.h"
+#include "ir/value_map.h"
 
 namespace onnx_rewrite {
 
@@ -16,6 +18,7 @@ struct InferenceState {
   bool trusts_stated_shapes = false;                      ///< Of operators that we know nothing about.
   std::map<std::string, Dim, std::less<>> input_symbols;  ///< The first of each name.
   DimEqualities dim_equalities;
+  InferenceMemo memo;
   std::unordered_map<const Node*, std::string> objections;  ///< To a node with the inputs that it would get.
   int64_t inner_node_budget = 2'000'000;  ///< Nested loops and calls multiply the work, so it has an end.
 };
@@ -46,7 +49,7 @@ class Frame {
   const NodeView* call_ = nullptr;
   const Node* outermost_call_ = nullptr;
   int call_depth_ = 0;
-  std::unordered_map<const Value*, Facts> facts_;
+  ValueMap<Facts> facts_;
 };
 
 /// For a node with subgraphs. Without `can_repeat`, a loop's body is inferred only once, and less is known.

@@ -78,6 +78,13 @@ class Bridge final : public onnx::InferenceContext {
     view_.outputs() = std::move(found);
   }
 
+  bool has_read_weights() const {
+    for (size_t i = 0; i < data_.size(); ++i) {
+      if (data_[i] && !has_known_numbers(view_.input(i))) return true;
+    }
+    return false;
+  }
+
   const onnx::AttributeProto* getAttribute(const std::string& name) const override {
     const auto found = std::ranges::find(node_.attribute(), name, &onnx::AttributeProto::name);
     return found == node_.attribute().end() ? nullptr : &*found;
@@ -195,7 +202,7 @@ class Bridge final : public onnx::InferenceContext {
   std::map<Dim, size_t, ByForm> places_;  // In `tokens_`.
 };
 
-/// ONNX would only copy the type and the shape, and the way through its messages is slow.
+/// ONNX would only copy the type and the shape, and before opset 6 does not even that.
 bool is_like_its_input(NodeView& view) {
   return view.input_count() == 1 && view.outputs().size() == 1 && view.attributes().empty() &&
          view.has_input(0) && view.input(0).type != ElementType::kUndefined &&
@@ -205,23 +212,24 @@ bool is_like_its_input(NodeView& view) {
 
 }  // namespace
 
-std::optional<std::string> infer_with_onnx(NodeView& view) {
+OnnxVerdict infer_with_onnx(NodeView& view) {
   const Operator& op = view.node().op();
   const onnx::OpSchema* schema = find_schema(op.domain, op.name, view.opset());
-  if (!schema) return std::nullopt;
+  if (!schema) return {};
   if (is_like_its_input(view)) {
     view.output() = {.type = view.input(0).type, .shape = view.input(0).shape};
-    return std::nullopt;
+    return {};
   }
   Bridge bridge(view, *schema);
+  std::optional<std::string> objection;
   try {
     if (bridge.can_infer()) bridge.infer();
   } catch (const std::runtime_error& error) {
-    return one_line(error.what());
+    objection = one_line(error.what());
   } catch (const std::logic_error& error) {
-    return one_line(error.what());
+    objection = one_line(error.what());
   }
-  return std::nullopt;
+  return {std::move(objection), bridge.has_read_weights()};
 }
 
 std::string container_type_of(const Declaration& declaration) {

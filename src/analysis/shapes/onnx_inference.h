@@ -8,8 +8,13 @@
 
 namespace onnx_rewrite {
 
-/// Fills the view's outputs. Returns ONNX's objection if it finds that the node cannot take these inputs.
-std::optional<std::string> infer_with_onnx(NodeView& view);
+struct OnnxVerdict {
+  std::optional<std::string> objection;  ///< Why the node cannot take these inputs.
+  bool has_read_weights = false;         ///< A constant whose numbers are not in `Facts::contents`.
+};
+
+/// Fills the view's outputs.
+OnnxVerdict infer_with_onnx(NodeView& view);
 
 /// For `Facts::container_type`. Empty for a tensor.
 std::string container_type_of(const Declaration& declaration);

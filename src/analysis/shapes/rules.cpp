@@ -18,18 +18,18 @@ ShapeRules make_rules() {
 
 void ShapeRules::add(std::initializer_list<std::string_view> names, const ShapeRule& rule,
                      std::string_view domain) {
-  for (const std::string_view name : names) rules_.emplace(std::pair(name, domain), rule);
+  for (const std::string_view name : names) rules_[{name, domain}].push_back(rule);
 }
 
 bool ShapeRules::knows(const Operator& op) const { return rules_.contains({op.name, op.domain}); }
 
 void ShapeRules::apply(NodeView& view) const {
-  if (view.node().is_too_new()) return;
   const Operator& op = view.node().op();
-  const auto [first, last] = rules_.equal_range({op.name, op.domain});
-  for (auto entry = first; entry != last; ++entry) {
+  const auto found = rules_.find({op.name, op.domain});
+  if (found == rules_.end() || view.node().is_too_new()) return;
+  for (const ShapeRule& rule : found->second) {
     try {
-      entry->second(view);
+      rule(view);
     } catch (const NotKnown&) {
       continue;  // What the rule has set stands.
     }

@@ -1,11 +1,13 @@
 // What we know about operators beyond ONNX's own inference, which runs first.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <functional>
 #include <initializer_list>
-#include <map>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "analysis/shapes/node_view.h"
 
@@ -23,7 +25,7 @@ class ShapeRules {
   void apply(NodeView& view) const;
 
  private:
-  std::multimap<std::pair<std::string_view, std::string_view>, ShapeRule> rules_;
+  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, std::vector<ShapeRule>> rules_;
 };
 
 const ShapeRules& shape_rules();

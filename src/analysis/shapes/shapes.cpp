@@ -71,7 +71,7 @@ const std::vector<std::pair<Dim, Dim>>& ShapeAnalysis::dim_equalities() const {
 NodeFacts infer_alone(const Node& node, std::vector<const Facts*> inputs) {
   DimEqualities dim_equalities;
   NodeView view(node, std::move(inputs), node.attributes(), dim_equalities);
-  std::optional<std::string> objection = infer_with_onnx(view);
+  std::optional<std::string> objection = infer_with_onnx(view).objection;
   if (!objection) shape_rules().apply(view);
   std::ranges::for_each(view.outputs(), settle);
   return {std::move(view.outputs()), std::move(objection)};

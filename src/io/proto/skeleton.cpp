@@ -60,7 +60,7 @@ void export_sparse(const SparseTensor& sparse, onnx::SparseTensorProto& proto) {
   if (sparse.indices) export_whole(*sparse.indices, *proto.mutable_indices());
 }
 
-void export_declarations(const std::deque<Declaration>& declarations, Declarations& protos) {
+void export_declarations(const auto& declarations, Declarations& protos) {
   for (const Declaration& declaration : declarations) {
     if (declaration.value && declaration.value->is_removed()) continue;
     onnx::ValueInfoProto& proto = *protos.Add();
@@ -127,6 +127,14 @@ class Exporter {
     export_declarations(graph.inputs(), *proto.mutable_input());
     export_declarations(graph.outputs(), *proto.mutable_output());
     export_declarations(graph.value_info(), *proto.mutable_value_info());
+  }
+
+  void export_graph(const GraphPart& part, onnx::GraphProto& proto) {
+    proto.set_name("part");
+    for (const Node* node : part.nodes) export_node(*node, *proto.add_node());
+    for (const Value* value : part.initializers) export_initializer(*value, proto);
+    export_declarations(part.inputs, *proto.mutable_input());
+    export_declarations(part.outputs, *proto.mutable_output());
   }
 
   void export_function(const Function& function, onnx::FunctionProto& proto) {
@@ -210,16 +218,22 @@ class Exporter {
   std::vector<DetachedTensor>& detached_;
 };
 
-}  // namespace
-
-Skeleton export_skeleton(const Model& model) {
+Skeleton export_with_main_graph(const Model& model, const auto& graph) {
   Skeleton skeleton;
   Exporter exporter(skeleton.detached);
   merge(model.extras(), *skeleton.proto);
-  exporter.export_graph(model.graph(), *skeleton.proto->mutable_graph());
+  exporter.export_graph(graph, *skeleton.proto->mutable_graph());
   for (const Function& function : model.functions())
     exporter.export_function(function, *skeleton.proto->add_functions());
   return skeleton;
+}
+
+}  // namespace
+
+Skeleton export_skeleton(const Model& model) { return export_with_main_graph(model, model.graph()); }
+
+Skeleton export_skeleton(const Model& model, const GraphPart& part) {
+  return export_with_main_graph(model, part);
 }
 
 void export_tensor(const Tensor& tensor, onnx::TensorProto& proto) { export_whole(tensor, proto); }

@@ -19,6 +19,17 @@ struct Skeleton {
 
 Skeleton export_skeleton(const Model& model);
 
+/// Some nodes of the main graph, and what makes a graph of them.
+struct GraphPart {
+  std::vector<const Node*> nodes;
+  std::vector<const Value*> initializers;
+  std::vector<Declaration> inputs;
+  std::vector<Declaration> outputs;
+};
+
+/// With the part as the main graph.
+Skeleton export_skeleton(const Model& model, const GraphPart& part);
+
 /// With all its numbers.
 void export_tensor(const Tensor& tensor, onnx::TensorProto& proto);
 void export_attribute(const Attribute& attribute, onnx::AttributeProto& proto);

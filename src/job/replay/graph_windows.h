@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <vector>
 
 #include "io/encoded_model.h"
 
@@ -10,10 +10,13 @@ namespace onnx_rewrite {
 
 inline constexpr size_t kWindowNodes = 4000;
 
-/// Visits models of overlapping runs of the main graph's nodes, as long as `visit` returns true. `encoded` is
-/// `model`, with or without its weights. A run is left out if it only repeats earlier ones, or reads a value
-/// of unknown type.
-void for_each_window(const Model& model, const EncodedModel& encoded,
-                     const std::function<bool(const EncodedModel&)>& visit);
+struct Windows {
+  std::vector<EncodedModel> models;
+  bool is_cut_short = false;  ///< There would be too many.
+};
+
+/// Models of overlapping runs of the main graph's nodes, without their weights. A run is left out if it only
+/// repeats earlier ones, or reads a value of unknown type.
+Windows cut_windows(const Model& model);
 
 }  // namespace onnx_rewrite

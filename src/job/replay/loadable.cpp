@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
-#include <iterator>
 #include <utility>
 
 #include "analysis/operators/schemas.h"
@@ -149,39 +148,28 @@ bool LoadCheck::input_loads(Optimizer optimizer) {
 }
 
 TestLoad LoadCheck::load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage) {
-  const EncodedModel encoded = encode_model(*loaded.model, CheckDepth::kNone);
-  if (!is_long(*loaded.model)) return load(encoded, loaded.files, optimizer, storage);
-  // A fork takes time in step with the size of the whole graph, so one child loads several windows.
-  constexpr size_t kWindowsAtOnce = 24;
+  if (!is_long(*loaded.model))
+    return load(encode_model(*loaded.model, CheckDepth::kNone), loaded.files, optimizer, storage);
+  const Windows windows = cut_windows(*loaded.model);
   std::deque<ScratchModel> copies;
-  TestLoad outcome{TestLoad::Outcome::kLoads};
-  const auto load_copies = [&] {
-    std::vector<std::filesystem::path> paths;
-    std::ranges::transform(copies, std::back_inserter(paths), &ScratchModel::path);
-    outcome = load_in_child(paths, encoded, optimizer);
-    copies.clear();
-    return outcome.loads();
-  };
-  for_each_window(*loaded.model, without_weights(encoded), [&](const EncodedModel& window) {
-    copies.emplace_back(window, loaded.files, ExternalData::kNever);
-    return copies.size() < kWindowsAtOnce || load_copies();
-  });
-  if (!copies.empty()) load_copies();
-  return outcome;
+  std::vector<std::filesystem::path> paths;
+  for (const EncodedModel& window : windows.models)
+    paths.push_back(copies.emplace_back(window, loaded.files, ExternalData::kNever).path());
+  const TestLoad outcome = load_in_child(paths, optimizer);
+  return outcome.loads() && windows.is_cut_short ? TestLoad() : outcome;
 }
 
 TestLoad LoadCheck::load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,
                          ExternalData storage) {
   const ScratchModel copy(is_large_ ? without_weights(model) : model, files, storage);
-  return load_in_child({copy.path()}, model, optimizer);
+  runtime();  // It loads while the checker runs, which has to end before the fork.
+  model.fault.wait();
+  return load_in_child({copy.path()}, optimizer);
 }
 
-TestLoad LoadCheck::load_in_child(const std::vector<std::filesystem::path>& paths,
-                                  const EncodedModel& checked, Optimizer optimizer) {
+TestLoad LoadCheck::load_in_child(const std::vector<std::filesystem::path>& paths, Optimizer optimizer) {
   const Runtime& library = runtime();
-  // The child must not inherit a lock that another thread holds.
-  checked.fault.wait();
-  prepare_checker().wait();
+  prepare_checker().wait();  // The child must not inherit a lock that another thread holds.
   has_loaded_ = true;
   return test_load(library, paths, optimizer);
 }

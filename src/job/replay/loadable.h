@@ -32,8 +32,7 @@ class LoadCheck {
   TestLoad load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage);
   TestLoad load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,
                 ExternalData storage);
-  TestLoad load_in_child(const std::vector<std::filesystem::path>& paths, const EncodedModel& checked,
-                         Optimizer optimizer);
+  TestLoad load_in_child(const std::vector<std::filesystem::path>& paths, Optimizer optimizer);
   bool input_loads(Optimizer optimizer);
 
   InputFilePtr input_;
