@@ -3,11 +3,8 @@
 //   y = HardSwish(x)   =>   y = Mul(x, HardSigmoid(x))
 #include "passes/lower/function_body.h"
 
-#include <algorithm>
-#include <functional>
 #include <map>
 #include <optional>
-#include <string_view>
 #include <utility>
 
 #include "analysis/operators/effects.h"
@@ -20,34 +17,34 @@
 namespace onnx_rewrite {
 namespace {
 
-/// The value of an attribute that a body refers to by name. Null leaves it out.
-using AttributeLookup = std::function<const AttributeValue*(std::string_view name)>;
-
-std::vector<Attribute> resolved_attributes(const Node& node, const AttributeLookup& attribute_named) {
+/// Those of a node in the body, with what `caller` gives for each reference, or else its default.
+std::vector<Attribute> resolved_attributes(const Node& node, const Node& caller) {
   std::vector<Attribute> attributes;
   for (const Attribute& attribute : node.attributes()) {
     const auto* reference = attribute.as<AttributeReference>();
-    const AttributeValue* value = reference ? attribute_named(reference->name) : &attribute.value;
-    if (value) attributes.push_back({attribute.name, *value});
+    if (const Attribute* given = reference ? caller.attribute(reference->name) : &attribute) {
+      attributes.push_back({attribute.name, given->value});
+    } else if (const std::optional<Attribute> fallback = default_attribute(caller, reference->name)) {
+      attributes.push_back({attribute.name, fallback->value});
+    }
   }
   return attributes;
 }
 
 /// Adds the nodes of a function's body, which has no subgraphs. It may be of another model. The last node
-/// replaces the builder's subject. An output that `outputs` omits gets a fresh value.
-void instantiate(Builder& builder, const Graph& body, const Operands& inputs, const Operands& outputs,
-                 const AttributeLookup& attribute_named) {
+/// replaces the builder's subject. An output that the subject omits gets a fresh value.
+void instantiate(Builder& builder, const Graph& body) {
+  const Node& caller = builder.subject();
   std::map<const Value*, Operand> operands{{nullptr, {}}};
-  for (size_t i = 0; i < body.inputs().size(); ++i)
-    operands[body.inputs()[i].value] = i < inputs.size() ? inputs[i] : Operand();
-  for (size_t i = 0; i < std::min(body.outputs().size(), outputs.size()); ++i) {
-    if (outputs[i].existing || outputs[i].fresh) operands[body.outputs()[i].value] = outputs[i];
+  for (size_t i = 0; i < body.inputs().size(); ++i) operands[body.inputs()[i].value] = caller.input(i);
+  for (size_t i = 0; i < body.outputs().size(); ++i) {
+    if (caller.output(i)) operands[body.outputs()[i].value] = caller.output(i);
   }
   for (const Node& node : body.nodes()) {
     NewNode added{.op = node.op().name,
-                  .attributes = resolved_attributes(node, attribute_named),
+                  .attributes = resolved_attributes(node, caller),
                   .domain = node.op().domain,
-                  .replaces = node.next() ? nullptr : &builder.subject()};
+                  .replaces = node.next() ? nullptr : &caller};
     for (const Value* input : node.inputs()) added.inputs.push_back(operands.at(input));
     for (const Value* output : node.outputs()) {
       if (!operands.contains(output)) operands[output] = builder.fresh(output->name());
@@ -106,16 +103,8 @@ Outcome expand_function_body(const Node& node, Context& context) {
   if (!holder || has_nested_graphs(*holder)) return kNotACandidate;
   if (auto refusal = find_unfaithful_body(node, context.shapes)) return *refusal;
 
-  std::optional<Attribute> fallback;
-  const auto attribute_named = [&](std::string_view name) -> const AttributeValue* {
-    if (const Attribute* given = node.attribute(name)) return &given->value;
-    fallback = default_attribute(node, std::string(name));
-    return fallback ? &fallback->value : nullptr;
-  };
   Builder builder(node);
-  instantiate(builder, *holder->functions().front().body,
-              Operands(node.inputs().begin(), node.inputs().end()),
-              Operands(node.outputs().begin(), node.outputs().end()), attribute_named);
+  instantiate(builder, *holder->functions().front().body);
   return builder.finish("was replaced by its ONNX function body");
 }
 

@@ -9,10 +9,12 @@ using Rewrite = void(Replacement&);
 
 Rewrite respell_gelu;
 Rewrite respell_norm;
+
 Rewrite multiply_small_factors_first;
 Rewrite merge_scaled_residual;
 
 Rewrite drop_nan_guard;
+
 Rewrite leave_batch_size_open;
 Rewrite lift_tiny_probabilities;
 

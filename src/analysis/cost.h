@@ -1,10 +1,8 @@
-// How large a model is, and what it takes to run it once.
+// What it takes to run a model once.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
-#include <string>
 
 #include "ir/model.h"
 
@@ -20,15 +18,5 @@ struct Cost {
 };
 
 Cost cost_of(const Model& model);
-
-/// Counts over all graphs and functions of a model.
-struct Statistics {
-  int64_t nodes = 0;
-  std::map<std::string, int64_t> operators;  ///< By qualified name.
-  int64_t initializers = 0;
-  uint64_t weight_bytes = 0;  ///< Of initializers and Constant nodes.
-};
-
-Statistics measure(const Model& model);
 
 }  // namespace onnx_rewrite

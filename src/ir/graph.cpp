@@ -27,6 +27,8 @@ Value& unlocked(const Value& value) { return const_cast<Value&>(value); }
 }  // namespace
 
 NodeRange::Iterator& NodeRange::Iterator::operator++() {
+  constexpr int kAhead = 8;  // Nodes lie side by side, but the processor does not fetch past a page.
+  __builtin_prefetch(node + kAhead);
   node = node->next();
   while (node && node->is_removed()) node = node->next();
   return *this;

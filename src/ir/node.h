@@ -136,8 +136,13 @@ class Node {
  private:
   friend class Graph;
 
+  // What every walk reads comes first, to share a cache line.
   const Graph* graph_;
   const Operator* op_;
+  Node* next_ = nullptr;
+  uint32_t position_ = 0;
+  bool is_too_new_ = false;
+  bool is_removed_ = false;
   std::string_view name_;
   std::string_view extras_;
   std::span<const Value*> inputs_;
@@ -145,10 +150,6 @@ class Node {
   uint32_t* use_slots_ = nullptr;  // Where each input lists this read, so that unlinking is O(1).
   std::vector<Attribute> attributes_;
   Node* previous_ = nullptr;
-  Node* next_ = nullptr;
-  uint32_t position_ = 0;
-  bool is_too_new_ = false;
-  bool is_removed_ = false;
 };
 
 }  // namespace onnx_rewrite

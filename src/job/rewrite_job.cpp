@@ -93,6 +93,7 @@ class RewriteJob {
     load_check_.emplace(rewritten, request_);
     if (cure_converted(rewritten, request_, *load_check_, is_asked_for) && move) warn({*move});
     if (load_check_->has_loaded()) end_stage("trial");  // The report's name for the test load.
+    rewritten.pipeline.shapes.reset();                  // Writing needs the room.
     loaded_ = std::move(rewritten.loaded);
     report_.pipeline = std::move(rewritten.pipeline);
     note_cost_at_pinned_sizes();

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "analysis/cost.h"
+#include "analysis/statistics.h"
 #include "interface/pins.h"
 #include "io/encoded_model.h"
 #include "io/save/options.h"

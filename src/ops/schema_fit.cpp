@@ -112,7 +112,7 @@ std::optional<std::string> find_misfit_at_every_opset(std::string_view op,
                                                       std::span<const Attribute> attributes, int64_t inputs,
                                                       bool may_have_more) {
   std::optional<std::string> newest_misfit;
-  for (const onnx::OpSchema* schema = find_schema("", op, newest_opset("").value_or(0)); schema;
+  for (const onnx::OpSchema* schema = newest_schema("", op); schema;
        schema = find_schema("", op, schema->since_version() - 1)) {
     std::optional<std::string> misfit =
         find_count_misfit(inputs, may_have_more ? 0 : schema->min_input(), schema->max_input(), "input");

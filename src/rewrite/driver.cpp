@@ -1,6 +1,7 @@
 #include "rewrite/driver.h"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -46,6 +47,7 @@ class Driver {
     const auto fired = [](const Stage& stage) { return !stage.report.applied.empty(); };
     if (std::ranges::any_of(stages, fired) && has_nested_graphs(model_))
       rename_shadowing_values(model_, applier_.names());
+    pipeline.shapes = shapes_;
   }
 
  private:
@@ -93,10 +95,13 @@ class Driver {
   }
 
   void show_all_nodes(Stage& stage) {
-    if (nodes_.empty()) for_each_node(model_, [&](const Node& node) { nodes_.push_back(&node); });
-    Context context(options_, shapes_ ? *shapes_ : shapes_.emplace(model_), growth_);
+    if (nodes_.empty())
+      for_each_node(model_, [&](const Node& node) { nodes_.emplace_back(&node, &node.op()); });
+    if (!shapes_) shapes_ = std::make_shared<ShapeAnalysis>(model_);
+    Context context(options_, *shapes_, growth_);
     if (stage.pass().phase == Phase::kLower) context.judge = &guard().judge();
-    for (const Node* node : nodes_) {
+    for (const auto& [node, op] : nodes_) {
+      if (!context.judge && stage.rules.rules_for(*op).empty()) continue;
       if (node->is_removed() || node->graph().is_removed()) continue;
       Outcome outcome = context.judge ? vetted(guard().lower(*node, stage.rules, context), stage, context)
                                       : first_accepted(*node, stage, context);
@@ -109,7 +114,7 @@ class Driver {
   /// The first patch that is accepted, or else the first refusal.
   Outcome first_accepted(const Node& node, Stage& stage, Context& context) {
     Outcome first_refusal = kNotACandidate;
-    for (const Rule* rule : stage.rules.rules_for(node)) {
+    for (const Rule* rule : stage.rules.rules_for(node.op())) {
       Outcome outcome = vetted(apply_rule(*rule, node, context), stage, context);
       if (std::holds_alternative<Patch>(outcome)) return outcome;
       if (std::holds_alternative<NotACandidate>(first_refusal)) first_refusal = std::move(outcome);
@@ -150,9 +155,11 @@ class Driver {
   Applier applier_;
   GrowthBudget growth_;
   DraftSpace drafts_;
-  std::optional<ShapeAnalysis> shapes_;
+  std::shared_ptr<ShapeAnalysis> shapes_;
   std::optional<TargetGuard> guard_;
-  std::vector<const Node*> nodes_;  // A snapshot, since patches move nodes. Empty when it is out of date.
+  // A snapshot, since patches move nodes. Empty when it is out of date. Most passes skip most nodes, and with
+  // the operator at hand need not fetch them.
+  std::vector<std::pair<const Node*, const Operator*>> nodes_;
 };
 
 /// Returns whether a pass fired.

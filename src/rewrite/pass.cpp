@@ -24,8 +24,7 @@ RuleSet::RuleSet(const Pass& pass, const PassOptions& options) : rules_(rules_of
                 [&](const Rule& rule) { return !rule.rewrite || options.skipped_rules.contains(rule.name); });
 }
 
-std::span<const Rule* const> RuleSet::rules_for(const Node& node) {
-  const Operator& op = node.op();
+std::span<const Rule* const> RuleSet::rules_for(const Operator& op) {
   const auto [entry, is_new] = by_operator_.try_emplace(&op);
   if (!is_new) return entry->second;
   const std::string name = op.qualified_name();

@@ -92,7 +92,7 @@ class RuleSet {
   RuleSet(const RuleSet&) = delete;
   RuleSet(RuleSet&&) = default;
 
-  std::span<const Rule* const> rules_for(const Node& node);
+  std::span<const Rule* const> rules_for(const Operator& op);
 
  private:
   std::vector<Rule> rules_;

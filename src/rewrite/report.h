@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -58,6 +59,9 @@ struct PipelineReport {
   bool outgrew_limit = false;  ///< Only some of the folds that add to the model fitted. See `GrowthBudget`.
   /// Such as "35 BatchNormalization follow a Conv; -O folds them", in the order of their passes.
   std::vector<std::string> suggestions;
+
+  /// What the passes inferred of the final graph, for whoever would infer it again. May be null.
+  std::shared_ptr<ShapeAnalysis> shapes;
 
   AssumedRanges assumptions;  ///< The declared ranges that the result rests on.
   std::vector<std::string> narrowed_inputs;

@@ -16,7 +16,8 @@ const Value* operand_of_no_op(const Node* node) {
 const Value* operand_if_removed(const Node& node, ShapeAnalysis& shapes) {
   if (!node.is("Cast") || !node.input(0) || !node.output(0)) return operand_of_no_op(&node);
   const ElementType type = shapes.element_type(*node.input(0));
-  return type != ElementType::kUndefined && type == shapes.element_type(*node.output(0)) ? node.input(0) : nullptr;
+  return type != ElementType::kUndefined && type == shapes.element_type(*node.output(0)) ? node.input(0)
+                                                                                         : nullptr;
 }
 
 const Node* sole_reader(const Node& node, ShapeAnalysis& shapes) {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "ir/elements.h"
+#include "ir/float16.h"
 #include "ir/floats.h"
 #include "verify/paths.h"
 
@@ -341,5 +342,14 @@ bool is_rounding_noise(const RunValue& value) {
 double epsilon_of(ElementType type) { return precision_of(type).epsilon; }
 
 bool is_identical(const RunValue& a, const RunValue& b) { return compare(a, b, {}).is_identical; }
+
+bool holds_mask(const Tensor& tensor) {
+  constexpr double kHighestMask = -1e3;
+  if (!float_range(tensor.type) || largest_magnitude(tensor.type, tensor.bytes->read_all()) < -kHighestMask)
+    return false;
+  return std::ranges::any_of(unpack_numbers(tensor), [](double number) {
+    return std::isnan(number) || number <= kHighestMask || number > kLargestFloat16;
+  });
+}
 
 }  // namespace onnx_rewrite

@@ -36,4 +36,7 @@ double epsilon_of(ElementType type);
 
 bool is_identical(const RunValue& a, const RunValue& b);
 
+/// Whether it has a number that float16 cannot hold, or one so low that it stands for minus infinity.
+bool holds_mask(const Tensor& tensor);
+
 }  // namespace onnx_rewrite

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "verify/weak_outputs.h"
+#include "verify/compare.h"
 
 namespace onnx_rewrite {
 namespace {

@@ -186,9 +186,9 @@ class TrialSearch {
     };
     if (interface_.has_branches || any_input(may_be_negative))
       vary("negative values", &Recipe::spread, Spread::kNegative);
-    if (any_input(&InputSpec::is_mask)) vary("padded masks", &Recipe::pads_masks, true);
-    try_padding(base, FrontPadding::kMasks, "masks padded in front", sizing);
-    if (is_quick()) try_padding(base, FrontPadding::kRows, "a row of zeros", sizing);
+    if (any_input(&InputSpec::is_mask)) vary("padded masks", &Recipe::padding, Padding::kBehindMasks);
+    try_padding(base, Padding::kBeforeMasks, "masks padded in front", sizing);
+    if (is_quick()) try_padding(base, Padding::kFirstRow, "a row of zeros", sizing);
     for (const Sizing& longer :
          is_quick() ? long_sizings(interface_, shapes_, sizing) : std::vector<Sizing>()) {
       if (try_further(base, "long inputs", longer) == Attempt::kAccepted) break;
@@ -207,12 +207,12 @@ class TrialSearch {
     }
   }
 
-  void try_padding(Scenario scenario, FrontPadding padding, std::string_view variant, const Sizing& sizing) {
+  void try_padding(Scenario scenario, Padding padding, std::string_view variant, const Sizing& sizing) {
     const size_t before = reference_.trials.size();
     const auto is_padded = [&](const auto& entry) {
       return takes_padding(padding, interface_.input(entry.first, ""), entry.second);
     };
-    scenario.recipe.front_padding = padding;
+    scenario.recipe.padding = padding;
     if (std::ranges::any_of(sizing.shapes, is_padded)) try_further(scenario, variant, sizing);
     if (reference_.trials.size() > before) reference_.trials.back().is_degenerate = true;
   }

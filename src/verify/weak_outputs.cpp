@@ -10,8 +10,6 @@
 
 #include "analysis/constants/equal_tensors.h"
 #include "ir/elements.h"
-#include "ir/float16.h"
-#include "ir/floats.h"
 #include "verify/compare.h"
 
 namespace onnx_rewrite {
@@ -99,15 +97,6 @@ bool is_telling(std::span<const TensorPtr> contents) {
     seen = number;
   }
   return false;
-}
-
-bool holds_mask(const Tensor& tensor) {
-  constexpr double kHighestMask = -1e3;
-  if (!float_range(tensor.type) || largest_magnitude(tensor.type, tensor.bytes->read_all()) < -kHighestMask)
-    return false;
-  return std::ranges::any_of(unpack_numbers(tensor), [](double number) {
-    return std::isnan(number) || number <= kHighestMask || number > kLargestFloat16;
-  });
 }
 
 }  // namespace onnx_rewrite

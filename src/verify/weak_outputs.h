@@ -25,7 +25,4 @@ std::vector<std::string> warn_of_weak_outputs(std::span<const std::string> names
 /// Whether some of the tensors, which may be null, hold two different numbers between them.
 bool is_telling(std::span<const TensorPtr> contents);
 
-/// Whether it has a number that float16 cannot hold, or one so low that it stands for minus infinity.
-bool holds_mask(const Tensor& tensor);
-
 }  // namespace onnx_rewrite

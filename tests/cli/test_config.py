@@ -107,6 +107,10 @@ def test_flag_that_the_file_makes_idle_is_reported(tool, source, config, flag):
     assert [warning.split(",")[0] for warning in report["warnings"]] == [f"{flag.split('=')[0]} has no effect"]
 
 
+def test_option_of_a_pass_whose_rule_is_skipped_is_reported(tool, source):
+    assert "--opset has no effect" in tool(source, "--dry-run", "--opset=13", "--skip-rule=convert-opset").stderr
+
+
 def test_report_does_not_replace_the_file(tool):
     Path("a.toml").write_text("quiet = true")
     assert "is a --config file" in tool("passes", "--config", "a.toml", "--report", "a.toml", status=2).stderr

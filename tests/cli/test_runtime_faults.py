@@ -287,10 +287,30 @@ def test_a_large_model_is_cured_without_a_copy_of_its_weights(tool, store):
     assert [remark["node"] for remark in declined(json.loads(done.stdout))] == ["r0"]
 
 
-def test_a_long_graph_is_cured_in_parts(rewrite):
-    chain = "  ".join(f"u{i + 1} = Add (u{i}, x)" for i in range(8100))
-    report = rewrite(clips(1).replace("v0 = Identity (x)", f"u0 = Neg (x)  {chain}  v0 = Neg (u8100)"), "--simplify")
+def behind_chain(length, start="", end="v0 = Neg (last)"):
+    chain = "  ".join(f"u{i + 1} = Add (u{i}, x)" for i in range(length))
+    return clips(1).replace("v0 = Identity (x)", f"{start}  u0 = Neg (x)  {chain}  last = Abs (u{length})  {end}")
+
+
+@pytest.mark.parametrize("length", [8100, 80000])
+def test_a_long_graph_is_cured_in_parts(rewrite, length):
+    report = rewrite(behind_chain(length), "--simplify")
     assert ([remark["node"] for remark in declined(report)], report["warnings"]) == (["r0"], [])
+
+
+def test_a_part_gets_what_its_subgraphs_read_from_far_back(rewrite):
+    start = "k = Constant <value = int32[1] {3}> ()  far = Mul (x, x)  top = ReduceMax (x)  c = Greater (top, lo)"
+    branches = "then_branch = a () => (int32[4] p) { p = Add (far, k) }, else_branch = b () => (int32[4] q) {"
+    report = rewrite(behind_chain(8100, start, f"v0 = If (c) <{branches} q = Sub (last, hi) }}>"), "--simplify")
+    assert ([remark["node"] for remark in declined(report)], report["warnings"]) == (["r0"], [])
+
+
+@pytest.mark.parametrize(("size", "is_cut_short"), [(2, False), (1, True)], ids=["weights", "single-numbers"])
+def test_a_long_graph_that_never_repeats_is_loaded_in_part(rewrite, size, is_cut_short):
+    constants = ", ".join(f"float[{size}] k{i} = {{${i}*{size}}}" for i in range(33000))
+    chain = "  ".join(f"a{i} = Max (v{i}, k{i})  v{i + 1} = Sin (a{i})" for i in range(33000))
+    text = f"g (float[2] v0) => (float[2] y) <{constants}> {{ {chain}  last = Identity (v33000)  y = Neg (last) }}"
+    assert ["only a part" in warning for warning in rewrite(text, "--simplify")["warnings"]] == [True] * is_cut_short
 
 
 def test_pairs_of_different_scales_are_kept_from_merging(rewrite):

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "analysis/cost.h"
+#include "analysis/statistics.h"
 #include "ir/integrity.h"
 #include "passes/pipeline.h"
 #include "rewrite/driver.h"

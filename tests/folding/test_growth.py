@@ -62,6 +62,11 @@ def test_a_shared_weight_is_copied_within_the_limit(tool, tmp_path):
     assert gained < MIB
 
 
+def test_the_last_reader_of_a_weight_needs_no_copy(tool, tmp_path):
+    result, _, _ = rewrite(tool, scaled_layers(2, 512), tmp_path, "-O")
+    assert op_counts(result)["Mul"] == 0
+
+
 def test_both_kinds_of_fold_share_the_limit(tool, tmp_path):
     model = onnx.compose.merge_models(
         scaled_layers(11, 128), filled_constants(10, 16384), [], prefix1="a_", prefix2="b_"

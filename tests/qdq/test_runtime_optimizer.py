@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 import pytest
+from onnx import numpy_helper
 
 from tests.support.files import save
 from tests.support.graphs import op_counts
@@ -106,6 +107,30 @@ def test_no_edit_makes_a_layer_round_its_data(tool, tmp_path, monkeypatch, name)
     before, after = (default_session(path).run(None, FEEDS) for path in ("in.onnx", "out.onnx"))
     assert_match(before, after, "rounding")
     tool("out.onnx", "--dry-run", *flags, "--fail-if-changed")
+
+
+@pytest.mark.parametrize("rows_alike", [32, 64])
+def test_a_layer_is_told_from_one_whose_weight_begins_alike(tool, tmp_path, rows_alike):
+    model = build_model("""g (float[1,64] x) => (float[1,64] rounded, float[1,64] y)
+        <float s = {0.07}, float t = {0.05}> { d = DequantizeLinear (w, s)  rounded = MatMul (x, d)
+        e = DequantizeLinear (v, t)  y = MatMul (x, e)  unread = Neg (e) }""")
+    random = np.random.default_rng(0)
+    w, v = random.integers(0, 256, (2, 64, 64), np.uint8)
+    v[:rows_alike] = w[:rows_alike]
+    model.graph.initializer.extend([numpy_helper.from_array(w, "w"), numpy_helper.from_array(v, "v")])
+    tool(save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx", "-O")
+    feeds = {"x": random.standard_normal((1, 64), np.float32)}
+    before, after = (default_session(tmp_path / name).run(None, feeds) for name in ("in.onnx", "out.onnx"))
+    assert_match(before, after, "rounding")
+
+
+@pytest.mark.parametrize("flags", [[], ["--inline-functions"], ["--opset", "21"]])
+def test_a_large_weight_is_known_again_after_the_passes(tool, tmp_path, flags):
+    model = build_model(f"""<ir_version: 10, opset_import: ["" : 17, "local" : 1]> g (float[1,64] x) => (float[1,64] y)
+        <float s = {{0.07}}> {{ w = Constant <value = uint8[64,64] {{$7*4096}}> ()  d = DequantizeLinear (w, s)
+        n = Neg (x)  y = local.Linear (x, d) }} {LINEAR.replace("@", "MatMul")}""")
+    tool(save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx", "-O", *flags)
+    assert "Max" not in op_counts(onnx.load(tmp_path / "out.onnx"))
 
 
 def test_a_layer_that_rounds_in_the_input_gets_no_barrier(tool, tmp_path):

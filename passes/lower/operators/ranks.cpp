@@ -96,7 +96,7 @@ class RankReducer {
   }
 
   Shaped compute(const Node& node) {
-    const bool has_one_scale = (is_qdq(&node)) && is_per_tensor(node, to_.shapes) == true;
+    const bool has_one_scale = is_qdq(&node) && is_per_tensor(node, to_.shapes) == true;
     if (only_reshapes(node)) return held(node.input(0));
     if (has_one_scale) return apply(node, held(node.input(0)).dims);
     if (works_by_element(node)) return broadcast(node, 0);

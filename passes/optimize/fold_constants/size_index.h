@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "rewrite/pass.h"
 #include "ir/value_map.h"
+#include "rewrite/pass.h"
 
 namespace onnx_rewrite::fold {
 

@@ -9,7 +9,7 @@ namespace onnx_rewrite {
 
 inline constexpr uint64_t kHashedBytes = 1024;
 
-/// Reads only the start of a large tensor.
+/// Reads only the first `kHashedBytes`.
 size_t hash_of(const Tensor& tensor);
 size_t hash_of_attributes(const Node& node);
 

@@ -30,10 +30,6 @@ const onnx::OpSchema* schema_of_node(const Node& node) {
   return op.is_built_in(op.domain) ? find_schema(op.domain, op.name, node.graph().opset(op.domain)) : nullptr;
 }
 
-const onnx::OpSchema* newest_schema(std::string_view domain, std::string_view name) {
-  return find_schema(domain, name, newest_opset(domain).value_or(0));
-}
-
 AttributeValue schema_default(const onnx::AttributeProto& value) {
   if (value.has_i()) return value.i();
   if (value.has_f()) return value.f();

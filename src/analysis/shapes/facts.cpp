@@ -51,8 +51,9 @@ Facts facts_of(const TensorPtr& constant) {
 }
 
 bool has_known_numbers(const Facts& facts) {
-  return facts.contents &&
-         std::ranges::all_of(*facts.contents, [](const Dim& element) { return element.number().has_value(); });
+  return facts.contents && std::ranges::all_of(*facts.contents, [](const Dim& element) {
+           return element.number().has_value();
+         });
 }
 
 TensorPtr tensor_of_contents(const Facts& facts) {

@@ -33,4 +33,8 @@ const onnx::OpSchema* find_schema(std::string_view domain, std::string_view name
   return onnx::OpSchemaRegistry::Schema(std::string(name), static_cast<int>(opset), std::string(domain));
 }
 
+const onnx::OpSchema* newest_schema(std::string_view domain, std::string_view name) {
+  return find_schema(domain, name, newest_opset(domain).value_or(0));
+}
+
 }  // namespace onnx_rewrite

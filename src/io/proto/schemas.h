@@ -25,5 +25,6 @@ std::optional<int> version_nearest(std::string_view domain, std::string_view nam
 
 /// Null past the newest opset too, where the operator may have changed.
 const onnx::OpSchema* find_schema(std::string_view domain, std::string_view name, int64_t opset);
+const onnx::OpSchema* newest_schema(std::string_view domain, std::string_view name);
 
 }  // namespace onnx_rewrite

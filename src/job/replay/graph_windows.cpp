@@ -68,16 +68,15 @@ class WindowCutter {
 
 EncodedModel encode_window(const Model& model, const GraphPart& part) {
   Skeleton skeleton = export_skeleton(model, part);
-  return without_weights(
-      {.skeleton = bytes_in_memory(skeleton.proto->SerializeAsString()), .detached = std::move(skeleton.detached)});
+  return without_weights({.skeleton = bytes_in_memory(skeleton.proto->SerializeAsString()),
+                          .detached = std::move(skeleton.detached)});
 }
 
 }  // namespace
 
-Windows cut_windows(const Model& model) {
+Windows cut_windows(const Model& model, ShapeAnalysis& shapes) {
   constexpr size_t kOverlap = 200;  // So that neighbours meet in some window.
   constexpr size_t kMostWindows = 16;
-  ShapeAnalysis shapes(model);
   const std::vector<size_t> neighbourhoods = hash_neighbourhoods(model.graph(), shapes);
   std::vector<const Node*> nodes;
   for (const Node& node : model.graph().nodes()) nodes.push_back(&node);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "analysis/shapes/shapes.h"
 #include "io/encoded_model.h"
 
 namespace onnx_rewrite {
@@ -17,6 +18,6 @@ struct Windows {
 
 /// Models of overlapping runs of the main graph's nodes, without their weights. A run is left out if it only
 /// repeats earlier ones, or reads a value of unknown type.
-Windows cut_windows(const Model& model);
+Windows cut_windows(const Model& model, ShapeAnalysis& shapes);
 
 }  // namespace onnx_rewrite

@@ -38,8 +38,12 @@ bool is_plugin(const Node& node) {
   return op.is_foreign() && !is_onnx_operator(op.domain, op.name) && !is_runtime_operator(op.domain, op.name);
 }
 
-bool may_fold_to_huge_tensor(const Model& model) {
-  ShapeAnalysis shapes(model);
+std::shared_ptr<ShapeAnalysis> shapes_of(const RewrittenModel& result) {
+  return result.pipeline.shapes ? result.pipeline.shapes
+                                : std::make_shared<ShapeAnalysis>(*result.loaded.model);
+}
+
+bool may_fold_to_huge_tensor(const Model& model, ShapeAnalysis& shapes) {
   return has_node(model, [&](const Node& node) {
     if (!node.is_one_of({"ConstantOfShape", "Expand", "Range", "Tile"}) || !node.output(0)) return false;
     const std::optional<Shape>& shape = shapes.of(*node.output(0)).shape;
@@ -82,7 +86,8 @@ LoadCheck::LoadCheck(const RewrittenModel& result, const RewriteRequest& request
   has_exposed_branches_ = has_subgraphs && (states_sizes || result.pipeline.fired(&Pass::reveals_shapes));
   // Small weights leave their data file, which the optimizer can notice in a branch.
   if (is_reworked || request.verify || (has_subgraphs && !result.loaded.files.data.empty()))
-    optimizer_ = may_fold_to_huge_tensor(model) ? Optimizer::kWithoutFolding : Optimizer::kOn;
+    optimizer_ =
+        may_fold_to_huge_tensor(model, *shapes_of(result)) ? Optimizer::kWithoutFolding : Optimizer::kOn;
 }
 
 std::optional<Refusal> LoadCheck::find_fault(const RewrittenModel& candidate) {
@@ -90,7 +95,7 @@ std::optional<Refusal> LoadCheck::find_fault(const RewrittenModel& candidate) {
   if (auto fault = find_new_race(candidate)) return fault;
   if (auto fault = find_inference_fault(*candidate.loaded.model)) return fault;
   try {
-    return optimizer_ ? find_load_fault(candidate.loaded) : std::nullopt;
+    return optimizer_ ? find_load_fault(candidate) : std::nullopt;
   } catch (const Error& error) {
     // Nobody asked for a test load, so the job does not depend on a library or a temporary folder for it.
     if (error.kind() != ErrorKind::kEnvironment) throw;
@@ -116,7 +121,7 @@ std::optional<Refusal> LoadCheck::find_inference_fault(const Model& model) {
   return decline("full-check", "the model would not load with strict shape inference: {}", *fault);
 }
 
-std::optional<Refusal> LoadCheck::find_load_fault(const LoadedModel& candidate) {
+std::optional<Refusal> LoadCheck::find_load_fault(const RewrittenModel& candidate) {
   while (optimizer_) {
     const TestLoad outcome = load(candidate, *optimizer_, storage_);
     if (outcome.loads()) break;
@@ -140,23 +145,26 @@ bool LoadCheck::loads_input_and(const EncodedModel& result, const SourceFiles& f
 }
 
 bool LoadCheck::input_loads(Optimizer optimizer) {
-  const LoadedModel repaired = load_repaired(input_);
+  const RewrittenModel repaired{load_repaired(input_)};
   // Its own files come first, since the way that they store a weight can decide it.
-  const bool tries_files = !is_large_ && !is_long(*repaired.model) && !input_->is_from_stream();
+  const bool tries_files = !is_large_ && !is_long(*repaired.loaded.model) && !input_->is_from_stream();
   if (tries_files && test_load(runtime(), {input_->path()}, optimizer).loads()) return true;
   return load(repaired, optimizer, ExternalData::kAuto).loads();
 }
 
-TestLoad LoadCheck::load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage) {
+TestLoad LoadCheck::load(const RewrittenModel& result, Optimizer optimizer, ExternalData storage) {
+  const LoadedModel& loaded = result.loaded;
   if (!is_long(*loaded.model))
     return load(encode_model(*loaded.model, CheckDepth::kNone), loaded.files, optimizer, storage);
-  const Windows windows = cut_windows(*loaded.model);
+  const Windows windows = cut_windows(*loaded.model, *shapes_of(result));
   std::deque<ScratchModel> copies;
   std::vector<std::filesystem::path> paths;
   for (const EncodedModel& window : windows.models)
     paths.push_back(copies.emplace_back(window, loaded.files, ExternalData::kNever).path());
-  const TestLoad outcome = load_in_child(paths, optimizer);
-  return outcome.loads() && windows.is_cut_short ? TestLoad() : outcome;
+  if (windows.is_cut_short)
+    warning_ =
+        "the test load in ONNX Runtime took only a part of so long a graph. Check that the result loads";
+  return load_in_child(paths, optimizer);
 }
 
 TestLoad LoadCheck::load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,

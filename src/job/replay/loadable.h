@@ -28,8 +28,8 @@ class LoadCheck {
  private:
   std::optional<Refusal> find_new_race(const RewrittenModel& candidate);
   std::optional<Refusal> find_inference_fault(const Model& model);
-  std::optional<Refusal> find_load_fault(const LoadedModel& candidate);
-  TestLoad load(const LoadedModel& loaded, Optimizer optimizer, ExternalData storage);
+  std::optional<Refusal> find_load_fault(const RewrittenModel& candidate);
+  TestLoad load(const RewrittenModel& result, Optimizer optimizer, ExternalData storage);
   TestLoad load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,
                 ExternalData storage);
   TestLoad load_in_child(const std::vector<std::filesystem::path>& paths, Optimizer optimizer);

@@ -61,7 +61,7 @@ std::vector<std::string> PassChoice::warnings(const PassOptions& options) const 
   std::vector<std::string> sentences;
   if (optimize && only) sentences.emplace_back("-O has no effect, since --only names the passes");
   for (const auto& [option, pass] : given_options) {
-    if (!is_on(*pass))
+    if (!is_on(*pass) || options.skipped_rules.contains(pass->name))
       sentences.push_back(fmt::format("--{} has no effect, since {} is turned off", option, pass->name));
   }
   for (const Pass* pass : passes()) {

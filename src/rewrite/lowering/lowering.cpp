@@ -92,7 +92,7 @@ class TargetGuard::Lowering {
       return std::pair(std::ranges::count_if(patch.nodes, is_lacking), precedence_of(patch));
     };
     std::optional<Patch> best;
-    for (const Rule* rule : rules_.rules_for(node)) {
+    for (const Rule* rule : rules_.rules_for(node.op())) {
       if (rule->takes_region) continue;
       Outcome outcome = apply_rule(*rule, node, context_);
       auto* patch = std::get_if<Patch>(&outcome);
@@ -159,7 +159,7 @@ Outcome TargetGuard::lower(const Node& node, RuleSet& rules, Context& context) {
   const auto rank = [](const Patch& patch) {
     return std::pair(precedence_of(patch), std::ssize(patch.nodes) - std::ssize(nodes_gone_with(patch)));
   };
-  for (const Rule* rule : rules.rules_for(node)) {
+  for (const Rule* rule : rules.rules_for(node.op())) {
     Outcome outcome = apply_rule(*rule, node, context);
     if (idiom && !rule->takes_region && rule->fidelity < Fidelity::kUnproven &&
         std::holds_alternative<Patch>(outcome))

@@ -259,12 +259,13 @@ class Drawer {
     }
     for (double& value : values) value = draw_number(input, type, count);
     if (is_floating(type) && recipe_.spread == Spread::kMixed && !input.is_mask()) add_outliers(values);
-    const bool needs_zero = input.is_mask() ? recipe_.pads_masks : type == ElementType::kBool;
+    const bool needs_zero =
+        input.is_mask() ? recipe_.padding == Padding::kBehindMasks : type == ElementType::kBool;
     if (needs_zero && count > 1) {
       values.front() = 1;
       values.back() = 0;
     }
-    if (takes_padding(recipe_.front_padding, input, dims))
+    if (takes_padding(recipe_.padding, input, dims))
       std::fill_n(values.begin(), input.is_mask() ? 1 : dims.back(), 0);
     return pack(type, dims, values);
   }
@@ -284,10 +285,10 @@ bool takes_large_values(const InputSpec& input, const Dims& dims) {
   return float_range(type) || (is_integer(type) && bit_width(type) > 8);
 }
 
-bool takes_padding(FrontPadding padding, const InputSpec& input, const Dims& dims) {
+bool takes_padding(Padding padding, const InputSpec& input, const Dims& dims) {
   if (!input.type || element_count(dims) < 2) return false;
-  if (input.is_mask()) return padding == FrontPadding::kMasks;
-  return padding == FrontPadding::kRows && is_floating(input.type->tensor.element) && !input.is_divisor &&
+  if (input.is_mask()) return padding == Padding::kBeforeMasks;
+  return padding == Padding::kFirstRow && is_floating(input.type->tensor.element) && !input.is_divisor &&
          dims.size() > 1 && element_count(dims) >= kFewestSamples;
 }
 

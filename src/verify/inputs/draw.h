@@ -21,13 +21,12 @@ enum class Spread {
 
 enum class Overrides { kNone, kFloats, kIntegers };
 
-/// Which inputs begin with zeros: masks with one, or other floats with a row.
-enum class FrontPadding { kNone, kMasks, kRows };
+/// Where zeros stand: one at an end of each mask, or a first row of them in the other floats.
+enum class Padding { kNone, kBehindMasks, kBeforeMasks, kFirstRow };
 
 struct Recipe {
   Spread spread = Spread::kMixed;
-  bool pads_masks = false;  ///< A mask ends in a zero, and is not all ones.
-  FrontPadding front_padding = FrontPadding::kNone;
+  Padding padding = Padding::kNone;
   Overrides overrides = Overrides::kNone;  ///< Which inputs that have a default get another value.
   std::map<std::string, double> choices;   ///< An input that has choices and is not here takes its first.
   std::optional<size_t> landmark;          ///< Each input that has so many is drawn around that one.
@@ -37,7 +36,8 @@ struct Recipe {
 /// Whether `Recipe::is_large` applies to it. Settings, indices and masks keep their values.
 bool takes_large_values(const InputSpec& input, const Dims& dims);
 
-bool takes_padding(FrontPadding padding, const InputSpec& input, const Dims& dims);
+/// For a padding in front.
+bool takes_padding(Padding padding, const InputSpec& input, const Dims& dims);
 
 /// A value for each input of `sizing` and each overridden one, unless it is `given`.
 Feeds draw_feeds(const Interface& interface, const Sizing& sizing, const Recipe& recipe, Feeds given,

@@ -78,8 +78,8 @@ InnerCheck::InnerCheck(Candidate& candidate) : candidate_(candidate) {
 
 std::optional<InnerDifference> InnerCheck::run() {
   if (pairs_.empty()) return std::nullopt;
-  const std::vector<Suspect> first_of_trials = run_freely();
   if (auto difference = find_other_constant()) return difference;
+  const std::vector<Suspect> first_of_trials = run_freely();
   std::set<size_t> trials;
   for (const Suspect& suspect : first_of_trials) trials.insert(suspect.trial);
   if (trials.empty()) return std::nullopt;
