@@ -4,6 +4,8 @@
 """
 
 import argparse
+import math
+import random
 import subprocess
 import sys
 import tempfile
@@ -62,6 +64,27 @@ def blocks(nodes: int, _folder: Path) -> ModelProto:
     return model
 
 
+def tangle(nodes: int, _folder: Path) -> ModelProto:
+    """Operators and operands are drawn at random, so that no part of it repeats another."""
+    draw = random.Random(1)
+    model = new_model(8)
+    values = ["x"]
+    for index in range(nodes):
+        operands = values[-1:]
+        op = draw.choice(("Relu", "Tanh", "Neg", "Softmax", "Identity", "Add", "Sub", "Max", "Mul", "MatMul"))
+        if op in ("Mul", "MatMul"):
+            dims = [8] if op == "Mul" else [8, 8]
+            numbers = [draw.random() for _ in range(math.prod(dims))]
+            model.graph.initializer.add(name=f"w{index}", data_type=FLOAT, dims=dims, float_data=numbers)
+            operands.append(f"w{index}")
+        elif op in ("Add", "Sub", "Max"):
+            operands.append(draw.choice(values[-20:]))
+        values.append(f"v{index}")
+        add(model.graph, op, operands, values[-1:])
+    model.graph.node[-1].output[0] = "y"
+    return model
+
+
 def chain(depth: int, _folder: Path) -> ModelProto:
     """The Split at its end needs a length that is only stated at its start."""
     model = new_model(8)
@@ -102,6 +125,7 @@ def external(size: int, folder: Path) -> ModelProto:
 
 WORKLOADS: dict[str, tuple[Callable[[int, Path], ModelProto], int]] = {
     "nodes": (blocks, 1_000_000),
+    "tangle": (tangle, 1_000_000),
     "chain": (chain, 100_000),
     "split": (split, 100_000),
     "external": (external, 10_000_000_000),

@@ -292,7 +292,7 @@ def behind_chain(length, start="", end="v0 = Neg (last)"):
     return clips(1).replace("v0 = Identity (x)", f"{start}  u0 = Neg (x)  {chain}  last = Abs (u{length})  {end}")
 
 
-@pytest.mark.parametrize("length", [8100, 80000])
+@pytest.mark.parametrize("length", [8100, 50000])
 def test_a_long_graph_is_cured_in_parts(rewrite, length):
     report = rewrite(behind_chain(length), "--simplify")
     assert ([remark["node"] for remark in declined(report)], report["warnings"]) == (["r0"], [])
@@ -307,9 +307,9 @@ def test_a_part_gets_what_its_subgraphs_read_from_far_back(rewrite):
 
 @pytest.mark.parametrize(("size", "is_cut_short"), [(2, False), (1, True)], ids=["weights", "single-numbers"])
 def test_a_long_graph_that_never_repeats_is_loaded_in_part(rewrite, size, is_cut_short):
-    constants = ", ".join(f"float[{size}] k{i} = {{${i}*{size}}}" for i in range(33000))
-    chain = "  ".join(f"a{i} = Max (v{i}, k{i})  v{i + 1} = Sin (a{i})" for i in range(33000))
-    text = f"g (float[2] v0) => (float[2] y) <{constants}> {{ {chain}  last = Identity (v33000)  y = Neg (last) }}"
+    constants = ", ".join(f"float[{size}] k{i} = {{${i}*{size}}}" for i in range(21000))
+    chain = "  ".join(f"a{i} = Max (v{i}, k{i})  v{i + 1} = Sin (a{i})" for i in range(21000))
+    text = f"g (float[2] v0) => (float[2] y) <{constants}> {{ {chain}  last = Identity (v21000)  y = Neg (last) }}"
     assert ["only a part" in warning for warning in rewrite(text, "--simplify")["warnings"]] == [True] * is_cut_short
 
 

@@ -1,5 +1,7 @@
 #include "analysis/constants/equal_tensors.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <map>
 #include <string>
@@ -49,11 +51,12 @@ std::vector<std::vector<size_t>> group_equal_tensors(std::span<const TensorPtr> 
       groups.push_back(std::move(match.members));
       continue;
     }
-    std::map<std::string, std::vector<size_t>> by_piece;
+    absl::flat_hash_map<std::string, std::vector<size_t>> by_piece;
     for (const size_t member : match.members)
       by_piece[piece_at(*tensors[member]->bytes, match.length)].push_back(member);
-    for (auto& [piece, members] : by_piece)
-      pending.push_back({std::move(members), match.length + piece.size()});
+    for (auto& [piece, members] : by_piece) {
+      if (members.size() > 1) pending.push_back({std::move(members), match.length + piece.size()});
+    }
   }
   std::ranges::sort(groups);
   return groups;

@@ -156,6 +156,7 @@ Dim broadcast_of(const Dim& a, const Dim& b) {
     const Dim& other = a.is_known() ? a : b;
     return other.number() && other.number() != 1 ? other : Dim();
   }
+  if (is_same(a, b)) return a;
   const Interval bounds{std::max(0.0, std::min(a.bounds().low, b.bounds().low)),
                         std::max(a.bounds().high, b.bounds().high)};
   return combine(Kind::kBroadcast, a, b, bounds, absorbs_in_broadcast);

@@ -14,6 +14,8 @@ namespace {
 class Question {
  public:
   explicit Question(const NodeView& view) {
+    constexpr size_t kUsualBytes = 256;
+    key_.reserve(kUsualBytes);
     const Node& node = view.node();
     write(&node.op());
     write(view.opset());

@@ -75,8 +75,8 @@ EncodedModel encode_window(const Model& model, const GraphPart& part) {
 }  // namespace
 
 Windows cut_windows(const Model& model, ShapeAnalysis& shapes) {
-  constexpr size_t kOverlap = 200;  // So that neighbours meet in some window.
-  constexpr size_t kMostWindows = 16;
+  constexpr size_t kOverlap = 200;     // So that neighbours meet in some window.
+  constexpr size_t kMostWindows = 10;  // Exporters repeat their layers, so few graphs have more.
   const std::vector<size_t> neighbourhoods = hash_neighbourhoods(model.graph(), shapes);
   std::vector<const Node*> nodes;
   for (const Node& node : model.graph().nodes()) nodes.push_back(&node);
