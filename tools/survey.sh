@@ -28,6 +28,7 @@ run_survey() {
 
 run_qnn_tests() {
   run_python -m models.zoo
+  run_python -m models.fetch
   run_survey qnn scoreboard
   run_survey qnn cases
   run_survey qnn probes

@@ -91,8 +91,7 @@ std::optional<ScaleLayout> scale_layout(const Node& node) {
 }
 
 std::optional<bool> is_per_tensor(const Node& node, ShapeAnalysis& shapes) {
-  const std::optional<Shape>& shape = shapes.of(*node.input(1)).shape;
-  const auto dims = shape ? numbers_of(*shape) : std::nullopt;
+  const auto dims = known_numbers(shapes.of(*node.input(1)).shape);
   if (!dims) return std::nullopt;
   return element_count(*dims) == 1;
 }

@@ -1,5 +1,6 @@
 #include "cli/parser.h"
 
+#include <absl/strings/strip.h>
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -95,7 +96,8 @@ std::optional<CommandLine> parse_command_line(std::span<const std::string> words
   } catch (const CLI::CallForVersion& version_request) {
     print(stdout, fmt::format("{}\n", version_request.what()));
   } catch (const CLI::ParseError& error) {
-    return collect(app, command, fmt::format("{}. See --help", error.what()));
+    const std::string_view complaint = absl::StripPrefix(error.what(), app.get_name() + ": ");
+    return collect(app, command, fmt::format("{}. See --help", complaint));
   }
   return std::nullopt;
 }

@@ -107,8 +107,13 @@ def test_flag_that_the_file_makes_idle_is_reported(tool, source, config, flag):
     assert [warning.split(",")[0] for warning in report["warnings"]] == [f"{flag.split('=')[0]} has no effect"]
 
 
-def test_option_of_a_pass_whose_rule_is_skipped_is_reported(tool, source):
-    assert "--opset has no effect" in tool(source, "--dry-run", "--opset=13", "--skip-rule=convert-opset").stderr
+@pytest.mark.parametrize(("idle", "cause"), [("--opset=13", "--skip-rule=convert-opset"), ("--tune", "--float16")])
+def test_flag_that_another_makes_idle_is_reported(tool, source, idle, cause):
+    assert f"{idle.split('=')[0]} has no effect" in tool(source, "--dry-run", idle, cause).stderr
+
+
+def test_unknown_flag_names_the_program_once(tool, source):
+    assert tool(source, "--dry-run", "--bogus", status=2).stderr.count("onnx-rewrite") == 1
 
 
 def test_report_does_not_replace_the_file(tool):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import save
+from tests.support.manual import assert_documented
 from tests.support.text_models import build_model
-from tests.support.tool import ROOT
 
 SPLITS, INPUTS, CONSTANTS = "split-tree", "input-tree", "constants-to-initializers"
 
@@ -70,11 +70,6 @@ def run_pass(tool, name, text, status):
     flags = ["--only", name, "--max-outputs", 2, "--max-inputs", 2, "--skip-check", "--report", "-"]
     (row,) = json.loads(tool(source, "out.onnx", *flags, status=status, timeout=20).stdout)["passes"]
     return row
-
-
-def assert_documented(name, code):
-    pages = [ROOT / "docs" / "passes" / f"{name}.md", ROOT / "docs" / "passes.md"]
-    assert any(f"`{code}`" in page.read_text() for page in pages)
 
 
 @pytest.mark.parametrize(("name", "code", "text"), REFUSALS, ids=[f"{name}/{code}" for name, code, _ in REFUSALS])

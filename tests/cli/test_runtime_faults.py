@@ -337,7 +337,9 @@ def test_no_warning_of_a_failure_that_the_input_has_too(try_here):
 def test_a_test_load_needs_no_runtime(rewrite):
     text = FIXED_BRANCH.replace("q = Neg (x)", "q = Sum (x, x)")
     assert "trial" in rewrite(text, "--sum-to-add")["timings"]
-    assert "trial" not in rewrite(text, "--sum-to-add --ort-library missing.so")["timings"]
+    report = rewrite(text, "--sum-to-add --ort-library missing.so")
+    assert "trial" not in report["timings"]
+    assert "missing.so" in report["warnings"][0]
 
 
 def test_a_test_load_needs_no_temporary_folder(rewrite, monkeypatch):

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "ir/integrity.h"
 #include "passes/lower/tree.h"
 #include "rewrite/apply/applier.h"
 #include "rewrite/builder.h"
+#include "tests/cpp/integrity.h"
 #include "tests/cpp/support.h"
 
 namespace onnx_rewrite::tests {

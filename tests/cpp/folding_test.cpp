@@ -1,9 +1,9 @@
 // What the folding passes do that the command line cannot show.
 #include <gtest/gtest.h>
 
-#include "ir/integrity.h"
 #include "passes/pipeline.h"
 #include "rewrite/driver.h"
+#include "tests/cpp/integrity.h"
 #include "tests/cpp/support.h"
 
 namespace onnx_rewrite::tests {

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "analysis/statistics.h"
-#include "ir/integrity.h"
 #include "passes/pipeline.h"
 #include "rewrite/driver.h"
+#include "tests/cpp/integrity.h"
 #include "tests/cpp/support.h"
 
 namespace onnx_rewrite::tests {

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.files import save
+from tests.support.manual import assert_documented
 from tests.support.text_models import build_model
-from tests.support.tool import ROOT
 
 REMOVE, WEIGHTS, WRAP = "remove-qdq", "dequantize-weights", "wrap-qdq-rank"
 CONSTANTS = """float s = {0.5}, float t = {0.25}, float[2] v = {1, 2}, float[3] v3 = {1, 2, 3},
@@ -78,10 +78,6 @@ CLIP_ERRORS = {
     "varies along an axis": graph(pair("v, pv")),
     "takes no bfloat16": graph(pair("b, p", domain="com.microsoft."), x="bfloat16[2,2]", imports='"" : 12'),
 }
-
-
-def assert_documented(name, code):
-    assert f"`{code}`" in (ROOT / "docs" / "passes" / f"{name}.md").read_text()
 
 
 @pytest.mark.parametrize(("name", "code", "text"), REFUSALS, ids=[f"{name}/{code}" for name, code, _ in REFUSALS])

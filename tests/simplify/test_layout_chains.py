@@ -2,13 +2,12 @@
 
 import numpy as np
 import onnx
-import onnxruntime as ort
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from tests.support.graphs import op_counts
 from tests.support.promises import assert_settled
-from tests.support.runtime import assert_identical
+from tests.support.runtime import assert_identical, load_session
 
 OPEN = np.iinfo(np.int64).max
 INNER = (1, 4, 6)
@@ -72,16 +71,6 @@ class Chains:
         return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
 
 
-def load_session(path):
-    """Without reuse of buffers, which fails on some of the originals where an inferred size is wrong."""
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.enable_mem_reuse = False
-    options.log_severity_level = 4
-    options.intra_op_num_threads = 1
-    return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-
-
 @pytest.mark.parametrize("batch", [3, "N"])
 @pytest.mark.parametrize("seed", range(4))
 def test_same_bits(tool, tmp_path, seed, batch):
@@ -90,7 +79,8 @@ def test_same_bits(tool, tmp_path, seed, batch):
     onnx.save(model, source)
     tool(source, target, "--simplify")
     assert op_counts(onnx.load(target))["nodes"] < 0.7 * op_counts(model)["nodes"]
-    before, after = load_session(source), load_session(target)
+    # Reuse of buffers fails on some of the originals, where an inferred size is wrong.
+    before, after = (load_session(path, reuse_memory=False) for path in (source, target))
     for size in (0, 1, 2, 7) if batch == "N" else (batch,):
         feeds = {"x": np.random.default_rng(size).standard_normal((size, *INNER), np.float32)}
         assert_identical(before.run(None, feeds), after.run(None, feeds))

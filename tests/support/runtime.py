@@ -21,11 +21,12 @@ def runtime_library():
     return Path(ort.__file__).parent / "capi" / f"libonnxruntime.so.{ort.__version__}"
 
 
-def load_session(path):
+def load_session(path, reuse_memory=True):
     """Load with the runtime's own optimizer and weight packing off, so that only the rewrite is judged."""
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.disable_prepacking", "1")
+    options.enable_mem_reuse = reuse_memory
     options.log_severity_level = 4
     options.intra_op_num_threads = 1
     return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from models.fetch import CACHE
 from tests.browser.chromium import WebnnStandIn, open_browser
 from tests.fuzz.rewriter import Binary
+from tests.real_models.inputs import FEEDS
 from tests.support.runtime import execute, loads_by_default
 from tests.support.tool import ROOT
 from tests.survey.htp import ddr_bytes, open_emulator
@@ -22,6 +24,7 @@ from tests.survey.trials import Trial, pins_for, random_cases, rewrite_and_run, 
 from tests.survey.units import quantize_for_htp
 
 TOOL = Binary(ROOT / "build" / "onnx-rewrite")
+PUBLISHED = ("ppocr-v4-detection", "ppocr-v4-recognition", "ppocr-classifier", "all-minilm-l6-v2", "silero-vad")
 OPENERS = {"webgpu": open_browser, "qnn": open_emulator, "webnn": partial(open_browser, WebnnStandIn)}
 
 
@@ -62,17 +65,27 @@ def random(arguments, back_end, path):
             yield f"seed {seed}", rewrite_and_run(TOOL, arguments.target, back_end, path, case.runs[0], *flags)
 
 
+def saved_models(arguments):
+    for inputs in sorted((arguments.folder or ROOT / ".cache" / "zoo").glob("*.npz")):
+        yield inputs.with_suffix(".onnx"), dict(np.load(inputs))
+    for name in () if arguments.folder else PUBLISHED:
+        yield CACHE / f"{name}.onnx", FEEDS[name][0]
+
+
 def pinned_models(arguments, path):
-    """Copies each NAME.onnx of the folder to `path`, and gives its name, the inputs of NAME.npz, and their pins."""
-    for inputs in sorted(arguments.folder.glob("*.npz")):
-        if re.search(arguments.k, inputs.stem):
-            feeds = dict(np.load(inputs))
-            shutil.copy(inputs.with_suffix(".onnx"), path)
-            yield inputs.stem, feeds, pins_for(feeds)
+    """Copies each model to `path`, and gives its name, its inputs and their pins."""
+    for source, given in saved_models(arguments):
+        if not re.search(arguments.k, source.stem):
+            continue
+        shutil.copy(source, path)
+        feeds = dict(given)
+        if source == CACHE / "silero-vad.onnx":  # Its rate chooses a branch.
+            TOOL(path, path, "--input-value", f"sr={feeds.pop('sr')}")
+        yield source.stem, feeds, pins_for(feeds)
 
 
 def scoreboard(arguments, back_end, path):
-    """Run each NAME.onnx of a folder on NAME.npz, after -O with pinned inputs."""
+    """Run the zoo and the published models, after -O with pinned inputs."""
     for name, feeds, pins in pinned_models(arguments, path):
         if arguments.quantize:
             TOOL(path, path, "--target", arguments.target, "--clamp-masks", *pins)
@@ -88,7 +101,7 @@ def scoreboard(arguments, back_end, path):
 
 
 def traffic(arguments, _back_end, path):
-    """Compare the DDR bytes of the HTP's compiler for each model of a folder, as exported and after."""
+    """Compare the DDR bytes of the HTP's compiler for those models, as exported and after."""
     for name, _, pins in pinned_models(arguments, path):
         TOOL(path, path, "--only", "constants-to-initializers", *pins)
         before = ddr_bytes(path)
@@ -113,7 +126,7 @@ def parse_arguments():
         else:
             options.add_argument("-k", default="", help="only the names that match this regular expression")
         if job in (scoreboard, traffic):
-            options.add_argument("--folder", type=Path, default=ROOT / ".cache" / "zoo")
+            options.add_argument("--folder", type=Path, help="take each NAME.onnx with NAME.npz from here instead")
         if job is scoreboard:
             options.add_argument("--onnxslim", metavar="PROGRAM", help="pin the inputs, and run onnxslim instead")
             options.add_argument("--quantize", choices=["uint8", "uint16"], help="first, with such activations")

@@ -70,8 +70,7 @@ void flatten_softmax(Conversion& to) {
     if (!to.has("axis")) to.set("axis", axis);
     return;
   }
-  const std::optional<Shape>& shape = to.facts(0).shape;
-  const std::optional<Integers> sizes = shape ? numbers_of(*shape) : std::nullopt;
+  const std::optional<Integers> sizes = known_numbers(to.facts(0).shape);
   to.set_input(0, to.builder.call("Flatten", {&to.input(0)}, {{"axis", axis}}));
   to.set("axis", int64_t{1});
   to.then("Reshape",

@@ -48,7 +48,7 @@ bool Conversion::is_empty(size_t index) const {
 std::optional<Integers> Conversion::try_integers(size_t index) const {
   if (is_empty(index)) return Integers();
   if (auto constant = constant_integers(origin_of(&input(index)))) return constant;
-  return facts(index).contents ? numbers_of(*facts(index).contents) : std::nullopt;
+  return known_numbers(facts(index).contents);
 }
 
 std::optional<std::vector<double>> Conversion::try_numbers(size_t index) const {

@@ -17,8 +17,7 @@ ElementType type_attribute(const Conversion& to, std::string_view name) {
 
 /// Before opset 21, only the zero point can give a QuantizeLinear another type than uint8.
 void add_zero_point(Conversion& to, ElementType type) {
-  const std::optional<Shape>& shape = to.facts(1).shape;
-  const std::optional<Integers> dims = shape ? numbers_of(*shape) : std::nullopt;
+  const std::optional<Integers> dims = known_numbers(to.facts(1).shape);
   const std::optional<uint64_t> bytes = dims ? raw_size(type, *dims) : std::nullopt;
   if (!bytes) refuse("it needs a zero point, and the shape of its scale is not known");
   to.set_input(2, to.builder.constant(make_tensor(type, *dims, std::string(*bytes, '\0')), "zero_point"));

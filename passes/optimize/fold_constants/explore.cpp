@@ -13,13 +13,9 @@
 namespace onnx_rewrite::fold {
 namespace {
 
-std::optional<Dims> static_dims(const Facts& facts) {
-  return facts.shape ? numbers_of(*facts.shape) : std::nullopt;
-}
-
 /// In floating point, where an absurd size does not overflow.
 std::optional<double> static_count(const Facts& facts) {
-  const std::optional<Dims> dims = static_dims(facts);
+  const std::optional<Dims> dims = known_numbers(facts.shape);
   if (!dims || facts.type == ElementType::kUndefined) return std::nullopt;
   double count = 1;
   for (const int64_t dim : *dims) count = dim == 0 ? 0 : count * static_cast<double>(dim);
@@ -152,7 +148,7 @@ class Explorer {
   TensorPtr result_without_runtime(const Node& node, std::span<const Facts> outputs) {
     if (outputs.size() != 1) return nullptr;
     if (TensorPtr tensor = tensor_of_contents(outputs.front())) return tensor;
-    const std::optional<Dims> dims = static_dims(outputs.front());
+    const std::optional<Dims> dims = known_numbers(outputs.front().shape);
     const TensorPtr data = node.input(0) ? known(node.input(0)).facts.constant : nullptr;
     const ElementType type = outputs.front().type;
     if (dims && raw_size(type, *dims) == 0) return make_tensor(type, *dims, "");
@@ -187,7 +183,7 @@ class Explorer {
     bool is_sized = true;
     for (size_t i = 0; i < outputs.size(); ++i) {
       if (!node.output(i)) continue;
-      const std::optional<Dims> dims = static_dims(outputs[i]);
+      const std::optional<Dims> dims = known_numbers(outputs[i].shape);
       const std::optional<uint64_t> bytes = dims ? raw_size(outputs[i].type, *dims) : std::nullopt;
       is_sized = is_sized && (bytes || node.is("SequenceEmpty"));
       outputs[i].constant = nullptr;

@@ -67,8 +67,7 @@ OrRefusal<TensorPtr> read_parameter(const Value& value, ShapeAnalysis& shapes) {
   }
   if (tensor->element_count() == 0) return decline("malformed", "'{}' has no elements", value.name());
   if (stored == &value) return tensor;
-  const auto& shape = shapes.of(value).shape;
-  std::optional<Dims> dims = shape ? numbers_of(*shape) : std::nullopt;
+  std::optional<Dims> dims = known_numbers(shapes.of(value).shape);
   if (!dims || element_count(*dims) != tensor->element_count())
     return decline("not-constant", "the shape of '{}' is known only at run time", value.name());
   return TensorPtr(std::make_shared<Tensor>(

@@ -20,8 +20,7 @@ using PartialDims = std::vector<std::optional<int64_t>>;
 std::optional<Integers> integer_list(const Node& node, std::string_view attribute, size_t input,
                                      ShapeAnalysis& shapes) {
   if (auto listed = listed_integers(node, attribute, input); listed || !node.input(input)) return listed;
-  const auto& contents = shapes.of(*node.input(input)).contents;
-  return contents ? numbers_of(*contents) : std::nullopt;
+  return known_numbers(shapes.of(*node.input(input)).contents);
 }
 
 Refusal dynamic_route(const Node& node) {

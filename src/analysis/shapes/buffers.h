@@ -12,7 +12,7 @@ namespace onnx_rewrite {
 /// Nothing unless the type and every dimension are known, or a dimension is 0.
 inline std::optional<uint64_t> byte_size(const Facts& facts) {
   if (facts.shape && std::ranges::count(*facts.shape, 0, &Dim::number) > 0) return 0;
-  const auto dims = facts.shape ? numbers_of(*facts.shape) : std::nullopt;
+  const auto dims = known_numbers(facts.shape);
   return dims ? raw_size(facts.type, *dims) : std::nullopt;
 }
 

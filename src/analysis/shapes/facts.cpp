@@ -57,7 +57,7 @@ bool has_known_numbers(const Facts& facts) {
 }
 
 TensorPtr tensor_of_contents(const Facts& facts) {
-  const auto numbers = facts.contents ? numbers_of(*facts.contents) : std::nullopt;
+  const auto numbers = known_numbers(facts.contents);
   if (!numbers || bit_width(facts.type) < 8) return nullptr;
   std::string raw_data;
   for (const int64_t& number : *numbers)
@@ -86,7 +86,7 @@ std::optional<std::vector<int64_t>> numbers_of(std::span<const Dim> dims) {
 }
 
 std::optional<int64_t> small_count(const std::optional<Shape>& shape) {
-  const auto dims = shape ? numbers_of(*shape) : std::nullopt;
+  const auto dims = known_numbers(shape);
   const std::optional<int64_t> count = dims ? element_count(*dims) : std::nullopt;
   return count <= kMaxContents ? count : std::nullopt;
 }

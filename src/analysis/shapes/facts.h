@@ -40,6 +40,11 @@ Facts either_of(const Facts& a, const Facts& b);
 /// Nothing unless all are numbers.
 std::optional<std::vector<int64_t>> numbers_of(std::span<const Dim> dims);
 
+/// Likewise, of a shape or of contents that may not be known.
+inline std::optional<std::vector<int64_t>> known_numbers(const std::optional<std::vector<Dim>>& dims) {
+  return dims ? numbers_of(*dims) : std::nullopt;
+}
+
 /// The element count, if it is a number and at most `kMaxContents`.
 std::optional<int64_t> small_count(const std::optional<Shape>& shape);
 

@@ -184,7 +184,7 @@ class PassageFinder {
 bool gathers_in_order(const Node& node, ShapeAnalysis& shapes) {
   if (!node.is_one_of({"Gather", "GatherND"}) || !node.input(0) || !node.output(0)) return false;
   const std::optional<Shape>& shape = shapes.of(*node.input(0)).shape;
-  const Dims dims = shape ? numbers_of(*shape).value_or(Dims()) : Dims();
+  const Dims dims = known_numbers(shape).value_or(Dims());
   const TensorPtr indices = constant_of(node.input(1));
   if (dims.empty() || element_count(dims) == 0 || !indices || indices->dims.size() < 2) return false;
   const int64_t depth = node.is("Gather") ? 1 : indices->dims.back();

@@ -46,8 +46,7 @@ std::shared_ptr<ShapeAnalysis> shapes_of(const RewrittenModel& result) {
 bool may_fold_to_huge_tensor(const Model& model, ShapeAnalysis& shapes) {
   return has_node(model, [&](const Node& node) {
     if (!node.is_one_of({"ConstantOfShape", "Expand", "Range", "Tile"}) || !node.output(0)) return false;
-    const std::optional<Shape>& shape = shapes.of(*node.output(0)).shape;
-    const std::optional<Dims> dims = shape ? numbers_of(*shape) : std::nullopt;
+    const std::optional<Dims> dims = known_numbers(shapes.of(*node.output(0)).shape);
     return dims && raw_size(shapes.element_type(*node.output(0)), *dims).value_or(0) > 4 * kMostBytesToLoad;
   });
 }
@@ -99,7 +98,7 @@ std::optional<Refusal> LoadCheck::find_fault(const RewrittenModel& candidate) {
   } catch (const Error& error) {
     // Nobody asked for a test load, so the job does not depend on a library or a temporary folder for it.
     if (error.kind() != ErrorKind::kEnvironment) throw;
-    if (has_exposed_branches_)
+    if (has_exposed_branches_ || !runtime_options_.library.empty())
       warning_ = fmt::format("the test load in ONNX Runtime was left out: {}", error.what());
     optimizer_.reset();
     return std::nullopt;

@@ -190,14 +190,16 @@ class Resolver {
     RewriteRequest& request = resolved_.request;
     request.passes = resolved_.choice.passes();
     const auto is_on = [&](std::string_view name) { return resolved_.choice.is_on(pass_named(name)); };
-    request.pass_options.edit<tune::Audience>().is_cpu =
-        !resolved_.target && !is_on("float16") && !is_on("clamp-masks");
+    const bool is_for_cpu = !resolved_.target && !is_on("float16") && !is_on("clamp-masks");
+    request.pass_options.edit<tune::Audience>().is_cpu = is_for_cpu;
     request.pass_options.turned_off = resolved_.choice.turned_off();
     request.pass_options.unmentioned = resolved_.choice.unmentioned();
     if (resolved_.full_check) request.check = CheckDepth::kFull;
     if (resolved_.skip_check) request.check = CheckDepth::kNone;
     if (resolved_.verify) request.verify = resolved_.verify_options;
     resolved_.warnings = resolved_.choice.warnings(request.pass_options);
+    if (!is_for_cpu && resolved_.choice.by_user(pass_named("tune")).value_or(false))
+      resolved_.warnings.emplace_back("--tune has no effect under a target, --float16 or --clamp-masks");
   }
 
   Settings& settings_;

@@ -1,4 +1,4 @@
-#include "ir/integrity.h"
+#include "tests/cpp/integrity.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
