@@ -41,7 +41,8 @@ void instantiate(Builder& builder, const Graph& body) {
     if (caller.output(i)) operands[body.outputs()[i].value] = caller.output(i);
   }
   for (const Node& node : body.nodes()) {
-    NewNode added{.op = node.op().name,
+    // Runtimes know a GELU only with an Add, and its body has a Sum.
+    NewNode added{.op = node.is("Sum") && node.inputs().size() == 2 ? "Add" : node.op().name,
                   .attributes = resolved_attributes(node, caller),
                   .domain = node.op().domain,
                   .replaces = node.next() ? nullptr : &caller};

@@ -13,10 +13,13 @@ bool GrowthBudget::allows(const Node& asker, uint64_t bytes) {
 }
 
 bool GrowthBudget::is_worth_opening() const {
+  // Folds ask for more than they take: one may stand in for another, and a weight's last reader needs no
+  // copy. So only trying tells, but in a large graph a try that fails doubles the time.
+  constexpr size_t kManyFolds = 1000;
+  constexpr uint64_t kHopeless = 4;
   uint64_t asked = 0;
   for (const auto& [asker, bytes] : waiting_) asked += bytes;
-  // Each reader of a shared weight asks for a copy, but the last needs none. So at least half is spent.
-  return !waiting_.empty() && asked / 2 <= limit_;
+  return !waiting_.empty() && (waiting_.size() < kManyFolds || asked / kHopeless <= limit_);
 }
 
 }  // namespace onnx_rewrite

@@ -29,7 +29,7 @@ class GrowthBudget {
   void open() { is_open_ = true; }
   void forget_waiting_folds() { waiting_.clear(); }
 
-  /// Whether folds wait that may all fit.
+  /// Whether folds wait, and are not plainly too many.
   bool is_worth_opening() const;
 
   /// Whether some folds were made and others were not.

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <set>
-#include <unordered_map>
 
 #include "rewrite/builder.h"
 #include "rewrite/pass.h"
+#include "runtime_bugs/rounding_layers.h"
 
 namespace onnx_rewrite::runtime_bugs {
 
@@ -51,11 +51,11 @@ class PackedLayers {
   PackedLayers(const Model& input, const Profile* target);
 
   /// Returns whether it changed the model. Sets `fault` if a layer has to stay that would newly be packed.
-  bool unpack(Model& model, std::optional<Refusal>& fault) const;
+  bool unpack(Model& model, std::vector<std::string>& warnings, std::optional<Refusal>& fault) const;
 
  private:
   const Profile* target_;
-  std::unordered_map<size_t, std::vector<TensorPtr>> weights_before_;  // One for each layer, by identity.
+  std::vector<RoundingLayer> before_;  // Their nodes may be gone.
 };
 
 class SkippedCasts {

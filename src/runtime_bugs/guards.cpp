@@ -59,7 +59,7 @@ GraphBugs::Repair GraphBugs::repair(Model& model, std::vector<std::string>& warn
   Repair done;
   done.changed = casts_.separate(model, warnings, done.fault);
   done.changed |= runtime_bugs::state_sliced_axes(model);
-  done.changed |= layers_.unpack(model, done.fault);
+  done.changed |= layers_.unpack(model, warnings, done.fault);
   // Any edit may show the runtime which branch is taken.
   if (has_nested_graphs(model))
     done.changed |= runtime_bugs::separate_qdq_pairs(model, target_, /*in_branches_only=*/true);

@@ -305,11 +305,23 @@ def test_a_part_gets_what_its_subgraphs_read_from_far_back(rewrite):
     assert ([remark["node"] for remark in declined(report)], report["warnings"]) == (["r0"], [])
 
 
+def test_neighbours_meet_in_a_part_however_far_apart_they_stand(rewrite):
+    text = behind_chain(8100, "a0 = Relu (x)").replace("a0 = Relu (v0)", "").replace("Abs (v1)", "Add (v0, v1)")
+    assert [remark["node"] for remark in declined(rewrite(text, "--simplify"))] == ["r0"]
+
+
+def test_a_part_takes_a_sequence_from_far_back(rewrite):
+    grown = "  ".join(f"q{i + 1} = SequenceInsert (q{i}, x)" for i in range(20))
+    end = "all = SequenceInsert (q20, last)  n = SequenceLength (all)  k = Cast <to = 6> (n)  v0 = Add (k, x)"
+    report = rewrite(behind_chain(8100, f"q0 = SequenceConstruct (x)  {grown}", end), "--simplify")
+    assert ([remark["node"] for remark in declined(report)], report["warnings"]) == (["r0"], [])
+
+
 @pytest.mark.parametrize(("size", "is_cut_short"), [(2, False), (1, True)], ids=["weights", "single-numbers"])
 def test_a_long_graph_that_never_repeats_is_loaded_in_part(rewrite, size, is_cut_short):
-    constants = ", ".join(f"float[{size}] k{i} = {{${i}*{size}}}" for i in range(21000))
-    chain = "  ".join(f"a{i} = Max (v{i}, k{i})  v{i + 1} = Sin (a{i})" for i in range(21000))
-    text = f"g (float[2] v0) => (float[2] y) <{constants}> {{ {chain}  last = Identity (v21000)  y = Neg (last) }}"
+    constants = ", ".join(f"float[{size}] k{i} = {{${i}*{size}}}" for i in range(22000))
+    chain = "  ".join(f"a{i} = Max (v{i}, k{i})  v{i + 1} = Sin (a{i})" for i in range(22000))
+    text = f"g (float[2] v0) => (float[2] y) <{constants}> {{ {chain}  last = Identity (v22000)  y = Neg (last) }}"
     assert ["only a part" in warning for warning in rewrite(text, "--simplify")["warnings"]] == [True] * is_cut_short
 
 

@@ -109,17 +109,17 @@ def test_no_edit_makes_a_layer_round_its_data(tool, tmp_path, monkeypatch, name)
     tool("out.onnx", "--dry-run", *flags, "--fail-if-changed")
 
 
-@pytest.mark.parametrize("rows_alike", [32, 64])
-def test_a_layer_is_told_from_one_whose_weight_begins_alike(tool, tmp_path, rows_alike):
-    model = build_model("""g (float[1,64] x) => (float[1,64] rounded, float[1,64] y)
+@pytest.mark.parametrize(("size", "rows_alike"), [(64, 32), (64, 64), (16, 16)])
+def test_a_layer_is_told_from_one_whose_weight_begins_alike(tool, tmp_path, size, rows_alike):
+    model = build_model("""g (float[1,K] x) => (float[1,K] rounded, float[1,K] y)
         <float s = {0.07}, float t = {0.05}> { d = DequantizeLinear (w, s)  rounded = MatMul (x, d)
         e = DequantizeLinear (v, t)  y = MatMul (x, e)  unread = Neg (e) }""")
     random = np.random.default_rng(0)
-    w, v = random.integers(0, 256, (2, 64, 64), np.uint8)
+    w, v = random.integers(0, 256, (2, size, size), np.uint8)
     v[:rows_alike] = w[:rows_alike]
     model.graph.initializer.extend([numpy_helper.from_array(w, "w"), numpy_helper.from_array(v, "v")])
-    tool(save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx", "-O")
-    feeds = {"x": random.standard_normal((1, 64), np.float32)}
+    assert "weight of 'y'." in tool(save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx", "-O").stderr
+    feeds = {"x": random.standard_normal((1, size), np.float32)}
     before, after = (default_session(tmp_path / name).run(None, feeds) for name in ("in.onnx", "out.onnx"))
     assert_match(before, after, "rounding")
 
@@ -131,6 +131,34 @@ def test_a_large_weight_is_known_again_after_the_passes(tool, tmp_path, flags):
         n = Neg (x)  y = local.Linear (x, d) }} {LINEAR.replace("@", "MatMul")}""")
     tool(save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx", "-O", *flags)
     assert "Max" not in op_counts(onnx.load(tmp_path / "out.onnx"))
+
+
+PACKED_ONCE_FOLDED = {
+    "cast scale": "h = Cast <to = 1> (half)  d = DequantizeLinear (w, h)  y = MatMul (x, d)",
+    "transposed weight": "v = Transpose (w)  d = DequantizeLinear (v, s)  y = MatMul (x, d)",
+    "measured": "d = DequantizeLinear (w, s)  n = Shape <start = 1> (d)  m = MatMul (x, d)  y = Expand (m, n)",
+    "transposed data": "d = DequantizeLinear (w, s)  t = Transpose (x)  y = Gemm <transA = 1> (t, d)",
+    "in a function": "y = local.Turned (x, w, s)",
+}
+
+
+@pytest.mark.parametrize("name", PACKED_ONCE_FOLDED)
+def test_a_layer_that_the_runtime_packs_once_it_has_folded_stays_packed(tool, tmp_path, name):
+    model = build_model(f"""<ir_version: 10, opset_import: ["" : 17, "local" : 1]> g (float[1,3] x) => (float[1,3] y)
+        <float s = {{0.07}}, double half = {{0.5}}, uint8[3,3] w = {{15, 1, 0, 11, 12, 5, 9, 8, 7}}>
+        {{ {PACKED_ONCE_FOLDED[name]} }} <domain: "local", opset_import: ["" : 17]>
+        Turned (a, b, c) => (r) {{ v = Transpose (b)  d = DequantizeLinear (v, c)  r = MatMul (a, d) }}""")
+    tool(save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx", "-O", "--inline-functions")
+    assert "Max" not in op_counts(onnx.load(tmp_path / "out.onnx"))
+    before, after = (default_session(tmp_path / path).run(None, FEEDS) for path in ("in.onnx", "out.onnx"))
+    assert_match(before, after, "rounding")
+
+
+def test_a_layer_with_a_computed_scale_does_not_come_to_round_its_data(tool, tmp_path):
+    model = square_layer("h = Abs (s)  e = DequantizeLinear (w, h)  y = MatMul (x, e)", "")
+    tool(save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx", "--simplify")
+    before, after = (default_session(tmp_path / path).run(None, FEEDS) for path in ("in.onnx", "out.onnx"))
+    assert_match(before, after, "rounding")
 
 
 def test_a_layer_that_rounds_in_the_input_gets_no_barrier(tool, tmp_path):

@@ -47,6 +47,12 @@ def test_norm_without_a_stored_scale(optimize, shape, tail, operator):
     assert optimize(model(norm(17, tail=tail), shape)).operators[operator] == 1
 
 
+@pytest.mark.parametrize("opset", ["13", "17", "19"])
+def test_gelu_at_an_older_opset_is_still_fused(optimize, opset):
+    result = optimize("g (float[N,8] x) => (float[N,8] y) { a = Gelu (x)  y = Neg (a) }", "--opset", opset, opset=20)
+    assert result.in_default_session["Gelu"] == 1
+
+
 def test_rotary_embedding(optimize):
     assert optimize(ROTARY, opset=23).operators["RotaryEmbedding"] == 1
 

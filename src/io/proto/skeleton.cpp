@@ -135,6 +135,7 @@ class Exporter {
     for (const Value* value : part.initializers) export_initializer(*value, proto);
     export_declarations(part.inputs, *proto.mutable_input());
     export_declarations(part.outputs, *proto.mutable_output());
+    export_declarations(part.value_info, *proto.mutable_value_info());
   }
 
   void export_function(const Function& function, onnx::FunctionProto& proto) {

@@ -25,6 +25,7 @@ struct GraphPart {
   std::vector<const Value*> initializers;
   std::vector<Declaration> inputs;
   std::vector<Declaration> outputs;
+  std::vector<Declaration> value_info;
 };
 
 /// With the part as the main graph.

@@ -3,11 +3,13 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <utility>
 
 #include "io/proto/skeleton.h"
+#include "io/proto/wire.h"
 #include "ir/order.h"
 #include "job/replay/neighbourhoods.h"
 #include "job/replay/without_weights.h"
@@ -15,35 +17,65 @@
 namespace onnx_rewrite {
 namespace {
 
+using NodeSet = absl::flat_hash_set<const Node*>;
+
 /// The node of the main graph that is this one, or holds it in a subgraph.
 const Node* outermost(const Node* node) {
   while (node && node->graph().owner()) node = node->graph().owner();
   return node;
 }
 
+/// The nodes and their ancestors, nearest first, so that what meets in the data flow meets in the window.
+NodeSet with_ancestors(std::span<const Node* const> own) {
+  std::vector<const Node*> nodes(own.begin(), own.end());
+  NodeSet members(own.begin(), own.end());
+  const auto add_producer = [&](const Value* value) {
+    const Node* producer = value ? value->producer() : nullptr;
+    const bool has_room = nodes.size() < own.size() + kWindowNodes;
+    if (producer && (has_room || producer->is("Constant")) && members.insert(producer).second)
+      nodes.push_back(producer);
+  };
+  size_t next = 0;
+  for (int step = 0; step < kNeighbourhoodDepth; ++step) {
+    for (const size_t end = nodes.size(); next < end; ++next) {
+      std::ranges::for_each(nodes[next]->inputs(), add_producer);
+      std::ranges::for_each(captured_values(*nodes[next]), add_producer);
+    }
+  }
+  return members;
+}
+
 class WindowCutter {
  public:
-  WindowCutter(std::span<const Node* const> nodes, ShapeAnalysis& shapes)
-      : nodes_(nodes), members_(nodes.begin(), nodes.end()), shapes_(shapes) {}
+  /// `in_order` has all the members.
+  WindowCutter(NodeSet members, std::span<const Node* const> in_order, ShapeAnalysis& shapes)
+      : members_(std::move(members)), shapes_(shapes) {
+    std::ranges::copy_if(in_order, std::back_inserter(part_.nodes),
+                         [&](const Node* node) { return members_.contains(node); });
+  }
 
   /// Nothing if a type is missing.
   std::optional<GraphPart> cut() && {
-    for (const Node* node : nodes_) {
-      const auto bring = [&](const Value* value) { return bring_in(value); };
+    const auto bring = [&](const Value* value) { return bring_in(value); };
+    for (const Node* node : part_.nodes) {
       if (!std::ranges::all_of(node->inputs(), bring) || !std::ranges::all_of(captured_values(*node), bring))
         return std::nullopt;
-      part_.nodes.push_back(node);
       for (const Value* output : node->outputs()) {
-        if (output && is_read_outside(*output)) part_.outputs.push_back({.value = output});
+        if (output) declare(*output);
       }
     }
     return std::move(part_);
   }
 
  private:
-  bool is_read_outside(const Value& value) const {
-    return std::ranges::any_of(value.uses(),
-                               [&](const Use& use) { return !members_.contains(outermost(use.node)); });
+  void declare(const Value& output) {
+    const auto is_outside = [&](const Use& use) { return !members_.contains(outermost(use.node)); };
+    const Declaration* stated = output.declaration();
+    if (std::ranges::any_of(output.uses(), is_outside)) {
+      part_.outputs.push_back(stated ? *stated : Declaration{.value = &output});
+    } else if (stated) {
+      part_.value_info.push_back(*stated);
+    }
   }
 
   bool bring_in(const Value* value) {
@@ -51,16 +83,18 @@ class WindowCutter {
     if (value->is_graph_input()) part_.inputs.push_back(*value->declaration());
     if (value->is_stored()) part_.initializers.push_back(value);
     if (!value->producer()) return true;
-    if (value->producer()->is("Constant")) {
-      part_.nodes.push_back(value->producer());
-      return true;
+    const Facts& facts = shapes_.of(*value);
+    if (facts.container_type.empty()) {
+      part_.inputs.push_back({.value = value, .type = static_type_of(facts)});
+      return facts.type != ElementType::kUndefined;
     }
-    part_.inputs.push_back({.value = value, .type = static_type_of(shapes_.of(*value))});
-    return shapes_.element_type(*value) != ElementType::kUndefined;
+    const std::string header =
+        delimited_header(onnx::ValueInfoProto::kTypeFieldNumber, facts.container_type.size());
+    part_.inputs.push_back({.value = value, .encoded = header + facts.container_type});
+    return true;
   }
 
-  std::span<const Node* const> nodes_;
-  absl::flat_hash_set<const Node*> members_;
+  NodeSet members_;
   absl::flat_hash_set<const Value*> brought_;
   ShapeAnalysis& shapes_;
   GraphPart part_;
@@ -75,20 +109,23 @@ EncodedModel encode_window(const Model& model, const GraphPart& part) {
 }  // namespace
 
 Windows cut_windows(const Model& model, ShapeAnalysis& shapes) {
-  constexpr size_t kOverlap = 200;     // So that neighbours meet in some window.
   constexpr size_t kMostWindows = 10;  // Exporters repeat their layers, so few graphs have more.
   const std::vector<size_t> neighbourhoods = hash_neighbourhoods(model.graph(), shapes);
   std::vector<const Node*> nodes;
   for (const Node& node : model.graph().nodes()) nodes.push_back(&node);
   absl::flat_hash_set<size_t> seen;
   Windows windows;
-  for (size_t begin = 0; begin + kOverlap < nodes.size(); begin += kWindowNodes - kOverlap) {
+  size_t cuts = 0;
+  for (size_t begin = 0; begin < nodes.size(); begin += kWindowNodes) {
     const size_t length = std::min(kWindowNodes, nodes.size() - begin);
-    const auto own = std::span(neighbourhoods).subspan(begin, length).subspan(begin == 0 ? 0 : kOverlap);
+    const auto own = std::span(neighbourhoods).subspan(begin, length);
     if (std::ranges::all_of(own, [&](size_t hash) { return seen.contains(hash); })) continue;
-    windows.is_cut_short = windows.models.size() == kMostWindows;
-    if (windows.is_cut_short) break;
-    const std::optional<GraphPart> part = WindowCutter(std::span(nodes).subspan(begin, length), shapes).cut();
+    windows.is_incomplete |= ++cuts > kMostWindows;
+    if (cuts > kMostWindows) break;
+    const auto so_far = std::span(nodes).first(begin + length);
+    const std::optional<GraphPart> part =
+        WindowCutter(with_ancestors(so_far.last(length)), so_far, shapes).cut();
+    windows.is_incomplete |= !part;
     if (!part) continue;
     seen.insert(own.begin(), own.end());
     windows.models.push_back(encode_window(model, *part));

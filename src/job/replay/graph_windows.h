@@ -13,11 +13,11 @@ inline constexpr size_t kWindowNodes = 4000;
 
 struct Windows {
   std::vector<EncodedModel> models;
-  bool is_cut_short = false;  ///< There would be too many.
+  bool is_incomplete = false;  ///< There would be too many, or a run reads a value of unknown type.
 };
 
-/// Models of overlapping runs of the main graph's nodes, without their weights. A run is left out if it only
-/// repeats earlier ones, or reads a value of unknown type.
+/// Models of runs of the main graph's nodes with their near ancestors, without weights. A run is left out if
+/// it only repeats earlier ones.
 Windows cut_windows(const Model& model, ShapeAnalysis& shapes);
 
 }  // namespace onnx_rewrite

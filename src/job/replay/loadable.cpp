@@ -160,10 +160,12 @@ TestLoad LoadCheck::load(const RewrittenModel& result, Optimizer optimizer, Exte
   std::vector<std::filesystem::path> paths;
   for (const EncodedModel& window : windows.models)
     paths.push_back(copies.emplace_back(window, loaded.files, ExternalData::kNever).path());
-  if (windows.is_cut_short)
+  TestLoad outcome = load_in_child(paths, optimizer);
+  if (outcome.loads() && windows.is_incomplete) {
     warning_ =
         "the test load in ONNX Runtime took only a part of so long a graph. Check that the result loads";
-  return load_in_child(paths, optimizer);
+  }
+  return outcome;
 }
 
 TestLoad LoadCheck::load(const EncodedModel& model, const SourceFiles& files, Optimizer optimizer,

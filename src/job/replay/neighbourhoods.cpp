@@ -56,8 +56,7 @@ std::vector<size_t> hash_neighbourhoods(const Graph& graph, ShapeAnalysis& shape
     }
     hashes.push_back(hash);
   }
-  constexpr int kDepth = 16;
-  for (int step = 0; step < kDepth; ++step) {
+  for (int step = 0; step < kNeighbourhoodDepth; ++step) {
     // Backwards, so that each step reaches one node further.
     for (const auto& [reader, producer] : std::views::reverse(edges))
       hashes[reader] = absl::HashOf(hashes[reader], hashes[producer]);

@@ -8,7 +8,10 @@
 
 namespace onnx_rewrite {
 
-/// For each node, a hash of it and of what it is computed from, further back than an optimizer's patterns go.
+/// Further back than an optimizer's patterns go.
+inline constexpr int kNeighbourhoodDepth = 16;
+
+/// For each node, a hash of it and of its ancestors that far back.
 std::vector<size_t> hash_neighbourhoods(const Graph& graph, ShapeAnalysis& shapes);
 
 }  // namespace onnx_rewrite
