@@ -102,3 +102,13 @@ def test_no_slow_skip_norm_is_brought_out(optimize, opset):
     body = "z = Sin(x) w = Add(x, z) " + norm(opset, division=DIVISIONS[1]).replace("(x", "(w")
     result = optimize(model(body, "2,4,8"), opset=opset)
     assert (result.codes, result.in_default_session["SkipLayerNormalization"]) == ({"slower"}, 0)
+
+
+@pytest.mark.parametrize(("second_start", "slices", "splits"), [(4, 4, 2), (5, 3, 0)])
+def test_slices_that_a_runtime_makes_a_split_are_not_merged(optimize, second_start, slices, splits):
+    result = optimize(f"""g (float[N,8] x) => (float[N,?] p, float[N,?] q, float[N,?] r)
+        <int64[1] zero = {{0}}, int64[1] axis = {{1}}, int64[1] half = {{4}}, int64[1] end = {{8}},
+         int64[1] second = {{{second_start}}}, int64[1] last = {{{second_start - 3}}}> {{
+        a = Slice (x, zero, half, axis)  b = Slice (x, second, end, axis)
+        c = Slice (a, zero, axis, axis)  d = Slice (a, last, end, axis)  p = Neg (b)  q = Neg (c)  r = Neg (d) }}""")
+    assert (result.operators["Slice"], result.in_default_session["Split"]) == (slices, splits)

@@ -185,3 +185,10 @@ def test_low_bits_of_a_sum_do_not_saturate(same):
         d = Div (x, three)  c = Less (d, three)  w = Where (c, most, d)
         s = ReduceSum <axes = [1]> (w)  y = Cast <to = 6> (s) }"""
     same(text, *WEBGPU, opset=11, feeds={"x": np.full((2, 2), 2**32)})
+
+
+@pytest.mark.parametrize("multiplier", [6364136223846793005, 2**40 + 1])
+def test_a_hash_still_wraps_around_before_it_is_compared(same, multiplier):
+    text = f"""g (int64[64] x) => (bool[64] y) <int64 k = {{{multiplier}}}, int64 zero = {{0}}> {{
+        h = Mul (x, k)  y = Less (h, zero) }}"""
+    same(text, *WEBGPU, feeds={"x": RNG.integers(0, 2**31, 64)})

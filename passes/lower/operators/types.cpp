@@ -134,6 +134,7 @@ class IntegerRegion {
   Dims carried_inputs(const Node& node, ElementType carrier) const {
     if (!is_rejected(&node)) return {};
     if (Dims moved = moved_inputs(node); !moved.empty() || type_ != ElementType::kInt64) return moved;
+    if (node.is("Mul") && carrier == kByValue && wraps_by_design(node)) return {};
     if (node.is_one_of({"Mul", "Neg"})) return given_inputs(node);
     if (node.is_one_of({"Add", "Sub"}))
       return carrier == kByLowBits || is_small(node.input(0)) || is_small(node.input(1)) ? Dims{0, 1}
@@ -175,6 +176,15 @@ class IntegerRegion {
     return node.is("ReduceSum") &&
            (!supports(context_.judge->profile(), "ReduceSum", kByLowBits) ||
             (lies_within(node.input(0), 30, context_) && lies_within(node.output(0), 30, context_)));
+  }
+
+  /// As a hash does, and a float would not. A factor of which nothing is known is taken to fit an int32.
+  bool wraps_by_design(const Node& product) const {
+    const auto is_known_to_be_wide = [&](const Value* factor) {
+      return !lies_within(factor, 31, context_) && (constant_of(factor) || lies_within(factor, 62, context_));
+    };
+    return !lies_within(product.output(0), 62, context_) &&
+           std::ranges::any_of(product.inputs(), is_known_to_be_wide);
   }
 
   bool is_plain_source(const Node& cast) const {

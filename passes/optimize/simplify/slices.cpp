@@ -2,6 +2,8 @@
 //
 //   y = x[2:][:, 1:][:3]   =>   y = x[2:5, 1:]
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "analysis/operators/axes.h"
 #include "analysis/shapes/shapes.h"
@@ -78,6 +80,30 @@ bool keeps_order(const Node& slice, const std::optional<Cuts>& cuts, ShapeAnalys
   return steps && std::ranges::all_of(*steps, [](int64_t step) { return step > 0; });
 }
 
+/// Whether it and other Slices of its input cut one axis into parts. ONNX Runtime makes one Split of those.
+bool is_part_of_split(const Node& slice, ShapeAnalysis& shapes) {
+  constexpr size_t kMostReaders = 64;
+  const Value& whole = *slice.input(0);
+  const std::optional<Cuts> own =
+      whole.uses().size() <= kMostReaders ? read_cuts(slice, shapes) : std::nullopt;
+  const std::optional<int64_t> length =
+      own && own->size() == 1 ? shapes.static_dim(whole, own->begin()->first) : std::nullopt;
+  if (!length) return false;
+  const int64_t axis = own->begin()->first;
+  std::vector<Selection> parts;
+  for (const Use& use : whole.uses()) {
+    const auto cuts = use.node && use.node->is("Slice") ? read_cuts(*use.node, shapes) : std::nullopt;
+    if (!cuts || cuts->size() != 1 || !cuts->contains(axis) || cuts->at(axis).step != 1) continue;
+    if (const auto part = selection_of(cuts->at(axis), *length)) parts.push_back(*part);
+  }
+  std::ranges::sort(parts, {}, &Selection::first);
+  int64_t end = 0;
+  for (const Selection& part : parts) {
+    if (part.count == 0 || part.first != std::exchange(end, part.first + part.count)) return false;
+  }
+  return parts.size() > 1 && end == length;
+}
+
 }  // namespace
 
 Outcome drop_whole_slice(const Node& node, Context& context) {
@@ -98,6 +124,11 @@ Outcome merge_slices(const Node& node, Context& context) {
   const std::optional<Cuts> later = read_cuts(node, context.shapes);
   if (!cuts || !later) {
     return decline("dynamic-slice", "what it or the Slice '{}' before it takes is known only at run time",
+                   earlier->label());
+  }
+  if (!context.options.target &&
+      (is_part_of_split(*earlier, context.shapes) || is_part_of_split(node, context.shapes))) {
+    return decline("idiom", "it or '{}' is one of several Slices that runtimes fuse into a Split",
                    earlier->label());
   }
   for (const auto& [axis, cut] : *later) {
