@@ -112,6 +112,10 @@ def test_flag_that_another_makes_idle_is_reported(tool, source, idle, cause):
     assert f"{idle.split('=')[0]} has no effect" in tool(source, "--dry-run", idle, cause).stderr
 
 
+def test_optimize_is_not_idle_under_a_target(tool, source):
+    assert "no effect" not in tool(source, "--dry-run", "-O", "--target", "webgpu").stderr
+
+
 def test_unknown_flag_names_the_program_once(tool, source):
     assert tool(source, "--dry-run", "--bogus", status=2).stderr.count("onnx-rewrite") == 1
 

@@ -198,7 +198,7 @@ class Resolver {
     if (resolved_.skip_check) request.check = CheckDepth::kNone;
     if (resolved_.verify) request.verify = resolved_.verify_options;
     resolved_.warnings = resolved_.choice.warnings(request.pass_options);
-    if (!is_for_cpu && resolved_.choice.by_user(pass_named("tune")).value_or(false))
+    if (!is_for_cpu && is_on("tune") && resolved_.choice.toggled.contains(&pass_named("tune")))
       resolved_.warnings.emplace_back("--tune has no effect under a target, --float16 or --clamp-masks");
   }
 
