@@ -84,9 +84,8 @@ bool PackedLayers::unpack(Model& model, std::vector<std::string>& warnings,
   }
   if (barred.empty()) return false;
   warnings.push_back(fmt::format(
-      "a Max of one input went before the weight of '{}'{}. Without it, ONNX Runtime would run the layer "
-      "faster "
-      "than in the input, but round its data to 8 bits",
+      "a Max of one input went before the weight of '{}'{}. Without it, ONNX Runtime would be faster "
+      "than on the input, but round the layer's data to 8 bits",
       barred.front(), barred.size() > 1 ? fmt::format(" and of {} more layers", barred.size() - 1) : ""));
   return true;
 }
