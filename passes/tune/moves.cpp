@@ -1,7 +1,7 @@
 // Elements that several nodes move, one after the other, are moved by one.
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <unordered_map>
 
 #include "analysis/shapes/shapes.h"
 #include "analysis/walk.h"
@@ -20,20 +20,45 @@ struct Tile {
   std::map<int64_t, int64_t> offsets;  ///< On the axes that were cut.
 };
 
+/// Where the outputs of Splits begin. Each Split is read once, since it may have 100,000.
+class SplitOffsets {
+ public:
+  struct Offset {
+    int64_t axis;
+    int64_t start;
+  };
+
+  std::optional<Offset> of(const Value& part, ShapeAnalysis& shapes) {
+    if (!offsets_.contains(&part)) read(*part.producer(), shapes);
+    return offsets_.at(&part);
+  }
+
+ private:
+  void read(const Node& split, ShapeAnalysis& shapes) {
+    for (const Value* part : split.outputs()) offsets_[part] = std::nullopt;
+    const OrRefusal<SplitParts> parts = read_split_parts(split, shapes);
+    const std::optional<int64_t> given = split.attribute_or<int64_t>("axis", 0);
+    const auto axis = given ? axis_from_front(*given, *split.input(0), shapes) : std::nullopt;
+    if (!axis || !parts || parts->kind != SplitParts::Kind::kKnown) return;
+    int64_t start = 0;
+    for (size_t i = 0; i < parts->sizes.size(); start += parts->sizes[i++])
+      offsets_[split.output(i)] = Offset{*axis, start};
+  }
+
+  std::unordered_map<const Value*, std::optional<Offset>> offsets_;
+};
+
 /// Moves the tile up to the operand of the cut that makes its source. False if there is no such cut.
-bool widen(Tile& tile, ShapeAnalysis& shapes) {
+bool widen(Tile& tile, Context& context) {
   const Value& part = *tile.source;
   const Node* cut = part.producer();
   if (!cut || !cut->input(0)) return false;
   if (cut->is("Split")) {
-    const OrRefusal<SplitParts> parts = read_split_parts(*cut, shapes);
-    const std::optional<int64_t> given = cut->attribute_or<int64_t>("axis", 0);
-    const auto axis = given ? axis_from_front(*given, *cut->input(0), shapes) : std::nullopt;
-    if (!axis || !parts || parts->kind != SplitParts::Kind::kKnown) return false;
-    const auto before = std::span(parts->sizes).first(output_index(part));
-    tile.offsets[*axis] += std::accumulate(before.begin(), before.end(), int64_t{0});
+    const auto offset = context.memory<SplitOffsets>().of(part, context.shapes);
+    if (!offset) return false;
+    tile.offsets[offset->axis] += offset->start;
   } else {
-    const std::optional<Cuts> cuts = cut->is("Slice") ? read_cuts(*cut, shapes) : std::nullopt;
+    const std::optional<Cuts> cuts = cut->is("Slice") ? read_cuts(*cut, context.shapes) : std::nullopt;
     const auto is_plain = [](const auto& entry) {
       return entry.second.step == 1 && entry.second.start >= 0 && entry.second.start < kLargeIndex;
     };
@@ -45,13 +70,13 @@ bool widen(Tile& tile, ShapeAnalysis& shapes) {
 }
 
 /// Empty unless the inputs have one shape, and are cut from one tensor along the same axes.
-std::vector<Tile> tiles_of(const Node& concat, ShapeAnalysis& shapes) {
+std::vector<Tile> tiles_of(const Node& concat, Context& context) {
   constexpr int kMostCuts = 3;
   std::vector<Tile> tiles;
   for (const Value* input : concat.inputs()) {
-    if (!input || !have_same_shape(*input, *concat.input(0), shapes)) return {};
+    if (!input || !have_same_shape(*input, *concat.input(0), context.shapes)) return {};
     Tile& tile = tiles.emplace_back(input);
-    for (int i = 0; i < kMostCuts && widen(tile, shapes); ++i) {
+    for (int i = 0; i < kMostCuts && widen(tile, context); ++i) {
     }
     const auto axis = [](const auto& entry) { return entry.first; };
     if (tile.offsets.empty() || tile.source != tiles.front().source ||
@@ -97,7 +122,7 @@ int64_t least_elements_from(int64_t first_axis, const Value& value, ShapeAnalysi
 void tiles_to_transpose(Replacement& to) {
   constexpr size_t kFewestTiles = 16;
   const std::vector<Tile> tiles =
-      to.node.inputs().size() >= kFewestTiles ? tiles_of(to.node, to.shapes) : std::vector<Tile>();
+      to.node.inputs().size() >= kFewestTiles ? tiles_of(to.node, to.context) : std::vector<Tile>();
   const Dims cut_axes = tiles.empty() ? Dims() : grid_order(tiles, to.input(0), to.shapes);
   if (cut_axes.empty()) return;
   const Value& source = *tiles.front().source;
