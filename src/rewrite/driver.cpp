@@ -1,5 +1,7 @@
 #include "rewrite/driver.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -94,15 +96,24 @@ class Driver {
     return fired;
   }
 
+  void take_snapshot() {
+    for_each_node(model_, [&](const Node& node) {
+      nodes_.emplace_back(&node, &node.op());
+      operators_.insert(&node.op());
+    });
+  }
+
   void show_all_nodes(Stage& stage) {
-    if (nodes_.empty())
-      for_each_node(model_, [&](const Node& node) { nodes_.emplace_back(&node, &node.op()); });
+    if (nodes_.empty()) take_snapshot();
     if (!shapes_) shapes_ = std::make_shared<ShapeAnalysis>(model_);
     Context context(options_, *shapes_, growth_);
     if (stage.pass().phase == Phase::kLower) context.judge = &guard().judge();
+    const auto has_rules = [&](const Operator* op) {
+      return context.judge || !stage.rules.rules_for(*op).empty();
+    };
+    if (std::ranges::none_of(operators_, has_rules)) return;
     for (const auto& [node, op] : nodes_) {
-      if (!context.judge && stage.rules.rules_for(*op).empty()) continue;
-      if (node->is_removed() || node->graph().is_removed()) continue;
+      if (!has_rules(op) || node->is_removed() || node->graph().is_removed()) continue;
       Outcome outcome = context.judge ? vetted(guard().lower(*node, stage.rules, context), stage, context)
                                       : first_accepted(*node, stage, context);
       if (auto* refusal = std::get_if<Refusal>(&outcome))
@@ -160,6 +171,7 @@ class Driver {
   // A snapshot, since patches move nodes. Empty when it is out of date. Most passes skip most nodes, and with
   // the operator at hand need not fetch them.
   std::vector<std::pair<const Node*, const Operator*>> nodes_;
+  absl::flat_hash_set<const Operator*> operators_;  // Those of all snapshots.
 };
 
 /// Returns whether a pass fired.

@@ -48,6 +48,11 @@ class Scope {
     return value;
   }
 
+  /// The table of a large graph outgrows the cache, so names are announced a few nodes ahead.
+  void prefetch(const auto& names) const {
+    for (const std::string& name : names) values_.prefetch(name);
+  }
+
   const Value* find_local(std::string_view name) const {
     const auto found = values_.find(name);
     return found == values_.end() ? nullptr : found->second;
@@ -219,9 +224,19 @@ class Importer {
   void import_nodes(NodeProtos& protos, Scope& scope) {
     std::vector<const Node*> nodes;
     nodes.reserve(protos.size());
-    for (onnx::NodeProto& proto : protos) nodes.push_back(&define_node(proto, scope));
+    const auto ahead_of = [&](int index) -> const onnx::NodeProto& {
+      constexpr int kAhead = 8;
+      return protos[std::min(index + kAhead, protos.size() - 1)];
+    };
+    for (int i = 0; i < protos.size(); ++i) {
+      scope.prefetch(ahead_of(i).output());
+      nodes.push_back(&define_node(protos[i], scope));
+    }
     find_namesakes(nodes);
-    for (int i = 0; i < protos.size(); ++i) connect_node(protos[i], *nodes[i], scope);
+    for (int i = 0; i < protos.size(); ++i) {
+      scope.prefetch(ahead_of(i).input());
+      connect_node(protos[i], *nodes[i], scope);
+    }
     if (!sort_topologically(scope.graph())) return;
     flaws_.push_back({Flaw::Kind::kUnsorted,
                       fmt::format("the nodes of {} are out of order", graph_description(scope.graph())),
