@@ -31,7 +31,7 @@ using Layers = std::vector<RoundingLayer>;
 /// A small tensor may be copied, as by the inliner, and a large one keeps its bytes.
 size_t identity_of_weight(const RoundingLayer& layer) {
   const TensorPtr& weight = layer.weight;
-  if (!weight) return 0;
+  if (!weight) return absl::HashOf(layer.weight_name);
   return weight->byte_size() <= kHashedBytes ? hash_of(*weight) : absl::HashOf(weight->bytes, weight->dims);
 }
 
@@ -56,21 +56,22 @@ Layers newly_packed(Layers before, Layers after) {
   drop_matches(before, after, identity_of_name);
   drop_matches(before, after, identity_of_weight);
   std::erase_if(after, [](const RoundingLayer& layer) { return layer.has_quantized_data; });
-  const auto computed = std::ranges::count(before, nullptr, &RoundingLayer::weight);
-  return std::ssize(after) <= computed ? Layers() : after;
+  const auto untraceable = std::ranges::count_if(
+      before, [](const RoundingLayer& layer) { return !layer.weight && layer.has_weight_in_function; });
+  return std::ssize(after) <= untraceable ? Layers() : after;
 }
 
 }  // namespace
 
 PackedLayers::PackedLayers(const Model& input, const Profile* target)
-    : target_(target), before_(find_rounding_layers(input)) {}
+    : target_(target), before_(find_rounding_layers(input, target != nullptr)) {}
 
 bool PackedLayers::unpack(Model& model, std::vector<std::string>& warnings,
                           std::optional<Refusal>& fault) const {
   Barriers barriers(model, target_);
   Applier applier(model);
   std::vector<std::string_view> barred;
-  for (const RoundingLayer& layer : newly_packed(before_, find_rounding_layers(model))) {
+  for (const RoundingLayer& layer : newly_packed(before_, find_rounding_layers(model, target_ != nullptr))) {
     const Node* node = layer.node;
     if (node->is_removed()) continue;
     if (const std::optional<Patch> patch = barriers.before(*node, "Max", 1)) {
@@ -92,8 +93,9 @@ bool PackedLayers::unpack(Model& model, std::vector<std::string>& warnings,
 
 std::optional<Refusal> find_dropped_weight_barrier(const Patch& patch) {
   const Node& node = *patch.subject;
+  const auto is_weight = [](const Use& use) { return is_product(use.node) && use.index == 1; };
   if (patch.redirects.empty() || !node.is("Max") || node.inputs().size() != 1 || !node.output(0) ||
-      std::ranges::none_of(node.output(0)->uses(), is_weight_of_product))
+      std::ranges::none_of(node.output(0)->uses(), is_weight))
     return std::nullopt;
   return decline("runtime-optimizer", "it may keep ONNX Runtime from rounding the data of a layer to 8 bits");
 }

@@ -10,7 +10,7 @@
 
 #include "analysis/constants/constants.h"
 #include "analysis/operators/attributes.h"
-#include "analysis/operators/effects.h"
+#include "analysis/operators/kinds.h"
 #include "analysis/quantization.h"
 #include "analysis/walk.h"
 #include "rewrite/report.h"
@@ -18,6 +18,41 @@
 
 namespace onnx_rewrite::runtime_bugs {
 namespace {
+
+/// The optimizer folds only what it has a kernel for. These are the ones that exporters put before a weight.
+bool prepares_weights(const Node& node) {
+  return only_reshapes(node) || node.is_one_of({"Abs",
+                                                "Add",
+                                                "BitShift",
+                                                "BitwiseAnd",
+                                                "Cast",
+                                                "Clip",
+                                                "Concat",
+                                                "Constant",
+                                                "ConstantOfShape",
+                                                "Div",
+                                                "Exp",
+                                                "Expand",
+                                                "Gather",
+                                                "Max",
+                                                "Min",
+                                                "Mul",
+                                                "Neg",
+                                                "Pow",
+                                                "QuantizeLinear",
+                                                "Reciprocal",
+                                                "ReduceMax",
+                                                "ReduceMin",
+                                                "Round",
+                                                "Shape",
+                                                "Slice",
+                                                "Split",
+                                                "Sqrt",
+                                                "Sub",
+                                                "Tile",
+                                                "Transpose",
+                                                "Where"});
+}
 
 /// In a function, less is known.
 bool may_be_narrow_matrix(const Facts& weight) {
@@ -28,7 +63,7 @@ bool may_be_narrow_matrix(const Facts& weight) {
 /// Reads the model as the optimizer has it: with functions inlined, constants folded, and without no-ops.
 class LayerSearch {
  public:
-  explicit LayerSearch(const Model& model) : shapes_(model) {
+  LayerSearch(const Model& model, bool has_target) : shapes_(model), has_target_(has_target) {
     const auto is_dequantizer = [](const Node& node) { return is_dequantize(&node); };
     if (count_nodes_if(model, is_dequantizer) > 0) count_reads(model.graph(), main_);
   }
@@ -92,8 +127,10 @@ class LayerSearch {
   bool is_folded(const Node& node, Call& call) {
     if (node.is("Shape") && node.input(0) && known_numbers(shapes_.of(*node.input(0)).shape)) return true;
     const auto is_given = [&](const Value* input) { return !input || is_constant(resolve(input, &call)); };
-    return node.is_standard() && !is_dequantize(&node) && node.subgraphs().empty() && !may_be_random(node) &&
-           std::ranges::all_of(node.inputs(), is_given);
+    if (node.is("CastLike")) {
+      return is_given(node.input(0)) && node.input(0) && is_floating(shapes_.element_type(*node.input(0)));
+    }
+    return prepares_weights(node) && std::ranges::all_of(node.inputs(), is_given);
   }
 
   int& reads_of(const Inlined& inlined) {
@@ -141,24 +178,33 @@ class LayerSearch {
     return factor;
   }
 
+  /// The runtime packs a layer with 16-bit data too. A target needs that Q/DQ unit whole, though.
+  bool is_quantized_data(const Inlined& data) {
+    const Node* source = data.producer();
+    return is_dequantize(source) && (has_target_ || bit_width(shapes_.element_type(*source->input(0))) != 16);
+  }
+
   std::optional<RoundingLayer> examine(const Node& node, Call& call) {
     const auto [source, is_transposed, is_alone] = factor_of(node, 1, call);
     if (!is_dequantize(source.producer())) return std::nullopt;
     const Inlined stored = resolve(source.producer()->input(0), source.call);
     const Inlined scale = resolve(source.producer()->input(1), source.call);
+    const Inlined zero_point = resolve(source.producer()->input(2), source.call);
     if (!is_constant(stored) || !may_be_narrow_matrix(shapes_.of(*stored.value))) return std::nullopt;
     const bool is_plain = node.is("MatMul") || (!is_transposed && !factor_of(node, 0, call).is_transposed &&
                                                 node.attribute_or<float>("alpha", 1) == 1.0F);
-    const bool is_packed =
-        is_plain && is_alone && is_constant(scale) && reads_of(stored) == 1 && reads_of(scale) == 1;
-    const bool has_quantized_data = is_dequantize(resolve(node.input(0), &call).producer());
+    const bool is_packed = is_plain && is_alone && is_constant(scale) &&
+                           (!zero_point.value || is_constant(zero_point)) && reads_of(stored) == 1 &&
+                           reads_of(scale) == 1;
+    const bool has_quantized_data = is_quantized_data(resolve(node.input(0), &call));
     if (!is_packed && !has_quantized_data) return std::nullopt;
-    return RoundingLayer{&node,
-                         fmt::format("{}\n{}", graph_path(stored.value->graph()), stored.value->name()),
-                         constant_of(stored.value), has_quantized_data};
+    return RoundingLayer{
+        &node, fmt::format("{}\n{}", graph_path(stored.value->graph()), stored.value->name()),
+        constant_of(stored.value), stored.value->graph().function() != nullptr, has_quantized_data};
   }
 
   ShapeAnalysis shapes_;
+  bool has_target_;
   Call main_;
   size_t calls_ = 0;
   absl::flat_hash_map<size_t, int> reads_;
@@ -168,6 +214,8 @@ class LayerSearch {
 
 }  // namespace
 
-std::vector<RoundingLayer> find_rounding_layers(const Model& model) { return LayerSearch(model).run(); }
+std::vector<RoundingLayer> find_rounding_layers(const Model& model, bool has_target) {
+  return LayerSearch(model, has_target).run();
+}
 
 }  // namespace onnx_rewrite::runtime_bugs

@@ -12,11 +12,12 @@ struct RoundingLayer {
   const Node* node;
   std::string weight_name;  ///< With its graph's path.
   TensorPtr weight;         ///< Null if the optimizer first computes it.
+  bool has_weight_in_function;
   bool has_quantized_data;
 };
 
 /// A layer in a function comes once for each call.
-std::vector<RoundingLayer> find_rounding_layers(const Model& model);
+std::vector<RoundingLayer> find_rounding_layers(const Model& model, bool has_target);
 
 inline bool is_product(const Node* node) {
   return node && node->is_one_of({"MatMul", "Gemm"}) && node->input(0) && node->input(1);

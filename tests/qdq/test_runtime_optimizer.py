@@ -85,14 +85,26 @@ EXPOSED_LAYERS = {
         LINEAR.replace("@", "Gemm <transB = 1>"),
         ["--target", "no-products.toml"],
     ),
+    "16-bit-data": (
+        "q = QuantizeLinear <output_dtype = 5> (x, fine)  e = DequantizeLinear (q, fine)  z = Neg (d)  y = MatMul (e, d)",
+        "",
+        ["-O"],
+    ),
+    "beside-a-dead-computed-weight": (
+        "t = Transpose (v)  e = DequantizeLinear (t, fine)  dead = MatMul (x, e)  z = Neg (d)  y = MatMul (x, d)",
+        "",
+        ["-O"],
+    ),
     "second-call": ("z = local.Linear (x, d)  y = local.Linear (x, d)", LINEAR.replace("@", "MatMul"), ["-O"]),
     "cut": ("z = Neg (d)  y = MatMul (x, d)", "", ["--outputs", "y"]),
 }
 
 
 def square_layer(body, functions):
-    return build_model(f"""<ir_version: 10, opset_import: ["" : 17, "local" : 1]> g (float[1,3] x) => (float[1,3] y)
-        <float s = {{0.07}}, uint8[3,3] w = {{15, 1, 0, 11, 12, 5, 9, 8, 7}}>
+    opset = 21 if "output_dtype" in body else 17
+    return build_model(f"""<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]> g (float[1,3] x) => (float[1,3] y)
+        <float s = {{0.07}}, uint8[3,3] w = {{15, 1, 0, 11, 12, 5, 9, 8, 7}},
+         float fine = {{0.001}}, uint8[3,3] v = {{$3*9}}>
         {{ d = DequantizeLinear (w, s)  {body} }} {functions}""")
 
 
@@ -138,6 +150,7 @@ PACKED_ONCE_FOLDED = {
     "transposed weight": "v = Transpose (w)  d = DequantizeLinear (v, s)  y = MatMul (x, d)",
     "measured": "d = DequantizeLinear (w, s)  n = Shape <start = 1> (d)  m = MatMul (x, d)  y = Expand (m, n)",
     "transposed data": "d = DequantizeLinear (w, s)  t = Transpose (x)  y = Gemm <transA = 1> (t, d)",
+    "scale cast like the data": "h = CastLike (half, x)  d = DequantizeLinear (w, h)  y = MatMul (x, d)",
     "in a function": "y = local.Turned (x, w, s)",
 }
 

@@ -181,10 +181,13 @@ class IntegerRegion {
   /// As a hash does, and a float would not. A factor of which nothing is known is taken to fit an int32.
   bool wraps_by_design(const Node& product) const {
     const auto is_known_to_be_wide = [&](const Value* factor) {
-      return !lies_within(factor, 31, context_) && (constant_of(factor) || lies_within(factor, 62, context_));
+      const Int128 most =
+          context_.memory<RangeAnalysis>(context_.shapes, AssumedRanges()).of(*factor).bounds.magnitude();
+      return most > Int128{1} << 31 && (most < INT64_MAX || constant_of(factor));
     };
     return !lies_within(product.output(0), 62, context_) &&
-           std::ranges::any_of(product.inputs(), is_known_to_be_wide);
+           std::ranges::any_of(given_inputs(product),
+                               [&](int64_t index) { return is_known_to_be_wide(product.input(index)); });
   }
 
   bool is_plain_source(const Node& cast) const {

@@ -126,11 +126,8 @@ Outcome merge_slices(const Node& node, Context& context) {
     return decline("dynamic-slice", "what it or the Slice '{}' before it takes is known only at run time",
                    earlier->label());
   }
-  if (!context.options.target &&
-      (is_part_of_split(*earlier, context.shapes) || is_part_of_split(node, context.shapes))) {
-    return decline("idiom", "it or '{}' is one of several Slices that runtimes fuse into a Split",
-                   earlier->label());
-  }
+  if (!context.options.target && is_part_of_split(node, context.shapes))
+    return decline("idiom", "it is one of several Slices that runtimes fuse into a Split");
   for (const auto& [axis, cut] : *later) {
     const auto [entry, is_new] = cuts->emplace(axis, cut);
     if (is_new) continue;
