@@ -184,6 +184,15 @@ class LayerSearch {
     return is_dequantize(source) && (has_target_ || bit_width(shapes_.element_type(*source->input(0))) != 16);
   }
 
+  /// The Add of a matrix that the optimizer joins with the MatMul. Such a Gemm is not packed. Else null.
+  const Node* joined_add(const Node& product) {
+    const Node* add = product.is("MatMul") ? sole_reader(product, shapes_) : nullptr;
+    const auto is_matrix = [&](const Value* value) { return value && shapes_.rank(*value) == 2; };
+    const bool is_joined = add && add->is("Add") && &add->graph() == &product.graph() &&
+                           is_matrix(product.input(0)) && std::ranges::all_of(add->inputs(), is_matrix);
+    return is_joined ? add : nullptr;
+  }
+
   std::optional<RoundingLayer> examine(const Node& node, Call& call) {
     const auto [source, is_transposed, is_alone] = factor_of(node, 1, call);
     if (!is_dequantize(source.producer())) return std::nullopt;
@@ -198,9 +207,12 @@ class LayerSearch {
                            reads_of(scale) == 1;
     const bool has_quantized_data = is_quantized_data(resolve(node.input(0), &call));
     if (!is_packed && !has_quantized_data) return std::nullopt;
-    return RoundingLayer{
-        &node, fmt::format("{}\n{}", graph_path(stored.value->graph()), stored.value->name()),
-        constant_of(stored.value), stored.value->graph().function() != nullptr, has_quantized_data};
+    return RoundingLayer{&node,
+                         fmt::format("{}\n{}", graph_path(stored.value->graph()), stored.value->name()),
+                         constant_of(stored.value),
+                         stored.value->graph().function() != nullptr,
+                         has_quantized_data,
+                         has_quantized_data ? nullptr : joined_add(node)};
   }
 
   ShapeAnalysis shapes_;

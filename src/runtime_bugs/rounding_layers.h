@@ -14,6 +14,7 @@ struct RoundingLayer {
   TensorPtr weight;         ///< Null if the optimizer first computes it.
   bool has_weight_in_function;
   bool has_quantized_data;
+  const Node* joined_add;  ///< If there is one, the layer rounds only once the two are kept apart.
 };
 
 /// A layer in a function comes once for each call.

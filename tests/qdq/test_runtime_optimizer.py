@@ -95,6 +95,8 @@ EXPOSED_LAYERS = {
         "",
         ["-O"],
     ),
+    "freed-from-an-add": ("m = MatMul (x, d)  y = Add (m, x)", "", ["--add-output", "m"]),
+    "brought-to-an-add": ("m = MatMul (x, d)  z = Neg (m)  y = Add (m, x)", "", ["-O"]),
     "second-call": ("z = local.Linear (x, d)  y = local.Linear (x, d)", LINEAR.replace("@", "MatMul"), ["-O"]),
     "cut": ("z = Neg (d)  y = MatMul (x, d)", "", ["--outputs", "y"]),
 }
@@ -117,7 +119,7 @@ def test_no_edit_makes_a_layer_round_its_data(tool, tmp_path, monkeypatch, name)
     )
     tool(save(square_layer(body, functions), tmp_path / "in.onnx"), "out.onnx", *flags)
     before, after = (default_session(path).run(None, FEEDS) for path in ("in.onnx", "out.onnx"))
-    assert_match(before, after, "rounding")
+    assert_match(before, after[:1], "rounding")
     tool("out.onnx", "--dry-run", *flags, "--fail-if-changed")
 
 
