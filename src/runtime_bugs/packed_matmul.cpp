@@ -1,8 +1,8 @@
 // Versions: 1.32.
 // Seen: once it has inlined the functions, the optimizer turns a MatMul or a Gemm of a dequantized weight
 // into MatMulNBits, which rounds the other operand to 8 bits. It does so only if nothing else reads the
-// weight, its scale or its dequantized form. Equal constants of up to 8 elements count as one. It does not
-// if it has joined the MatMul with the Add of a matrix.
+// weight, its scale or its dequantized form. Equal constants of up to 8 elements count as one. A MatMul that
+// it has joined with the Add of a matrix is not packed.
 //
 // Done: layers that round in the input are left alone. Any other that would gets a Max of one input before
 // its weight. Where none can go, the rewrite is declined. Equal weights and scales of such layers are not

@@ -21,37 +21,13 @@ namespace {
 
 /// The optimizer folds only what it has a kernel for. These are the ones that exporters put before a weight.
 bool prepares_weights(const Node& node) {
-  return only_reshapes(node) || node.is_one_of({"Abs",
-                                                "Add",
-                                                "BitShift",
-                                                "BitwiseAnd",
-                                                "Cast",
-                                                "Clip",
-                                                "Concat",
-                                                "Constant",
-                                                "ConstantOfShape",
-                                                "Div",
-                                                "Exp",
-                                                "Expand",
-                                                "Gather",
-                                                "Max",
-                                                "Min",
-                                                "Mul",
-                                                "Neg",
-                                                "Pow",
-                                                "QuantizeLinear",
-                                                "Reciprocal",
-                                                "ReduceMax",
-                                                "ReduceMin",
-                                                "Round",
-                                                "Shape",
-                                                "Slice",
-                                                "Split",
-                                                "Sqrt",
-                                                "Sub",
-                                                "Tile",
-                                                "Transpose",
-                                                "Where"});
+  const bool moves = node.is_one_of({"Concat", "Expand", "Gather", "Slice", "Split", "Tile", "Transpose"});
+  const bool computes = node.is_one_of({"Abs", "Add", "Div", "Exp", "Max", "Min", "Mul", "Neg", "Pow", "Sqrt",
+                                        "Sub", "Where"}) ||
+                        node.is_one_of({"Reciprocal", "ReduceMax", "ReduceMin"});
+  const bool converts = node.is_one_of({"BitShift", "BitwiseAnd", "Cast", "Clip", "QuantizeLinear", "Round"});
+  return only_reshapes(node) || moves || computes || converts ||
+         node.is_one_of({"Constant", "ConstantOfShape", "Shape"});
 }
 
 /// In a function, less is known.
