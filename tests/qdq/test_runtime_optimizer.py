@@ -86,7 +86,8 @@ EXPOSED_LAYERS = {
         ["--target", "no-products.toml"],
     ),
     "16-bit-data": (
-        "q = QuantizeLinear <output_dtype = 5> (x, fine)  e = DequantizeLinear (q, fine)  z = Neg (d)  y = MatMul (e, d)",
+        "q = QuantizeLinear <output_dtype = 5> (x, fine)  e = DequantizeLinear (q, fine)"
+        "  z = Neg (d)  y = MatMul (e, d)",
         "",
         ["-O"],
     ),
@@ -104,7 +105,8 @@ EXPOSED_LAYERS = {
 
 def square_layer(body, functions):
     opset = 21 if "output_dtype" in body else 17
-    return build_model(f"""<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]> g (float[1,3] x) => (float[1,3] y)
+    return build_model(f"""<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]>
+        g (float[1,3] x) => (float[1,3] y)
         <float s = {{0.07}}, uint8[3,3] w = {{15, 1, 0, 11, 12, 5, 9, 8, 7}},
          float fine = {{0.001}}, uint8[3,3] v = {{$3*9}}>
         {{ d = DequantizeLinear (w, s)  {body} }} {functions}""")

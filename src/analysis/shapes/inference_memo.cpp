@@ -1,6 +1,7 @@
 #include "analysis/shapes/inference_memo.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -17,7 +18,7 @@ class Question {
     constexpr size_t kUsualBytes = 256;
     key_.reserve(kUsualBytes);
     const Node& node = view.node();
-    write(&node.op());
+    write(reinterpret_cast<uintptr_t>(&node.op()));
     write(view.opset());
     write(node.outputs().size());
     for (const Value* output : node.outputs()) write(output != nullptr);

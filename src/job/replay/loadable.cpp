@@ -158,6 +158,7 @@ TestLoad LoadCheck::load(const RewrittenModel& result, Optimizer optimizer, Exte
   const Windows windows = cut_windows(*loaded.model, *shapes_of(result));
   std::deque<ScratchModel> copies;
   std::vector<std::filesystem::path> paths;
+  paths.reserve(windows.models.size());
   for (const EncodedModel& window : windows.models)
     paths.push_back(copies.emplace_back(window, loaded.files, ExternalData::kNever).path());
   TestLoad outcome = load_in_child(paths, optimizer);
